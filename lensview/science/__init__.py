@@ -1,0 +1,1 @@
+"""Pure functions: arrays in, arrays or a record out."""

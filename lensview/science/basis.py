@@ -1,0 +1,94 @@
+"""Learn a PCA basis from cleaned, aligned galaxies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.model.arrays import Floats
+from lensview.model.basis import Basis
+from lensview.science import grid
+from lensview.science.frame import Frame
+from lensview.science.guide import fit_guide
+from lensview.science.mixture import Mixture
+from lensview.science.noise import photon_noise
+
+_COMPONENTS = 48
+_GENERIC_GALAXIES = 200
+_SMALL_SAMPLE = 400
+_SMALL_SAMPLE_SCALES = (1.0, 0.88, 1.14)
+
+
+@dataclass(frozen=True, eq=False)
+class CleanGalaxy:
+    """All that the basis needs from one stamp: no noise, no neighbours, no arcs."""
+
+    mixture: Mixture
+    stamp_size_px: int
+    photon_noise: float
+
+
+def clean_galaxy(frame: Frame) -> CleanGalaxy:
+    guide = fit_guide(frame)
+    reach = round(np.clip(4 * guide.half_light_radius_px, 16, 48))
+    column, row = (round(value) for value in guide.region.origin)
+    near = np.s_[max(row - reach, 0) : row + reach, max(column - reach, 0) : column + reach]
+    y, x = np.indices(frame.image.shape, np.float32)
+    model = guide.mixture.at(x[near] - guide.centre[0], y[near] - guide.centre[1])
+    weight = frame.weight[near]
+    residual = np.where(weight > 0, (frame.image[near] - model) * np.sqrt(weight), np.nan)
+    return CleanGalaxy(guide.mixture, max(frame.image.shape), photon_noise(residual, model))
+
+
+def build_basis(galaxies: Sequence[CleanGalaxy]) -> Basis:
+    """The leading eigenvectors of the galaxies and their mirror images, with no mean removed.
+
+    Simulated smooth galaxies are always added, so one stamp is enough. The order of `galaxies`
+    does not matter.
+    """
+    size_px = float(np.median([galaxy.stamp_size_px for galaxy in galaxies]))
+    mixtures = [galaxy.mixture for galaxy in galaxies if len(galaxy.mixture.amplitudes)]
+    mixtures.sort(key=lambda mixture: float(mixture.amplitudes.sum()))
+    scales = _SMALL_SAMPLE_SCALES if len(mixtures) <= _SMALL_SAMPLE else (1.0,)
+    rows = [grid.aligned(mixture, scale) for scale in scales for mixture in mixtures]
+    rows += [grid.aligned(mixture) for mixture in _generic_galaxies(size_px)]
+    owners = np.r_[np.tile(np.arange(len(mixtures)), len(scales)), np.full(_GENERIC_GALAXIES, -1)]
+
+    # Weighting by area and by radius gives the faint outskirts, where arcs lie, their due.
+    radii = grid.RADII_PX
+    by_ring = (radii + 0.1) * np.gradient(radii) * (1 + radii) * (radii < 0.7 * size_px)
+    metric = np.repeat(by_ring, grid.SPOKES)
+    stack = np.array(rows, np.float32)
+    stack /= np.sqrt(stack**2 @ metric)[:, None]
+    stack = np.concatenate([stack, grid.mirrored(stack)])
+    inside = np.count_nonzero(metric)
+    left, singular = _leading_vectors(stack[:, :inside] * np.sqrt(metric[:inside]))
+    components = np.ascontiguousarray(stack.T @ (left / singular), np.float32)
+
+    measured = [galaxy.photon_noise for galaxy in galaxies if np.isfinite(galaxy.photon_noise)]
+    photons = max(float(np.median(measured)), 0.0) if measured else 0.0
+    return Basis(components, metric, left * singular, np.tile(owners, 2), photons)
+
+
+def _leading_vectors(stack: Floats) -> tuple[Floats, Floats]:
+    """Left singular vectors and singular values, by a seeded randomised SVD."""
+    probes = np.random.default_rng(0).standard_normal((stack.shape[1], 72), dtype=np.float32)
+    span, _ = np.linalg.qr(stack @ probes)
+    span, _ = np.linalg.qr(stack @ (stack.T @ span))
+    left, singular, _ = np.linalg.svd((span.T @ stack).astype(np.float64), full_matrices=False)
+    return span @ left[:, :_COMPONENTS], singular[:_COMPONENTS]
+
+
+def _generic_galaxies(size_px: float) -> list[Mixture]:
+    rng = np.random.default_rng(0)
+    mixtures = []
+    for _ in range(_GENERIC_GALAXIES):
+        psf_px = rng.uniform(0.7, 1.8)
+        radius_px = np.exp(rng.uniform(np.log(1.5), np.log(max(size_px / 3, 3))))
+        axis_ratio = rng.uniform(0.3, 1)
+        width = radius_px * np.exp(np.linspace(-3.5, 2, 14))
+        flux = np.exp(-0.5 * (np.log(1.2 * width / radius_px) / rng.uniform(0.4, 1.3)) ** 2)
+        along, across = 1 / (width**2 / axis_ratio + psf_px**2), 1 / (width**2 * axis_ratio + psf_px**2)
+        coefficients = np.array([-along - across, across - along, 0 * along], np.float32).T / 4
+        mixtures.append(Mixture((flux * np.sqrt(along * across)).astype(np.float32), coefficients, 0))
+    return mixtures

@@ -1,0 +1,106 @@
+"""How noisy a stamp is, measured on the stamp itself."""
+
+import numpy as np
+from scipy import ndimage
+
+from lensview.model.arrays import Floats, Mask
+from lensview.model.errors import BadStamp
+
+SMOOTHING_PX = 1.2
+MIN_PIXELS = 100
+_MAD_TO_SIGMA = 1.4826
+# What smoothing does to the standard deviation of white noise.
+WHITE_SMOOTHED = 1 / (2 * np.pi**0.5 * SMOOTHING_PX)
+
+
+def smooth(image: Floats) -> Floats:
+    """Blur on the scale of the thinnest arcs. Beyond the edge counts as zero."""
+    return ndimage.gaussian_filter(image, SMOOTHING_PX, mode="constant", truncate=2.6)
+
+
+def robust_sigma(values: Floats) -> float:
+    """The standard deviation about zero of the finite values, blind to outliers; NaN if none."""
+    size = np.abs(values[np.isfinite(values)])
+    if not size.size:
+        return np.nan
+    return _MAD_TO_SIGMA * float(np.partition(size, size.size // 2)[size.size // 2])
+
+
+def high_pass(image: Floats, lag: int) -> Floats:
+    """Second differences along both axes, scaled to keep the variance of uncorrelated noise.
+
+    Smooth light cancels. The result is ``2 * lag`` smaller on each axis, and NaN spreads.
+    """
+    rows = image[2 * lag :] - 2 * image[lag:-lag] + image[: -2 * lag]
+    return (rows[:, 2 * lag :] - 2 * rows[:, lag:-lag] + rows[:, : -2 * lag]) / 6
+
+
+def rough_sigma(image: Floats) -> float:
+    """Noise per pixel before any model exists, even where the galaxy fills the stamp.
+
+    The lag steps over the correlation of resampled images. NaN pixels are ignored.
+    """
+    for lag in (3, 1):
+        differences = high_pass(image, lag)
+        if np.isfinite(differences).sum() >= MIN_PIXELS:
+            return robust_sigma(differences)
+    finite = image[np.isfinite(image)]
+    return robust_sigma(np.diff(finite)) / 2**0.5
+
+
+def correlation_factor(image: Floats) -> float:
+    """How much noisier a sum of neighbouring pixels is than if they were independent (1 to 4).
+
+    `image` is in units of the noise per pixel, with NaN where there is no data.
+    """
+    missing = np.isnan(image)
+    blurred = np.where(missing, np.nan, smooth(np.where(missing, 0, image)))
+    differences = high_pass(blurred, 5)
+    if np.isfinite(differences).sum() < MIN_PIXELS:
+        return 1.0
+    return float(np.clip(robust_sigma(differences) / WHITE_SMOOTHED, 1, 4))
+
+
+def usable_pixels(image: Floats, rms: Floats | None = None) -> Mask:
+    """Pixels that hold data: finite, outside zero-filled areas, and of sane noise.
+
+    Raises `BadStamp` if too few are left, or if they all have one value.
+    """
+    usable = np.isfinite(image)
+    zero = image == 0
+    if zero.any():
+        usable &= ~_filled_areas(zero, image)
+    if rms is not None:
+        usable &= np.isfinite(rms) & (rms > 0)
+        if usable.any():
+            usable &= rms < 1e3 * np.quantile(rms[usable], 0.1)
+    values = image[usable]
+    if not values.size or values.min() == values.max():
+        raise BadStamp("blank image: no pixel holds data")
+    if values.size < MIN_PIXELS:
+        raise BadStamp(f"only {values.size} pixels hold data; at least {MIN_PIXELS} are needed")
+    return usable
+
+
+def _filled_areas(zero: Mask, image: Floats) -> Mask:
+    # In integer counts a lone zero is a measurement; in floats an exact zero never is.
+    if np.array_equal(image, np.round(image), equal_nan=True):
+        blocks = ndimage.binary_opening(zero, np.ones((4, 4)))
+        return blocks | zero.all(axis=0) | zero.all(axis=1, keepdims=True)
+    return zero
+
+
+def photon_noise(residual: Floats, model: Floats) -> float:
+    """The variance that one unit of galaxy light adds, with both images in units of the sky noise.
+
+    It is measured from the pixel-to-pixel scatter under the galaxy, so no gain is needed. One
+    stamp gives a rough value, which may be negative, or NaN if the galaxy is too faint.
+    """
+    scatter, level = high_pass(residual, 1), model[1:-1, 1:-1]
+    bright = (level > 10) & np.isfinite(scatter)
+    faint = level <= np.quantile(level, 0.5)
+    on_sky = robust_sigma(scatter[faint])
+    if bright.sum() < 20 or not on_sky > 0:
+        return np.nan
+    variance = (_MAD_TO_SIGMA * scatter[bright] / on_sky) ** 2
+    return float(np.median((variance - 1) / level[bright]))
