@@ -13,7 +13,7 @@ from lensview.model.basis import MAX_COMPONENTS, Basis
 from lensview.science import grid
 from lensview.science.guide import Guide
 
-_ROUNDS = 2
+_ROUNDS = 3
 _LOOKALIKES = 40
 _MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02
 # Sky level, two tilts, and two shifts of the centre, which are held to about 0.2 px.

@@ -31,7 +31,7 @@ class Subtraction:
         ignore: Mask | None = None,
     ) -> None:
         guide = fit_guide(frame, centre=centre, ignore=ignore)
-        self.frame, self._basis = frame, basis
+        self.frame, self.basis = frame, basis
         self._fit = fit = fit_basis(guide, basis)
         self.automatic_components = fit.automatic_components
         shift = np.clip(fit.shift_px[:, fit.automatic_components - 1], -1, 1)
@@ -59,7 +59,7 @@ class Subtraction:
 
     def _galaxy(self, components: int) -> Floats:
         coefficients = self._fit.coefficients[:, components - 1].astype(np.float32)
-        return (self._warp @ (self._basis.components @ coefficients)).reshape(self.valid.shape)
+        return (self._warp @ (self.basis.components @ coefficients)).reshape(self.valid.shape)
 
     def model(self, components: int | None = None) -> Floats:
         """The galaxy and the sky."""
@@ -84,7 +84,7 @@ class Subtraction:
     def quality_curves(self) -> tuple[Floats, Floats]:
         """q and q_fit for 1, 2, ... components."""
         pixels = np.flatnonzero(self._aperture)
-        grids = self._basis.components @ self._fit.coefficients.astype(np.float32)
+        grids = self.basis.components @ self._fit.coefficients.astype(np.float32)
         models = self._warp[pixels] @ grids
         models += self._sky_terms[:, pixels].T @ self._fit.sky.astype(np.float32)
         data, noise = self.frame.image.ravel()[pixels, None], self.noise.ravel()[pixels, None]

@@ -1,0 +1,40 @@
+"""The steps of the command line, for scripts and notebooks. docs/python.md has examples."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lensview.io.basis_file import load_basis, save_basis
+from lensview.io.table_output import as_table
+from lensview.model.analysis import Corrections
+from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.stamp import Stamp
+from lensview.workflows.analyse import analyse
+from lensview.workflows.batch import Workers
+from lensview.workflows.find import find_lenses
+from lensview.workflows.learn import learn_basis
+from lensview.workflows.survey import Paths, open_survey
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+
+__all__ = [
+    "BadStamp",
+    "Corrections",
+    "LensviewError",
+    "Stamp",
+    "analyse",
+    "find",
+    "learn_basis",
+    "load_basis",
+    "open_survey",
+    "save_basis",
+]
+
+
+def find(
+    paths: Paths, *, residuals: str | Path | None = None, jobs: int | None = None, **options: Any
+) -> "Table":
+    """The table of ``lensview find``. `options` are those of `open_survey`."""
+    with Workers(jobs) as workers:
+        folder = Path(residuals) if residuals else None
+        return as_table(find_lenses(open_survey(paths, **options), workers, folder))

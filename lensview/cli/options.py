@@ -1,0 +1,112 @@
+"""What the commands have in common."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from lensview.workflows.batch import Workers
+    from lensview.workflows.survey import Survey
+
+_SURVEY_OPTIONS = ("workspace", "band", "basis_from", "components")
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        formatter = argparse.RawDescriptionHelpFormatter
+        super().__init__(allow_abbrev=False, formatter_class=formatter, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+class Command:
+    """A command's docstring is its help."""
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").splitlines()[0]
+
+    @staticmethod
+    def add_arguments(parser: Parser) -> None:
+        raise NotImplementedError
+
+    @staticmethod
+    def run(options: argparse.Namespace) -> int | None:
+        raise NotImplementedError
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)
+
+
+def add_workspace_options(parser: Parser) -> None:
+    add = parser.add_argument
+    add("-w", "--workspace", type=Path, metavar="DIR", help="default: beside the stamps")
+    add("--grader", metavar="NAME", help="whose labels (default: your login name)")
+
+
+def add_survey_options(parser: Parser, *, paths: str | int = "+") -> None:
+    add = parser.add_argument
+    add("paths", nargs=paths, type=Path, metavar="PATH", help="stamps, or a workspace")
+    add_workspace_options(parser)
+    add("--band", metavar="NAME", help="the band to analyse (default: VIS, else r, else i)")
+    add(
+        "--basis-from",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="learn the PCA basis from these stamps instead",
+    )
+
+
+def add_batch_options(parser: Parser) -> None:
+    parser.add_argument("--jobs", type=positive, metavar="N", help="processes (default: all cores)")
+
+
+def survey_options(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name, None) for name in _SURVEY_OPTIONS}
+
+
+def survey_from(options: argparse.Namespace) -> "Survey":
+    from lensview.workflows.survey import open_survey
+
+    survey = open_survey(options.paths, **survey_options(options))
+    for notice in survey.notices:
+        say(notice)
+    return survey
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def workers_from(options: argparse.Namespace) -> Iterator["Workers"]:
+    """Workers whose progress shows in a terminal."""
+    from tqdm import tqdm
+
+    from lensview.workflows.batch import Workers
+
+    bars: dict[str, tqdm[NoReturn]] = {}
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in bars:
+            close_bars()
+            bars[stage] = tqdm(desc=stage, total=total, unit="", disable=None, leave=False)
+        bars[stage].update(done - bars[stage].n)
+
+    def close_bars() -> None:
+        while bars:
+            bars.popitem()[1].close()
+
+    try:
+        with Workers(getattr(options, "jobs", None), report=report) as workers:
+            yield workers
+    finally:
+        close_bars()

@@ -1,0 +1,42 @@
+"""The few facts that lensview takes from a FITS header."""
+
+import re
+
+import numpy as np
+from astropy.io import fits
+
+from lensview.model.sky import SkyMap
+
+_WCS_KEY = re.compile(
+    r"(CTYPE|CUNIT|CRVAL|CRPIX|CDELT|CROTA)[12]$|(CD|PC)0*[12]_?0*[12]$|PV[12]_\d+$|[AB]P?_(ORDER|\d_\d)$"
+    r"|(RADESYS|RADECSYS|EQUINOX|EPOCH|LONPOLE|LATPOLE)$"
+)
+_SCALE_KEYS = ("PIXSCALE", "PIXSCAL1", "SECPIX", "PIXSCAL")
+
+
+def card(header: fits.Header, key: str) -> str:
+    """A card's value as text; empty if it is missing or cannot be parsed."""
+    try:
+        value = header.get(key)
+    except fits.VerifyError:
+        return ""
+    return "" if value is None else str(value).strip()
+
+
+def sky_map(header: fits.Header) -> SkyMap:
+    cards = ""
+    if card(header, "CTYPE1"):
+        cards = "".join(header.cards[key].image for key in header if _WCS_KEY.match(key))
+    for key in _SCALE_KEYS:
+        if re.fullmatch(r"\d*\.?\d+(e-?\d+)?", text := card(header, key)) and float(text) > 0:
+            return SkyMap(cards, float(text))
+    return SkyMap(cards, np.nan)
+
+
+def header_for(sky: SkyMap, unit: str) -> fits.Header:
+    header = fits.Header.fromstring(sky.cards)
+    if np.isfinite(sky.stated_pixel_arcsec):
+        header["PIXSCALE"] = sky.stated_pixel_arcsec, "arcsec per pixel"
+    if unit:
+        header["BUNIT"] = unit
+    return header

@@ -1,0 +1,132 @@
+"""The folder that holds a search's labels, settings and cache. docs/formats.md describes it."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from lensview.io import hdf5
+from lensview.io.atomic import WriteError, write_bytes
+from lensview.io.label_store import grader_file
+from lensview.model.analysis import Corrections
+from lensview.model.errors import LensviewError
+from lensview.model.grades import Scheme
+from lensview.model.settings import Adjustment, Preferences, Settings
+from lensview.model.stamp import Objects
+
+FORMAT_VERSION = 1
+MANIFEST = "workspace.json"
+SUFFIX = ".lensview"
+
+
+class UnwritableWorkspace(LensviewError):
+    """The window answers this by asking for another place."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    inputs: tuple[Path, ...]
+    settings: Settings
+    scheme: Scheme
+
+
+def is_workspace(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.labels = self.folder / "labels"
+        self.bases = self.folder / "bases"
+        self.cache = self.folder / "cache"
+
+    def read_manifest(self) -> Manifest | None:
+        path = self.folder / MANIFEST
+        if not path.is_file():
+            return None
+        try:
+            stored = json.loads(path.read_text("utf-8-sig"))
+            if stored["format_version"] > FORMAT_VERSION:
+                raise hdf5.NewerFormat(path)
+            basis_from = tuple(str(self._find(place)) for place in stored["settings"]["basis_from"])
+            settings = Settings(**stored["settings"] | {"basis_from": basis_from})
+            inputs = tuple(self._find(place) for place in stored["inputs"])
+            return Manifest(inputs, settings, Scheme.from_json(stored["scheme"]))
+        except (ValueError, KeyError, TypeError) as error:
+            raise LensviewError(
+                f"{path} is damaged ({error}); correct it, or delete it and open the stamps again"
+            ) from error
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        basis_from = [self._place(Path(path)) for path in manifest.settings.basis_from]
+        stored = {
+            "format_version": FORMAT_VERSION,
+            "inputs": [self._place(path) for path in manifest.inputs],
+            "settings": asdict(manifest.settings) | {"basis_from": basis_from},
+            "scheme": asdict(manifest.scheme),
+        }
+        try:
+            write_bytes(self.folder / MANIFEST, json.dumps(stored, indent=2).encode())
+        except WriteError as error:
+            raise UnwritableWorkspace(f"{error}; choose another workspace with -w") from error
+
+    def _place(self, path: Path) -> dict[str, str]:
+        """Both forms, so that the workspace can move with its stamps or without them."""
+        same_drive = path.drive == self.folder.drive
+        relative = Path(os.path.relpath(path, self.folder)) if same_drive else path
+        return {"relative": relative.as_posix(), "absolute": str(path)}
+
+    def _find(self, place: dict[str, str]) -> Path:
+        nearby = (self.folder / place["relative"]).resolve()
+        return nearby if nearby.exists() else Path(place["absolute"])
+
+    def read_objects(self, root: Path) -> tuple[Objects, np.ndarray]:
+        """The objects as last seen, and the fingerprint of each, which is empty if never read."""
+        try:
+            with hdf5.reading(self.folder / "objects.h5", FORMAT_VERSION) as file:
+                ids, locators = (_decoded(file[name][:]) for name in ("id", "source"))
+                return Objects(root, ids, locators, file["signature"][:]), file["fingerprint"][:]
+        except (OSError, KeyError):
+            # The label files hold the id and fingerprint of everything that matters.
+            return Objects(root, [], [], np.zeros(0, np.uint64)), np.zeros(0, "S20")
+
+    def write_objects(self, objects: Objects, fingerprints: np.ndarray) -> None:
+        with hdf5.writing(self.folder / "objects.h5", FORMAT_VERSION) as file:
+            file["id"], file["source"] = _encoded(objects.ids), _encoded(objects.locators)
+            file["signature"], file["fingerprint"] = objects.signatures, fingerprints
+
+    def read_preferences(self, grader: str) -> Preferences:
+        try:
+            stored = json.loads(self._preferences(grader).read_text())
+            stored["adjustments"] = {
+                name: Adjustment(entry["components"], _corrections(**entry["corrections"]))
+                for name, entry in stored["adjustments"].items()
+            }
+            known = {field.name for field in fields(Preferences)}
+            return Preferences(**{name: stored[name] for name in known & stored.keys()})
+        except (OSError, ValueError, KeyError, TypeError):
+            return Preferences()
+
+    def write_preferences(self, grader: str, preferences: Preferences) -> None:
+        text = json.dumps(vars(preferences), default=vars)
+        write_bytes(self._preferences(grader), text.encode(), durable=False)
+
+    def _preferences(self, grader: str) -> Path:
+        return grader_file(self.folder / "graders", grader, ".json")
+
+
+def _corrections(centre: list[float] | None, ignored: list[list[float]]) -> Corrections:
+    discs = tuple((x, y, radius) for x, y, radius in ignored)
+    return Corrections((centre[0], centre[1]) if centre else None, discs)
+
+
+def _encoded(texts: Sequence[str]) -> np.ndarray:
+    return np.array([text.encode(errors="surrogateescape") for text in texts], "S")
+
+
+def _decoded(values: np.ndarray) -> list[str]:
+    return [value.decode(errors="surrogateescape") for value in values.tolist()]

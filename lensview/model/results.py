@@ -1,0 +1,58 @@
+"""The numbers that scoring gives for each object."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.model.arrays import Floats, Ints
+
+COLUMNS = (
+    "score",
+    "ring_score",
+    "island_score",
+    "radius_px",
+    "radius_arcsec",
+    "components",
+    "q",
+    "q_fit",
+    "ra",
+    "dec",
+    "size_px",
+)
+ROW = np.dtype([(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS])
+OK = "ok"
+
+
+def blank_rows(count: int) -> np.ndarray:
+    return np.full(count, np.nan, ROW)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """A batch of objects, as workers return it and the cache stores it."""
+
+    signatures: Ints
+    fingerprints: np.ndarray
+    statuses: np.ndarray  # `OK`, or the cause
+    values: np.ndarray  # of `ROW`
+    features: Floats  # (object, feature)
+
+
+class Results:
+    """A row for each object, filled as measurements arrive. What is unknown is NaN."""
+
+    def __init__(self, count: int) -> None:
+        self.values = blank_rows(count)
+        self.done = np.zeros(count, bool)
+        self.fingerprints = np.zeros(count, "S20")
+        self.problems: dict[int, str] = {}
+
+    def fill(self, rows: Ints, batch: Measurements) -> None:
+        self.values[rows] = batch.values
+        self.fingerprints[rows] = batch.fingerprints
+        for index in np.flatnonzero(batch.statuses != OK):
+            self.problems[int(rows[index])] = str(batch.statuses[index])
+        self.done[rows] = True
+
+    def best_first(self) -> Ints:
+        return np.argsort(-self.values["score"], kind="stable")

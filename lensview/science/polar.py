@@ -1,0 +1,30 @@
+"""Resample an image to radius and angle, where a ring becomes a line."""
+
+import numpy as np
+from scipy import ndimage
+
+from lensview.model.arrays import Floats
+
+SPOKES = 96
+ANGLES = np.arange(SPOKES) * 2 * np.pi / SPOKES
+_MOST_RADII = 160
+
+
+def search_radii(shape: tuple[int, ...]) -> Floats:
+    """Evenly spaced radii in pixels, from zero to half the shorter side."""
+    reach = min(shape) / 2
+    return np.arange(0, reach, max(0.5, reach / _MOST_RADII))
+
+
+def to_polar(
+    image: Floats,
+    centre: tuple[float, float],
+    radii_px: Floats,
+    *,
+    angles: Floats = ANGLES,
+    outside: float = 0.0,
+) -> Floats:
+    """Bilinear samples about `centre` (x, y), as (radius, angle)."""
+    x = centre[0] + radii_px[:, None] * np.cos(angles)
+    y = centre[1] + radii_px[:, None] * np.sin(angles)
+    return ndimage.map_coordinates(image, [y, x], order=1, cval=outside)

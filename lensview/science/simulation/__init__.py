@@ -1,0 +1,1 @@
+"""Simulated galaxies and lenses. Lengths are in pixels unless a name says otherwise."""

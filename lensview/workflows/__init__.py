@@ -1,0 +1,1 @@
+"""The steps in order, shared by the window, the command line and the Python API."""

@@ -1,0 +1,162 @@
+"""Open stamps, with or without a workspace."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lensview.io.atomic import WriteError
+from lensview.io.label_store import grader_file, graders_in, read_events
+from lensview.io.listing import list_objects
+from lensview.io.names import stem
+from lensview.io.stamps import read_stamp
+from lensview.io.workspace import SUFFIX, Manifest, Workspace, is_workspace
+from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.grades import Scheme
+from lensview.model.settings import Settings
+from lensview.model.stamp import Objects, Stamp
+from lensview.workflows.identity import identify, with_unique_ids
+
+Paths = str | Path | Sequence[str | Path]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A sequence of stamps, read on demand by position or by id."""
+
+    objects: Objects
+    fingerprints: np.ndarray
+    inputs: tuple[Path, ...]
+    settings: Settings
+    scheme: Scheme
+    workspace: Workspace | None = None
+    notices: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.objects)
+
+    def __getitem__(self, key: int | str) -> Stamp:
+        row = self.objects.row_of[key] if isinstance(key, str) else key
+        return read_stamp(self.objects[row], self.settings.band)
+
+    def __iter__(self) -> Iterator[Stamp]:
+        """Every stamp that can be read."""
+        for row in range(len(self)):
+            with suppress(BadStamp):
+                yield self[row]
+
+    @property
+    def ids(self) -> list[str]:
+        return self.objects.ids
+
+    def check_not_input(self, output: Path) -> None:
+        """Stamps are never changed, whatever name an output is given."""
+        (target,) = as_paths(output)
+        root = self.objects.root
+        inside = target.relative_to(root).as_posix() if target.is_relative_to(root) else None
+        if target in self.inputs or inside in self.objects.locators:
+            raise LensviewError(f"{output} is one of the inputs; choose another name")
+
+    def remember_fingerprints(self, fingerprints: np.ndarray) -> None:
+        """Record newly read objects in the workspace, so that they keep their ids if renamed."""
+        new = (self.fingerprints == b"") & (fingerprints != b"")
+        if self.workspace and new.any():
+            self.fingerprints[new] = fingerprints[new]
+            with suppress(WriteError):
+                self.workspace.write_objects(self.objects, self.fingerprints)
+
+
+def open_survey(
+    paths: Paths, *, workspace: str | Path | None = None, for_grading: bool = False, **choices: Any
+) -> Survey:
+    """Open stamps, or the workspace that lists them.
+
+    `choices` are fields of `Settings`; those left out or None come from the workspace. Without
+    `workspace`, the one beside the stamps is used if it exists, and made only `for_grading`.
+    """
+    inputs = as_paths(paths)
+    if len(inputs) == 1 and is_workspace(inputs[0]):
+        if workspace and Path(workspace).resolve() != inputs[0]:
+            raise LensviewError(f"{inputs[0]} is a workspace already; leave out -w")
+        workspace, inputs = inputs[0], ()
+    elif workspace is None:
+        beside = default_workspace(inputs)
+        workspace = beside if for_grading or is_workspace(beside) else None
+    space = Workspace(Path(workspace)) if workspace else None
+    stored = space.read_manifest() if space else None
+    manifest = stored or Manifest(inputs, Settings(), Scheme())
+    inputs = inputs or manifest.inputs
+    given = {name: value for name, value in choices.items() if value is not None}
+    if "basis_from" in given:
+        given["basis_from"] = tuple(map(str, as_paths(given["basis_from"])))
+    settings = replace(manifest.settings, **given)
+
+    found = list_objects(inputs)
+    _check_band(found, settings.band)
+    if space is None:
+        blank = np.zeros(len(found), "S20")
+        return Survey(with_unique_ids(found), blank, inputs, settings, manifest.scheme)
+
+    if stored is None and space.folder in inputs:
+        raise LensviewError(f"{space.folder} holds the stamps; give the workspace its own folder")
+    # A look at some of a workspace's stamps, or one run's options, must not redefine it.
+    defining = stored is None or for_grading
+    wanted = Manifest(inputs, replace(settings, band="", components=None), manifest.scheme)
+    if defining and wanted != stored:
+        space.write_manifest(wanted)
+    known, fingerprints = space.read_objects(found.root)
+    matched = identify(found, known, fingerprints, lambda: _labelled(space))
+    keeps_record = defining or inputs == manifest.inputs
+    if keeps_record and matched.fingerprints is not fingerprints:
+        space.write_objects(matched.objects, matched.fingerprints)
+    notices = (_changed_notice(matched.changed),) if matched.changed else ()
+    return Survey(
+        matched.objects, matched.fingerprints, inputs, settings, manifest.scheme, space, notices
+    )
+
+
+def as_paths(paths: Paths) -> tuple[Path, ...]:
+    listed = [paths] if isinstance(paths, str | Path) else paths
+    # A link to a file keeps its own name, which is the object's id.
+    absolute = (Path(os.path.abspath(Path(path).expanduser())) for path in listed)
+    return tuple(p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in absolute)
+
+
+def default_workspace(inputs: Sequence[Path]) -> Path:
+    if not inputs:
+        raise LensviewError("name at least one file or folder of stamps")
+    common = Path(os.path.commonpath(inputs))
+    name = common.name if common.is_dir() else stem(common.name) or common.stem
+    return common.parent / f"{name}{SUFFIX}"
+
+
+def _labelled(space: Workspace) -> dict[str, str]:
+    files = (grader_file(space.labels, grader, ".h5") for grader in graders_in(space.labels))
+    labels = [event.label for path in files for event in read_events(path)]
+    return {label.id: "" for label in labels} | {
+        label.id: label.fingerprint for label in labels if label.fingerprint
+    }
+
+
+def _check_band(objects: Objects, band: str) -> None:
+    """A misspelt band is a wrong option, not a fault of every stamp."""
+    causes = []
+    for row in range(0, len(objects), max(1, len(objects) // 20)) if band else ():
+        try:
+            read_stamp(objects[row], band)
+            return
+        except BadStamp as error:
+            causes.append(f"{objects.ids[row]}: {error}")
+    if causes:
+        raise LensviewError(causes[0])
+
+
+def _changed_notice(ids: Sequence[str]) -> str:
+    return (
+        f"{len(ids)} graded file(s) now hold other pixels, starting with {ids[0]}. "
+        "They are listed as new objects; the old grades stay in the label files."
+    )
