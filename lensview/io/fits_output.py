@@ -22,4 +22,6 @@ def write_image(path: Path, image: Floats, sky: SkyMap, unit: str = "", **cards:
     header = header_for(sky, unit)
     header.update(cards)
     with replacing(path, durable=False) as temporary:
-        fits.PrimaryHDU(np.asarray(image), header).writeto(temporary, output_verify="silentfix+ignore")
+        fits.PrimaryHDU(np.asarray(image), header).writeto(
+            temporary, output_verify="silentfix+ignore"
+        )

@@ -15,9 +15,10 @@ from lensview.model.stamp import MAX_SIDE_PX, MIN_SIDE_PX, Source, Stamp, finger
 def read_stamp(source: Source, band: str = "") -> Stamp:
     """Raises `BadStamp`, naming the cause, whatever is wrong with the file."""
     try:
-        with warnings.catch_warnings(action="ignore"), fits.open(
-            source.root / source.locator, memmap=False
-        ) as hdus:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            fits.open(source.root / source.locator, memmap=False) as hdus,
+        ):
             return _stamp(source.id, hdus, band)
     except BadStamp:
         raise
@@ -34,7 +35,9 @@ def _stamp(object_id: str, hdus: fits.HDUList, band: str) -> Stamp:
     if not bands:
         raise BadStamp("the file holds no 2D image")
     default = default_band(bands)
-    chosen = next((name for name in bands if name.lower() == band.lower()), None) if band else default
+    chosen = (
+        next((name for name in bands if name.lower() == band.lower()), None) if band else default
+    )
     if chosen is None:
         raise BadStamp(f"no band {band}; it has {', '.join(bands)}")
     hdu = planes[chosen, "image"]

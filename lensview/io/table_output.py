@@ -15,7 +15,13 @@ if TYPE_CHECKING:
     from astropy.table import Table
 
 Columns = Mapping[str, np.ndarray]
-_FORMATS = {".csv": "csv", ".ecsv": "ascii.ecsv", ".fits": "fits", ".vot": "votable", ".xml": "votable"}
+_FORMATS = {
+    ".csv": "csv",
+    ".ecsv": "ascii.ecsv",
+    ".fits": "fits",
+    ".vot": "votable",
+    ".xml": "votable",
+}
 # A sign followed only by a plain name, as in some ids, is harmless and must not change.
 _FORMULA = re.compile(r"'*([=@\t\r]|[+-](?![\w.+-]*$))")
 _ROWS_AT_ONCE = 10_000
@@ -23,7 +29,9 @@ _ROWS_AT_ONCE = 10_000
 
 def check_table_path(path: Path) -> None:
     if path.suffix.lower() not in _FORMATS:
-        raise LensviewError(f"cannot tell the format of {path}; end its name in {', '.join(_FORMATS)}")
+        raise LensviewError(
+            f"cannot tell the format of {path}; end its name in {', '.join(_FORMATS)}"
+        )
     check_writable(path)
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from lensview.io import hdf5
-from lensview.io.atomic import WriteError, write_bytes
+from lensview.io.atomic import WriteError, replacing, write_bytes
 from lensview.io.label_store import grader_file
 from lensview.model.analysis import Corrections
+from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
 from lensview.model.grades import Scheme
 from lensview.model.settings import Adjustment, Preferences, Settings
@@ -114,6 +115,23 @@ class Workspace:
     def write_preferences(self, grader: str, preferences: Preferences) -> None:
         text = json.dumps(vars(preferences), default=vars)
         write_bytes(self._preferences(grader), text.encode(), durable=False)
+
+    def read_order(self, grader: str, objects: Objects) -> Ints:
+        """The rows as the grader last had them listed; objects that are new come last."""
+        try:
+            stored = np.load(self._preferences(grader).with_suffix(".npy"))
+        except (OSError, ValueError, EOFError):
+            return np.arange(len(objects))
+        rows, is_present = objects.rows_with(stored)
+        rows = rows[is_present]
+        return np.concatenate(
+            [rows, np.setdiff1d(np.arange(len(objects)), rows, assume_unique=True)]
+        )
+
+    def write_order(self, grader: str, objects: Objects, rows: Ints) -> None:
+        path = self._preferences(grader).with_suffix(".npy")
+        with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
+            np.save(file, objects.signatures[rows])
 
     def _preferences(self, grader: str) -> Path:
         return grader_file(self.folder / "graders", grader, ".json")

@@ -28,7 +28,7 @@ class Preferences:
 
     current_id: str = ""
     band: str = ""
-    sort_by: str = ""
+    sort_by: str = "#"
     descending: bool = False
     auto_advance: bool = True
     components_for_all: int | None = None

@@ -38,8 +38,10 @@ class SkyMap:
         if self.wcs is None:
             return np.nan, np.nan
         system = self.wcs.wcs
-        if system.lngtyp == "RA" and system.radesys in ("ICRS", "FK5") and not (
-            abs(system.equinox - 2000) > 0
+        if (
+            system.lngtyp == "RA"
+            and system.radesys in ("ICRS", "FK5")
+            and not (abs(system.equinox - 2000) > 0)
         ):
             world = self.wcs.all_pix2world(x, y, 0)
             return float(world[system.lng]), float(world[system.lat])

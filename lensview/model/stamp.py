@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lensview.model.arrays import Floats, Ints
+from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.sky import SkyMap
 
 MIN_SIDE_PX, MAX_SIDE_PX = 16, 2048
@@ -41,6 +41,17 @@ class Objects:
     @cached_property
     def row_of(self) -> dict[str, int]:
         return dict(zip(self.ids, range(len(self.ids)), strict=True))
+
+    def rows_with(self, signatures: Ints) -> tuple[Ints, Mask]:
+        """The row for each signature, and whether it is really there."""
+        order, ordered = self._by_signature
+        places = np.minimum(np.searchsorted(ordered, signatures), len(order) - 1)
+        return order[places], ordered[places] == signatures
+
+    @cached_property
+    def _by_signature(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.signatures)
+        return order, self.signatures[order]
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,7 +88,12 @@ def _generic_galaxies(size_px: float) -> list[Mixture]:
         axis_ratio = rng.uniform(0.3, 1)
         width = radius_px * np.exp(np.linspace(-3.5, 2, 14))
         flux = np.exp(-0.5 * (np.log(1.2 * width / radius_px) / rng.uniform(0.4, 1.3)) ** 2)
-        along, across = 1 / (width**2 / axis_ratio + psf_px**2), 1 / (width**2 * axis_ratio + psf_px**2)
+        along, across = (
+            1 / (width**2 / axis_ratio + psf_px**2),
+            1 / (width**2 * axis_ratio + psf_px**2),
+        )
         coefficients = np.array([-along - across, across - along, 0 * along], np.float32).T / 4
-        mixtures.append(Mixture((flux * np.sqrt(along * across)).astype(np.float32), coefficients, 0))
+        mixtures.append(
+            Mixture((flux * np.sqrt(along * across)).astype(np.float32), coefficients, 0)
+        )
     return mixtures

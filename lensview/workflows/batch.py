@@ -52,7 +52,9 @@ class Workers:
     def call(self, function: Callable[..., T], *arguments: object) -> T:
         """Run one heavy step, away from this process if there are others."""
         calls = [arguments]
-        ((_, result),) = self._pooled(function, calls) if self._pool else self._here(function, calls)
+        ((_, result),) = (
+            self._pooled(function, calls) if self._pool else self._here(function, calls)
+        )
         return result
 
     def map(
@@ -65,7 +67,9 @@ class Workers:
     ) -> Iterator[tuple[list[Any], T]]:
         """Yield each chunk with ``function(chunk, *shared)``, in any order and bounded memory."""
         calls = ((chunk, *shared) for chunk in chunks)
-        alone = not self._pool and (total < _WORTH_PROCESSES or (self.jobs == 1 and not self._polite))
+        alone = not self._pool and (
+            total < _WORTH_PROCESSES or (self.jobs == 1 and not self._polite)
+        )
         done = 0
         self.report(stage, done, total)
         for (chunk, *_), result in (self._here if alone else self._pooled)(function, calls):

@@ -57,13 +57,11 @@ def matched_batches(objects: Objects, cache: ResultCache) -> Iterator[tuple[Ints
 
     Failures are left out: their cause may have passed.
     """
-    order = np.argsort(objects.signatures)
-    ordered = objects.signatures[order]
     for batch in cache:
-        places = np.minimum(np.searchsorted(ordered, batch.signatures), len(order) - 1)
-        current = (ordered[places] == batch.signatures) & (batch.statuses == OK)
+        rows, current = objects.rows_with(batch.signatures)
+        current &= batch.statuses == OK
         kept = {name: column[current] for name, column in vars(batch).items()}
-        yield order[places[current]], replace(batch, **kept)
+        yield rows[current], replace(batch, **kept)
 
 
 def result_columns(survey: Survey, results: Results) -> dict[str, np.ndarray]:
@@ -86,6 +84,10 @@ def _cache_of(survey: Survey, basis: Basis) -> ResultCache | None:
 
 def _check_residual_folder(survey: Survey, folder: Path) -> None:
     for path in (*survey.inputs, *map(Path, survey.settings.basis_from)):
-        if folder.resolve() == path.parent and path.is_file() or folder.resolve().is_relative_to(path):
+        if (
+            (folder.resolve() == path.parent
+            and path.is_file())
+            or folder.resolve().is_relative_to(path)
+        ):
             raise LensviewError(f"{folder} holds stamps; write the residuals somewhere else")
     check_writable(folder / "residual.fits")

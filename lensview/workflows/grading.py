@@ -10,6 +10,7 @@ from lensview.io.label_store import LabelStore
 from lensview.model.errors import LensviewError
 from lensview.model.gradebook import GradeBook
 from lensview.model.grades import Label
+from lensview.model.settings import Preferences
 from lensview.workflows.survey import Survey
 from lensview.workflows.viewing import View
 
@@ -32,6 +33,16 @@ class Grader:
         self._store = LabelStore(self.workspace.labels, self.name, survey.scheme)
         self.book = GradeBook(self._store.events, self._store.append)
         self.preferences = self.workspace.read_preferences(self.name)
+        self._saved = _snapshot(self.preferences)
+        self._graded_elsewhere = sum(
+            bool(label.grade) and name not in survey.objects.row_of
+            for name, label in self.book.labels.items()
+        )
+
+    @property
+    def graded_count(self) -> int:
+        """Of the objects that are open; the book may hold others, whose files have gone."""
+        return self.book.graded_count - self._graded_elsewhere
 
     @property
     def label_file(self) -> Path:
@@ -47,16 +58,24 @@ class Grader:
             raise LensviewError("an object that cannot be shown takes no grade")
         stamp, residual = view.stamp, view.residual
         old = self.book.label(stamp.id)
-        label = Label(stamp.id, stamp.fingerprint, *stamp.position, old.grade, old.tags, old.comment)
+        label = Label(
+            stamp.id, stamp.fingerprint, *stamp.position, old.grade, old.tags, old.comment
+        )
         label = replace(label, band=stamp.band, seconds=round(seconds, 3))
         if residual is None:
             return label
         return replace(label, basis=residual.basis, components=residual.components, q=residual.q)
 
     def save_preferences(self) -> None:
-        with suppress(WriteError):  # a grade that cannot be saved will say so soon enough
-            self.workspace.write_preferences(self.name, self.preferences)
+        if self.preferences != self._saved:
+            with suppress(WriteError):  # a grade that cannot be saved will say so soon enough
+                self.workspace.write_preferences(self.name, self.preferences)
+                self._saved = _snapshot(self.preferences)
 
     def close(self) -> None:
         self._store.close()
         self.save_preferences()
+
+
+def _snapshot(preferences: Preferences) -> Preferences:
+    return replace(preferences, adjustments=dict(preferences.adjustments))

@@ -34,7 +34,7 @@ class View:
     request: Request
     stamp: Stamp | None = None
     frame: Frame | None = None
-    peak: float = 1.0  # of the galaxy, in units of the noise
+    levels: tuple[float, float] = (0.0, 1.0)  # from the sky to the galaxy's peak, in the frame
     compass: tuple[float, float] = (np.nan, np.nan)
     subtraction: "Subtraction | None" = None
     residual_peak: float = 1.0  # at the automatic count, so that it holds still under the slider
@@ -60,7 +60,9 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
 
         subtraction = view.subtraction
         if subtraction is None:
-            subtraction = analyse.subtract(view.stamp, request.basis, request.adjustment.corrections)
+            subtraction = analyse.subtract(
+                view.stamp, request.basis, request.adjustment.corrections
+            )
             automatic = np.abs(subtraction.residual() / subtraction.noise)
             view = replace(view, subtraction=subtraction, residual_peak=_inner_peak(automatic))
         residual = view.residual
@@ -94,7 +96,8 @@ def _load(request: Request) -> View:
     frame = make_frame(stamp.image, stamp.rms)
     height, width = stamp.image.shape
     compass = stamp.sky.compass(width / 2, height / 2)
-    return View(request, stamp, frame, _inner_peak(frame.image), compass)
+    levels = float(np.quantile(frame.image, 0.05)), max(_inner_peak(frame.image), 5)
+    return View(request, stamp, frame, levels, compass)
 
 
 def _inner_peak(image: np.ndarray) -> float:

@@ -32,7 +32,9 @@ def draw_host(rng: np.random.Generator, canvas: Canvas, host: Host, kind: str) -
     if host.irregular:
         tilt = u * rng.normal() + v * rng.normal()
         disc *= 1 + rng.uniform(0, 0.35 if late else 0.12) * np.tanh(tilt / disc_radius)
-    light = with_flux(bulge, host.flux * bulge_share) + with_flux(disc, host.flux * (1 - bulge_share))
+    light = with_flux(bulge, host.flux * bulge_share) + with_flux(
+        disc, host.flux * (1 - bulge_share)
+    )
 
     flux = host.flux * float(np.exp(rng.uniform(np.log(0.04), np.log(0.4))))
     if kind == "spiral":

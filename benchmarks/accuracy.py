@@ -1,0 +1,95 @@
+"""Run `lensview find` with default settings on each benchmark set, and judge it.
+
+    python benchmarks/accuracy.py WORK [--data FOLDER] [SET ...]
+
+Sets are generated in WORK once, by code that shares nothing with lensview. "painted" and "hst"
+need real stamps: --data holds kids-field-galaxies/ and hst-lenses/. Small sets average five seeds.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from common import report
+from yardstick.measure import measure
+
+_TOOLS = Path(__file__).parent / "yardstick"
+_SIMULATED = {
+    "paper": ("--plain 2000 --lenses 3000 --arcs", [2]),
+    "survey": ("--plain 4750 --lenses 250 --impostors", [3]),
+    "shortlist-240": ("--plain 0 --lenses 240 --arcs", range(4, 9)),
+    "shortlist-30": ("--plain 0 --lenses 30 --arcs", range(4, 9)),
+    "quasars": ("--plain 2000 --lenses 200 --quasars", [5]),
+}
+_COLUMNS = ("score", "ring_score", "island_score")
+
+
+def generated(folder: Path, tool: str, options: str, seed: int, *inputs: Path) -> Path:
+    if not (folder / "truth.csv").exists():
+        command = [sys.executable, _TOOLS / tool, *inputs, folder, *options.split()]
+        subprocess.run([*command, f"--seed={seed}"], check=True)
+    return folder
+
+
+def folders_of(name: str, work: Path, data: Path | None) -> list[Path]:
+    if name in _SIMULATED:
+        options, seeds = _SIMULATED[name]
+        return [generated(work / f"{name}-{s}", "make_euclid_like.py", options, s) for s in seeds]
+    if data is None:
+        return []
+    if name == "hst":
+        return [data / "hst-lenses"]
+    hosts, options = data / "kids-field-galaxies" / "stamps", "--fwhm 2.8 --radius 4 10"
+    return [
+        generated(work / f"painted-{s}", "paint_arcs.py", options, s, hosts) for s in range(1, 6)
+    ]
+
+
+def judge(folder: Path, options: list[str | Path]) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        table = Path(scratch) / "found.csv"
+        residuals = Path(scratch) / "residuals" if (folder / "arcs").exists() else None
+        command = [
+            sys.executable,
+            "-m",
+            "lensview",
+            "find",
+            folder / "stamps",
+            "-o",
+            table,
+            *options,
+        ]
+        subprocess.run(command + (["--residuals", residuals] if residuals else []), check=True)
+        figures = measure(folder, table, residuals)
+        ranking = [name for name in figures if name.startswith(("auc", "completeness"))]
+        for column in _COLUMNS if ranking else ():
+            by_column = measure(folder, table, None, column)
+            figures |= {f"{column}: {name}": by_column[name] for name in ranking}
+    return {name: value for name, value in figures.items() if name not in ranking}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("sets", nargs="*", default=[*_SIMULATED, "painted", "hst"])
+    parser.add_argument("--data", type=Path)
+    arguments, extra = parser.parse_known_intermixed_args()
+    for name in arguments.sets:
+        options: list[str | Path] = list(extra)
+        if name == "paper":
+            recipe = "make_euclid_like.py", "--plain 1000 --lenses 0", 1
+            options += ["--basis-from", generated(arguments.work / "training", *recipe) / "stamps"]
+        runs = [
+            judge(folder, options) for folder in folders_of(name, arguments.work, arguments.data)
+        ]
+        if runs:
+            report(name, {figure: np.mean([run[figure] for run in runs]) for figure in runs[0]})
+        else:
+            print(f"{name}: skipped, as it needs --data")
+
+
+if __name__ == "__main__":
+    main()

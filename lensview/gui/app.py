@@ -1,0 +1,117 @@
+"""Start Qt, and move from one open workspace to the next."""
+
+import gc
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import TracebackType
+
+from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtWidgets import QApplication, QFileDialog, QWidget
+
+from lensview.gui import memory
+from lensview.gui.desk import Desk
+from lensview.gui.opening import OpenRequest, open_for_grading
+from lensview.gui.start_window import StartWindow
+from lensview.gui.theme import apply_theme
+from lensview.gui.widgets.labels import tell
+from lensview.model.errors import Cancelled, LensviewError
+
+
+class Shell:
+    """Shows the start page or one desk."""
+
+    def __init__(self, grader: str | None) -> None:
+        self.desk: Desk | None = None
+        self.window: QWidget | None = None
+        self._grader = grader
+
+    def show_start_page(self) -> None:
+        self.window = page = StartWindow(memory.recent_workspaces())
+        # Queued, so that a drop has ended before any dialog opens.
+        page.chosen.connect(self.open_paths, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        page.folder.clicked.connect(lambda: self.ask_for_folder())
+        page.files.clicked.connect(lambda: self.ask_for_files())
+        page.demo.clicked.connect(lambda: self._try(OpenRequest(demo=True)))
+        page.show()
+
+    def open(self, request: OpenRequest) -> None:
+        grader = open_for_grading(replace(request, grader=self._grader), self.window)
+        earlier, self.desk = self.window, Desk(grader)
+        self.window = self.desk.window
+        self.desk.window.commands.connect(
+            {"open folder": self.ask_for_folder, "open files": self.ask_for_files}
+        )
+        self.window.show()
+        if earlier:
+            earlier.close()
+            earlier.deleteLater()
+
+    def ask_for_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self.window, "Open stamps or a workspace"):
+            self.open_paths([Path(folder)])
+
+    def ask_for_files(self) -> None:
+        if files := QFileDialog.getOpenFileNames(self.window, "Open stamps")[0]:
+            self.open_paths([Path(file) for file in files])
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        self._try(OpenRequest(tuple(paths)))
+
+    def _try(self, request: OpenRequest) -> None:
+        try:
+            self.open(request)
+        except Cancelled:
+            pass
+        except LensviewError as error:
+            tell(self.window, str(error), warning=True)
+
+    def report(self, _: type, error: BaseException, __: TracebackType | None) -> None:
+        """Without this hook, Qt would abort the process."""
+        if not isinstance(error, LensviewError):
+            traceback.print_exception(error)
+        if self.desk:
+            known = isinstance(error, LensviewError)
+            self.desk.window.banner.warn(str(error) if known else f"Something failed: {error!r}")
+
+
+def run(request: OpenRequest) -> int:
+    application = QApplication(["lensview"])
+    apply_theme(application)
+    shell = Shell(request.grader)
+    sys.excepthook = shell.report
+    sys.setswitchinterval(0.001)  # so that a busy worker thread cannot stall the painting
+    _collect_garbage_here(application)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: application.exit(1))
+    try:
+        if request.paths or request.demo:
+            shell.open(request)
+        else:
+            shell.show_start_page()
+        application.exec()
+    except Cancelled:
+        return 1
+    finally:
+        if shell.window:
+            shell.window.close()
+    return 0
+
+
+def _collect_garbage_here(application: QApplication) -> None:
+    """A Qt object that is collected on a worker thread can crash the process.
+
+    The timer also lets Python handle Ctrl-C while Qt is idle.
+    """
+
+    def collect() -> None:
+        _, young, middle = gc.get_count()
+        gc.collect(2 if middle > 200 else 1 if young > 10 else 0)
+
+    gc.disable()
+    timer = QTimer(application)
+    timer.timeout.connect(collect)
+    timer.start(250)

@@ -1,0 +1,1 @@
+"""Each controller joins some widgets and actions to one workflow."""

@@ -1,0 +1,69 @@
+"""Open stamps for grading, asking the user where that is needed."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtWidgets import QFileDialog, QWidget
+
+from lensview.gui import memory
+from lensview.gui.jobs import run_with_progress
+from lensview.gui.widgets.labels import tell
+from lensview.io.workspace import UnwritableWorkspace, is_workspace
+from lensview.model.errors import Cancelled
+from lensview.workflows.batch import Workers
+from lensview.workflows.grading import Grader
+from lensview.workflows.survey import as_paths, default_workspace, open_survey
+
+
+@dataclass(frozen=True)
+class OpenRequest:
+    paths: tuple[Path, ...] = ()
+    grader: str | None = None
+    choices: dict[str, Any] = field(default_factory=dict)  # keywords of `open_survey`
+    demo: bool = False
+
+    def choosing(self, **choices: Any) -> "OpenRequest":
+        return replace(self, choices=self.choices | choices)
+
+
+def open_for_grading(request: OpenRequest, parent: QWidget | None = None) -> Grader:
+    """Raises `LensviewError`, or `Cancelled` if the user gives up."""
+    inputs, is_named = as_paths(request.paths), bool(request.choices.get("workspace"))
+    if not is_named and (earlier := memory.chosen_workspace(inputs)):
+        request = request.choosing(workspace=earlier)
+    while True:
+        try:
+            grader = _open_with_progress(request, parent)
+        except UnwritableWorkspace:
+            if is_named or not inputs or is_workspace(inputs[0]):
+                raise
+            workspace = _ask_for_workspace(default_workspace(inputs), parent)
+            memory.note_chosen(inputs, workspace)
+            request = request.choosing(workspace=workspace)
+        else:
+            memory.note_opened(grader.workspace.folder)
+            return grader
+
+
+def _open_with_progress(request: OpenRequest, parent: QWidget | None) -> Grader:
+    def work(workers: Workers) -> Grader:
+        paths = request.paths
+        if request.demo:
+            from lensview.workflows.demo import demo_folder, make_demo
+
+            paths = (make_demo(demo_folder(), workers),)
+        survey = open_survey(paths, for_grading=True, **request.choices)
+        workers.check_cancelled()
+        return Grader(survey, request.grader)
+
+    return run_with_progress(parent, "Opening…", work)
+
+
+def _ask_for_workspace(wanted: Path, parent: QWidget | None) -> Path:
+    tell(parent, f"Your grades cannot be kept in {wanted}. Choose a folder for them.")
+    folder = QFileDialog.getExistingDirectory(parent, "Folder for the workspace", str(Path.home()))
+    if not folder:
+        raise Cancelled
+    chosen = Path(folder)
+    return chosen if is_workspace(chosen) else chosen / wanted.name

@@ -1,0 +1,1 @@
+"""Widgets. They hold no logic about surveys or grades."""

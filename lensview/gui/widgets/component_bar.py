@@ -1,0 +1,77 @@
+"""The component slider, with q and a word for the fit."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor, QPalette
+from PyQt6.QtWidgets import QHBoxLayout, QSlider, QWidget
+
+from lensview.gui import theme
+from lensview.gui.widgets.labels import button, plain_label
+from lensview.model.analysis import Residual
+from lensview.model.basis import MAX_COMPONENTS
+
+_K_TIP = (
+    "k is the number of PCA components in the galaxy's model ([ and ] change it).\n"
+    "Too few leave galaxy light behind; too many begin to fit noise and arcs."
+)
+_Q_TIP = (
+    "q is the mean of (residual / noise)² round the galaxy: 1 for pure noise, more with an arc.\n"
+    "q_fit leaves out what the fit masked, such as arcs, so it judges the fit alone."
+)
+_VERDICT_TIP = (
+    "good: q_fit is near 1.\nunderfit: galaxy light is left; add components, or recentre (R).\n"
+    "overfit: the model is eating noise; use fewer.\n"
+    "mostly masked: too little was fitted to judge (Shift+M shows the mask)."
+)
+
+
+class ComponentBar(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setRange(1, MAX_COMPONENTS)
+        self.slider.setPageStep(2)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.automatic = button("Auto", "Choose k for each stamp (A)", toggles=True)
+        self.for_all = button("Same for all", "Use this k for every stamp (Shift+A)", toggles=True)
+        name = plain_label("Components")
+        self.count, self.quality, self.verdict = plain_label(), plain_label(), plain_label()
+        for label, widest in (
+            (self.count, "k = 88"),
+            (self.quality, "q 8888.88    q_fit 888.88"),
+            (self.verdict, "mostly masked"),
+        ):
+            label.setFixedWidth(label.fontMetrics().horizontalAdvance(widest) + 6)
+        self.quality.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for widget in (name, self.slider, self.count):
+            widget.setToolTip(_K_TIP)
+        self.quality.setToolTip(_Q_TIP)
+        self.verdict.setToolTip(_VERDICT_TIP)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(4, 0, 4, 0)
+        for part in (
+            name,
+            self.slider,
+            self.count,
+            self.automatic,
+            self.for_all,
+            self.quality,
+            self.verdict,
+        ):
+            row.addWidget(part)
+
+    def show_count(self, components: int) -> None:
+        self.slider.blockSignals(True)
+        self.slider.setValue(components)
+        self.slider.blockSignals(False)
+
+    def show_residual(self, residual: Residual | None) -> None:
+        self.slider.setEnabled(residual is not None)
+        self.count.setText(f"k = {residual.components}" if residual else "")
+        self.quality.setText(
+            f"q {residual.q:.2f}    q_fit {residual.q_fit:.2f}" if residual else ""
+        )
+        self.verdict.setText(residual.verdict if residual else "")
+        palette = self.verdict.palette()
+        colour = theme.GOOD if self.verdict.text() == "good" else theme.WARNING
+        palette.setColor(QPalette.ColorRole.WindowText, QColor(colour))
+        self.verdict.setPalette(palette)

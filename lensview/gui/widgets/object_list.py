@@ -1,0 +1,116 @@
+"""The list of objects. It reads cells on demand, so its length costs nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PyQt6.QtGui import QColor
+from PyQt6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from lensview.model.arrays import Ints
+
+COLUMNS = ("#", "id", "score", "grade")
+Cell = Callable[[int, str], tuple[str, str]]  # (object's row, column) -> text, colour
+_NO_PARENT = QModelIndex()
+
+
+class ObjectModel(QAbstractTableModel):
+    """A *position* is a place in the list; a *row* is an object's place in the survey."""
+
+    def __init__(self, cell: Cell, count: int) -> None:
+        super().__init__()
+        self._cell = cell
+        self.headings = list(COLUMNS)
+        self.order: Ints = np.arange(count)
+        self._positions: Ints = np.arange(count)
+
+    def set_order(self, rows: Ints) -> None:
+        self.beginResetModel()
+        self.order = rows
+        self._positions = np.full(len(self._positions), -1)
+        self._positions[rows] = np.arange(len(rows))
+        self.endResetModel()
+
+    def position_of(self, row: int) -> int:
+        """-1 if the list leaves the object out."""
+        return int(self._positions[row])
+
+    def rowCount(self, parent: QModelIndex = _NO_PARENT) -> int:
+        return len(self.order)
+
+    def columnCount(self, parent: QModelIndex = _NO_PARENT) -> int:
+        return len(COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        shown = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.headings[section] if shown else None
+
+    def multiData(self, index: QModelIndex, span: Any) -> None:
+        # One call a cell, where `data` would be called seven times.
+        text, colour = self._text_and_colour(index)
+        if display := _slot(span, Qt.ItemDataRole.DisplayRole):
+            display.setData(text)
+        if foreground := _slot(span, Qt.ItemDataRole.ForegroundRole):
+            foreground.setData(QColor(colour))
+
+    def data(self, index: QModelIndex, role: int = 0) -> Any:
+        return self._text_and_colour(index)[0] if role == Qt.ItemDataRole.DisplayRole else None
+
+    def _text_and_colour(self, index: QModelIndex) -> tuple[str, str]:
+        text, colour = self._cell(int(self.order[index.row()]), self.headings[index.column()])
+        return (text if index.column() else str(index.row() + 1)), colour
+
+
+def _slot(span: Any, role: Qt.ItemDataRole) -> Any:
+    return next((span[i] for i in range(len(span)) if span[i].role() == role), None)
+
+
+class ObjectList(QTableView):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAutoScroll(False)
+        self.header = QHeaderView(Qt.Orientation.Horizontal)
+        self.header.setSectionsClickable(True)
+        self.header.setSortIndicatorShown(True)
+        self.header.setMinimumSectionSize(20)
+        self.setHorizontalHeader(self.header)
+        rows = self.verticalHeader()
+        assert rows is not None
+        rows.hide()
+        rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + 8)
+
+    def show_model(self, model: ObjectModel) -> None:
+        self.setModel(model)
+        self.header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        for column, widest in ((0, f"{model.rowCount()}8"), (2, "score888"), (3, "grade88")):
+            self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(widest) + 4)
+
+    def show_position(self, position: int) -> None:
+        """Scroll a page at a time, so that most steps repaint only two rows."""
+        model = self.model()
+        assert model is not None
+        if position < 0:
+            self.clearSelection()
+            return
+        self.selectRow(position)
+        top, height = self.rowViewportPosition(position), self.rowHeight(position)
+        if not 0 <= top <= self.height() - self.header.height() - 2 * height:
+            self.scrollTo(model.index(position, 0), QAbstractItemView.ScrollHint.PositionAtCenter)
+
+    def refresh(self, position: int | None = None) -> None:
+        viewport = self.viewport()
+        assert viewport is not None
+        if position is None:
+            viewport.update()
+        elif position >= 0:
+            top = self.rowViewportPosition(position)
+            viewport.update(0, top, self.width(), self.rowHeight(position))

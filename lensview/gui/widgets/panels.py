@@ -1,0 +1,62 @@
+"""The pictures and plots of one object, with zoom and pan linked."""
+
+from PyQt6.QtCore import QRectF
+from PyQt6.QtWidgets import QGridLayout, QWidget
+
+from lensview.gui.widgets.image_panel import ImagePanel
+from lensview.gui.widgets.plots import PolarPanel, ProfilePlot, QualityPlot
+
+
+class Panels(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.original = ImagePanel("Original")
+        self.residual = ImagePanel("PCA residual")
+        self.denoised = ImagePanel("Denoised")
+        self.images = self.original, self.residual, self.denoised
+        self.quality, self.profile, self.polar = QualityPlot(), ProfilePlot(), PolarPanel()
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(3)
+        for column, plot in enumerate((self.quality, self.profile, self.polar)):
+            grid.addWidget(self.images[column], 0, column)
+            grid.addWidget(plot, 1, column)
+            grid.setColumnStretch(column, 1)
+        grid.setRowStretch(0, 5)
+        grid.setRowStretch(1, 3)
+        self._shape: tuple[int, ...] = (1, 1)
+        self._visible = QRectF(0, 0, 1, 1)  # in shares of the stamp, so that any size fits
+        for panel in self.images:
+            panel.box.sigRangeChangedManually.connect(lambda _, panel=panel: self._follow(panel))
+
+    def fit_to(self, shape: tuple[int, ...]) -> None:
+        if shape != self._shape:
+            self._shape = shape
+            self._apply()
+
+    def zoom(self, factor: float) -> None:
+        middle, side = self._visible.center(), self._visible.width()
+        factor = min(max(factor, side / 1.5), side / 0.03)
+        self._visible.setSize(self._visible.size() / factor)
+        self._visible.moveCenter(middle)
+        self._apply()
+
+    def reset_zoom(self) -> None:
+        self._visible = QRectF(0, 0, 1, 1)
+        self._apply()
+
+    def _follow(self, moved: ImagePanel) -> None:
+        seen, (height, width) = moved.box.viewRect(), self._shape
+        corner = (seen.x() + 0.5) / width, (seen.y() + 0.5) / height
+        self._visible = QRectF(*corner, seen.width() / width, seen.height() / height)
+        self._apply()
+
+    def _apply(self) -> None:
+        part, (height, width) = self._visible, self._shape
+        corner = part.x() * width - 0.5, part.y() * height - 0.5
+        seen = QRectF(*corner, part.width() * width, part.height() * height)
+        for panel in self.images:
+            panel.box.setRange(seen, padding=0)
+        reach = min(seen.width(), seen.height(), height, width) / 2
+        self.polar.setYRange(0, reach, padding=0)
+        self.profile.setXRange(0, reach, padding=0)
