@@ -3,7 +3,7 @@
 import numpy as np
 
 from lensview.gui import theme
-from lensview.gui.widgets.image_panel import Outline
+from lensview.gui.widgets.outlines import Outline
 from lensview.model.analysis import Detection, Residual
 
 _TURN = np.linspace(0, 2 * np.pi, 49)

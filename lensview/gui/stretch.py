@@ -37,7 +37,9 @@ def to_indices(image: Floats, low: float, high: float, stretch: str) -> np.ndarr
     """1 to 255 from `low` to `high`; 0 where there is no data."""
     bend = STRETCHES[stretch]
     bottom, top = bend(np.array([low, high], np.float32))
-    scaled = np.clip((bend(image) - bottom) * (254 / (top - bottom)) + 1.5, 1, 255)
+    scaled = np.clip(
+        (bend(image.astype(np.float32)) - bottom) * (254 / (top - bottom)) + 1.5, 1, 255
+    )
     return np.where(np.isnan(scaled), 0, scaled).astype(np.uint8)
 
 

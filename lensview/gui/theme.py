@@ -2,19 +2,12 @@
 
 import pyqtgraph as pg
 from PyQt6.QtGui import QColor, QPalette
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtWidgets import QApplication, QToolTip
 
 BACKGROUND, SURFACE, RAISED = "#17191d", "#1f2227", "#30343b"
 TEXT, MUTED = "#e3e5e8", "#9aa0a8"
 ACCENT, MARKER, GOOD, WARNING, DANGER = "#4f9cf0", "#5fe0b7", "#6fcf8f", "#f0b84f", "#a8322d"
 _GRADE_COLOURS = ("#6fcf8f", "#c5d86a", "#f0b84f", "#9aa0a8", "#c79bf2")
-
-_STYLE = f"""
-QToolTip {{ color: {TEXT}; background: {RAISED}; border: 1px solid {MUTED}; padding: 4px; }}
-QPushButton:checked {{ background: #2c5f99; border: 1px solid {ACCENT}; border-radius: 3px; }}
-QTableView {{ border: none; }}
-QStatusBar::item {{ border: none; }}
-"""
 
 
 def grade_colour(position: int) -> str:
@@ -27,7 +20,8 @@ def apply_theme(application: QApplication) -> None:
     for roles, colour in (
         ((role.WindowText, role.Text, role.ButtonText, role.HighlightedText), TEXT),
         ((role.Base,), BACKGROUND),
-        ((role.AlternateBase,), SURFACE),
+        ((role.AlternateBase, role.ToolTipBase), SURFACE),
+        ((role.ToolTipText,), TEXT),
         ((role.Highlight,), "#2c5f99"),
         ((role.Link,), ACCENT),
         ((role.PlaceholderText,), MUTED),
@@ -37,5 +31,5 @@ def apply_theme(application: QApplication) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#676c74"))
     application.setPalette(palette)
-    application.setStyleSheet(_STYLE)
+    QToolTip.setPalette(palette)
     pg.setConfigOptions(imageAxisOrder="row-major", background=BACKGROUND, foreground=MUTED)

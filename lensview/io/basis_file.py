@@ -23,4 +23,5 @@ def load_basis(path: str | Path) -> Basis:
             stored = {field.name: file[field.name][()] for field in fields(Basis)}
     except (OSError, KeyError) as error:
         raise LensviewError(f"{path} is not a basis that lensview saved ({error})") from error
-    return Basis(**stored | {"photon_noise": float(stored["photon_noise"])})
+    stored["photon_noise"] = float(stored["photon_noise"])
+    return Basis(**stored)

@@ -8,7 +8,7 @@ import numpy as np
 from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
 from lensview.science import grid
-from lensview.science.frame import Frame
+from lensview.science.frame import Frame, pixel_axes
 from lensview.science.guide import fit_guide
 from lensview.science.mixture import Mixture
 from lensview.science.noise import photon_noise
@@ -33,7 +33,7 @@ def clean_galaxy(frame: Frame) -> CleanGalaxy:
     reach = round(np.clip(4 * guide.half_light_radius_px, 16, 48))
     column, row = (round(value) for value in guide.region.origin)
     near = np.s_[max(row - reach, 0) : row + reach, max(column - reach, 0) : column + reach]
-    y, x = np.indices(frame.image.shape, np.float32)
+    x, y = pixel_axes(frame.image.shape)
     model = guide.mixture.at(x[near] - guide.centre[0], y[near] - guide.centre[1])
     weight = frame.weight[near]
     residual = np.where(weight > 0, (frame.image[near] - model) * np.sqrt(weight), np.nan)
@@ -63,7 +63,7 @@ def build_basis(galaxies: Sequence[CleanGalaxy]) -> Basis:
     stack = np.concatenate([stack, grid.mirrored(stack)])
     inside = np.count_nonzero(metric)
     left, singular = _leading_vectors(stack[:, :inside] * np.sqrt(metric[:inside]))
-    components = np.ascontiguousarray(stack.T @ (left / singular), np.float32)
+    components = np.ascontiguousarray(((left / singular).T.astype(np.float32) @ stack).T)
 
     measured = [galaxy.photon_noise for galaxy in galaxies if np.isfinite(galaxy.photon_noise)]
     photons = max(float(np.median(measured)), 0.0) if measured else 0.0

@@ -39,3 +39,9 @@ def make_frame(image: Floats, rms: Floats | None = None) -> Frame:
     sigma = max(rough_sigma(whitened), _LEAST_NOISE)
     correlation = correlation_factor(whitened / sigma)
     return Frame(np.where(usable, scaled / sigma, 0), weight, sky, sigma * peak, correlation)
+
+
+def pixel_axes(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """The x and the y of every pixel, as read-only views."""
+    x, y = np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32)
+    return np.broadcast_to(x, shape), np.broadcast_to(y[:, None], shape)

@@ -25,7 +25,8 @@ def exponents(width_px: Floats, shear: Floats) -> Floats:
 
 def gaussians(coefficients: Floats, terms: Floats) -> Floats:
     """Unit-height Gaussians, as (gaussian, point)."""
-    values = np.exp(np.maximum(coefficients @ terms, _LEAST_EXPONENT))
+    values = coefficients @ terms
+    np.exp(values.clip(_LEAST_EXPONENT, 1, out=values), out=values)
     values -= np.exp(_LEAST_EXPONENT)
     return values
 

@@ -8,7 +8,7 @@ from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import Basis
 from lensview.science import grid
 from lensview.science.fit import fit_basis
-from lensview.science.frame import Frame
+from lensview.science.frame import Frame, pixel_axes
 from lensview.science.guide import fit_guide, sky_terms
 from lensview.science.noise import robust_sigma
 
@@ -40,7 +40,7 @@ class Subtraction:
         self.half_light_radius_px = guide.half_light_radius_px
         self.aperture_px = max(_APERTURE_PER_RADIUS * self.half_light_radius_px, _LEAST_APERTURE_PX)
 
-        y, x = np.indices(frame.image.shape, np.float32)
+        x, y = pixel_axes(frame.image.shape)
         dx, dy = x - self.centre[0], y - self.centre[1]
         origin = guide.region.origin
         self._warp = grid.warp(dx, dy, self.angle)

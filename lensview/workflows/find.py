@@ -42,7 +42,9 @@ def score_survey(
         for rows, batch in matched_batches(survey.objects, cache):
             results.fill(rows, batch)
     missing = np.flatnonzero(~results.done)
-    chunks = in_chunks(map(survey.objects.__getitem__, missing), 20 if len(missing) < 5000 else 100)
+    chunks = in_chunks(
+        map(survey.objects.__getitem__, missing.tolist()), 20 if len(missing) < 5000 else 100
+    )
     shared = basis, survey.settings, residuals
     for sources, batch in workers.map("Scoring", measure_sources, chunks, len(missing), *shared):
         results.fill(np.array([survey.objects.row_of[source.id] for source in sources]), batch)
@@ -84,10 +86,8 @@ def _cache_of(survey: Survey, basis: Basis) -> ResultCache | None:
 
 def _check_residual_folder(survey: Survey, folder: Path) -> None:
     for path in (*survey.inputs, *map(Path, survey.settings.basis_from)):
-        if (
-            (folder.resolve() == path.parent
-            and path.is_file())
-            or folder.resolve().is_relative_to(path)
+        if (folder.resolve() == path.parent and path.is_file()) or folder.resolve().is_relative_to(
+            path
         ):
             raise LensviewError(f"{folder} holds stamps; write the residuals somewhere else")
     check_writable(folder / "residual.fits")

@@ -1,11 +1,10 @@
 """The component slider, with q and a word for the fit."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QPalette
 from PyQt6.QtWidgets import QHBoxLayout, QSlider, QWidget
 
 from lensview.gui import theme
-from lensview.gui.widgets.labels import button, plain_label
+from lensview.gui.widgets.labels import button, plain_label, set_colour
 from lensview.model.analysis import Residual
 from lensview.model.basis import MAX_COMPONENTS
 
@@ -71,7 +70,4 @@ class ComponentBar(QWidget):
             f"q {residual.q:.2f}    q_fit {residual.q_fit:.2f}" if residual else ""
         )
         self.verdict.setText(residual.verdict if residual else "")
-        palette = self.verdict.palette()
-        colour = theme.GOOD if self.verdict.text() == "good" else theme.WARNING
-        palette.setColor(QPalette.ColorRole.WindowText, QColor(colour))
-        self.verdict.setPalette(palette)
+        set_colour(self.verdict, theme.GOOD if self.verdict.text() == "good" else theme.WARNING)

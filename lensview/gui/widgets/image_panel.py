@@ -6,24 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 
 from lensview.gui import theme
-from lensview.model.arrays import Floats, Mask
+from lensview.gui.widgets.outlines import Outline, draw_outlines
+from lensview.model.arrays import Mask
 
 _MASK_COLOURS = np.array([[0, 0, 0, 0], [235, 90, 200, 70]], np.uint8)
 _SHADE = QColor(0, 0, 0, 150)
-
-
-@dataclass(frozen=True, eq=False)
-class Outline:
-    """A line through points in the stamp's pixels, with an optional caption at its top."""
-
-    x: Floats
-    y: Floats
-    colour: str = theme.MARKER
-    dashed: bool = False
-    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,11 +51,12 @@ class ImagePanel(pg.GraphicsView):
     def show_picture(self, pixels: np.ndarray, colours: np.ndarray | None, legend: Legend) -> None:
         """`pixels` are indices into `colours`, or RGB."""
         self.picture.setImage(pixels, autoLevels=False, levels=None, lut=colours)
+        self.picture.show()
         self.legend, self.message = legend, ""
-        self.viewport().update()
+        self.scene().update()
 
     def show_message(self, title: str, message: str) -> None:
-        self.picture.clear()
+        self.picture.hide()
         self.legend, self.message = Legend(title), message
         self.show_markers(None, ())
 
@@ -74,7 +65,7 @@ class ImagePanel(pg.GraphicsView):
             self._mask.setImage(_MASK_COLOURS[mask.view(np.uint8)], autoLevels=False, levels=None)
         self._mask.setVisible(mask is not None)
         self.outlines = outlines
-        self.viewport().update()
+        self.scene().update()
 
     def hold_tool(self, held: bool) -> None:
         self._tool_held = held
@@ -106,8 +97,7 @@ class ImagePanel(pg.GraphicsView):
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         area = self.sceneRect().adjusted(6, 6, -6, -6)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for outline in self.outlines:
-            self._draw_outline(painter, outline)
+        draw_outlines(painter, self.box, self.outlines)
         legend, align = self.legend, Qt.AlignmentFlag
         _caption(painter, area, align.AlignTop | align.AlignLeft, legend.title, theme.TEXT)
         _caption(painter, area, align.AlignTop | align.AlignRight, legend.note, theme.MUTED)
@@ -120,16 +110,6 @@ class ImagePanel(pg.GraphicsView):
             _draw_compass(painter, area.bottomRight() - QPointF(36, 36), legend.compass)
         if legend.limit_sigma is not None:
             _draw_colour_bar(painter, area, self.picture.lut, legend.limit_sigma)
-
-    def _draw_outline(self, painter: QPainter, outline: Outline) -> None:
-        points = pg.functions.create_qpolygonf(len(outline.x))
-        pg.functions.ndarray_from_qpolygonf(points)[:] = np.column_stack([outline.x, outline.y])
-        line: QPolygonF = (self.box.childTransform() * self.box.sceneTransform()).map(points)
-        style = Qt.PenStyle.DotLine if outline.dashed else Qt.PenStyle.SolidLine
-        painter.setPen(QPen(QColor(outline.colour), 1, style))
-        painter.drawPolyline(line)
-        if outline.caption:
-            painter.drawText(line.boundingRect().topRight(), outline.caption)
 
     def _draw_scale_bar(self, painter: QPainter, area: QRectF, pixel_arcsec: float) -> None:
         unit, per_pixel = ("″", pixel_arcsec) if np.isfinite(pixel_arcsec) else (" px", 1.0)

@@ -1,6 +1,7 @@
 """Labels and buttons in which a user's text stays text."""
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor, QPalette
 from PyQt6.QtWidgets import QLabel, QMessageBox, QPushButton, QSizePolicy, QWidget
 
 
@@ -9,10 +10,17 @@ def plain_label(text: str = "", *, colour: str = "", shrinks: bool = False) -> Q
     label = QLabel(text)
     label.setTextFormat(Qt.TextFormat.PlainText)
     if colour:
-        label.setStyleSheet(f"color: {colour}")
+        set_colour(label, colour)
     if shrinks:
         label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return label
+
+
+def set_colour(label: QLabel, colour: str) -> None:
+    # Style sheets would do, but they slow every repaint.
+    palette = label.palette()
+    palette.setColor(QPalette.ColorRole.WindowText, QColor(colour))
+    label.setPalette(palette)
 
 
 def button(text: str, tip: str = "", *, toggles: bool = False) -> QPushButton:
@@ -21,7 +29,14 @@ def button(text: str, tip: str = "", *, toggles: bool = False) -> QPushButton:
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.setCheckable(toggles)
     made.setToolTip(tip)
+    made.toggled.connect(lambda on: made.setPalette(_lit() if on else QPalette()))
     return made
+
+
+def _lit() -> QPalette:
+    palette = QPalette()
+    palette.setBrush(QPalette.ColorRole.Button, palette.highlight())
+    return palette
 
 
 def tell(parent: QWidget | None, text: str, *, warning: bool = False) -> None:

@@ -75,6 +75,7 @@ class ObjectList(QTableView):
         self.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setShowGrid(False)
+        self.setFrameShape(QTableView.Shape.NoFrame)
         self.setWordWrap(False)
         self.setAutoScroll(False)
         self.header = QHeaderView(Qt.Orientation.Horizontal)

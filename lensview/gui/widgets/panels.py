@@ -58,5 +58,5 @@ class Panels(QWidget):
         for panel in self.images:
             panel.box.setRange(seen, padding=0)
         reach = min(seen.width(), seen.height(), height, width) / 2
-        self.polar.setYRange(0, reach, padding=0)
+        self.polar.set_heights(0, reach)
         self.profile.setXRange(0, reach, padding=0)

@@ -1,11 +1,15 @@
 """The polar panel, the radial profile, and q against the component count."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter
+from PyQt6.QtWidgets import QGraphicsItem
 
 from lensview.gui import theme
+from lensview.gui.widgets.outlines import Outline, draw_outlines
 from lensview.model.analysis import Residual, Ring
 from lensview.model.basis import MAX_COMPONENTS
 
@@ -13,7 +17,7 @@ from lensview.model.basis import MAX_COMPONENTS
 class Plot(pg.PlotWidget):
     """Fixed axes, which repaint far faster than ones that follow the data."""
 
-    def __init__(self, title: str, x_label: str) -> None:
+    def __init__(self, title: str, x_label: str, *key: tuple[str, str]) -> None:
         super().__init__(enableMenu=False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(160, 120)
@@ -23,25 +27,32 @@ class Plot(pg.PlotWidget):
         self.plotItem.setContentsMargins(0, 26, 12, 0)
         self.setLabel("bottom", x_label)
         self.getAxis("left").setWidth(36)
-        for side in ("left", "bottom"):
-            self.getAxis(side).setStyle(maxTickLevel=0)
-            self.getAxis(side).enableAutoSIPrefix(False)
-        self.captions = [(title, theme.TEXT)]
+        for axis in map(self.getAxis, ("left", "bottom")):
+            axis.setStyle(maxTickLevel=0)
+            axis.enableAutoSIPrefix(False)
+            for item in (axis, axis.label):
+                item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+        self.captions = [(title, theme.TEXT), *key]
+        self.lines: Sequence[Outline] = ()
+        self._heights = (0.0, 0.0)
 
-    def add_curve(self, name: str, colour: str, style: Qt.PenStyle) -> pg.PlotCurveItem:
-        curve = pg.PlotCurveItem(
-            pen=pg.mkPen(colour, style=style), antialias=True, connect="finite"
-        )
-        self.addItem(curve)
-        self.captions.append((("— " if style == Qt.PenStyle.SolidLine else "- - ") + name, colour))
-        return curve
+    def show_lines(self, lines: Sequence[Outline]) -> None:
+        self.lines = lines
+        self.scene().update()
 
-    def add_line(self, angle: int, colour: str, position: float = 0) -> pg.InfiniteLine:
-        line = pg.InfiniteLine(position, angle, pg.mkPen(colour, style=Qt.PenStyle.DotLine))
-        self.addItem(line)
-        return line
+    def empty(self) -> None:
+        self.show_lines(())
+
+    def set_heights(self, bottom: float, top: float) -> None:
+        if (bottom, top) != self._heights:
+            self._heights = bottom, top
+            self.setYRange(bottom, top, padding=0)
+
+    def upright(self, x: float, colour: str) -> Outline:
+        return Outline(np.array([x, x]), np.array(self._heights), colour, dashed=True)
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
+        draw_outlines(painter, self.plotItem.vb, self.lines)
         x = 6
         for text, colour in self.captions:
             painter.setPen(QColor(colour))
@@ -49,12 +60,15 @@ class Plot(pg.PlotWidget):
             x += painter.fontMetrics().horizontalAdvance(text) + 14
 
 
+def _level(y: float, right: float, colour: str, *, dashed: bool = False) -> Outline:
+    return Outline(np.array([0, right]), np.array([y, y]), colour, dashed)
+
+
 class PolarPanel(Plot):
     def __init__(self) -> None:
         super().__init__("Polar: radius (px) against angle", "angle from +x (degrees)")
         self.picture = pg.ImageItem()
-        self.addItem(self.picture)
-        self.peak = self.add_line(0, theme.MARKER)
+        self.addItem(self.picture, ignoreBounds=True)
         self.setXRange(0, 360, padding=0)
         self.getAxis("bottom").setTickSpacing(levels=[(90, 0)])
 
@@ -62,67 +76,60 @@ class PolarPanel(Plot):
         step, (rows, spokes) = ring.radii_px[1], indices.shape
         self.picture.setImage(indices, autoLevels=False, levels=None, lut=colours)
         self.picture.setRect(QRectF(-180 / spokes, -step / 2, 360, rows * step))
-        self.peak.setValue(ring.peak_radius_px)
-        self.peak.setVisible(mark)
+        self.picture.show()
+        self.show_lines([_level(ring.peak_radius_px, 360, theme.MARKER, dashed=True)] * mark)
 
     def empty(self) -> None:
-        self.picture.clear()
-        self.peak.hide()
+        self.picture.hide()
+        super().empty()
 
 
 class ProfilePlot(Plot):
     def __init__(self) -> None:
-        super().__init__("Radial profile (σ)", "radius (px)")
+        key = ("— best arc", theme.WARNING), ("- - median", theme.ACCENT)
+        super().__init__("Radial profile (σ)", "radius (px)", *key)
         self.setToolTip(
             "The residual against radius, in σ per pixel: along the best arc, and the median all "
-            "round.\nThe dotted line marks the peak."
+            "round.\nThe upright line marks the peak."
         )
-        self.add_line(0, theme.RAISED)
-        self._arc = self.add_curve("best arc", theme.WARNING, Qt.PenStyle.SolidLine)
-        self._median = self.add_curve("median", theme.ACCENT, Qt.PenStyle.DashLine)
-        self.peak = self.add_line(90, theme.MARKER)
 
     def show_ring(self, ring: Ring) -> None:
-        if not self.peak.isVisible():
-            top = _ceiling(float(ring.arc_profile.max()), least=2)
-            self.setYRange(-top / 4, top, padding=0)
-        self._arc.setData(ring.radii_px, ring.arc_profile)
-        self._median.setData(ring.radii_px, ring.median_profile)
-        self.peak.setValue(ring.peak_radius_px)
-        self.peak.show()
-
-    def empty(self) -> None:
-        self._arc.setData([], [])
-        self._median.setData([], [])
-        self.peak.hide()
+        radii = ring.radii_px
+        if not self.lines:
+            top = _ceiling(float(np.interp(ring.peak_radius_px, radii, ring.arc_profile)), least=2)
+            self.set_heights(-top / 4, top)
+        self.show_lines(
+            [
+                _level(0, radii[-1], theme.RAISED),
+                Outline(radii, ring.median_profile, theme.ACCENT, dashed=True),
+                Outline(radii, ring.arc_profile, theme.WARNING),
+                self.upright(ring.peak_radius_px, theme.MARKER),
+            ]
+        )
 
 
 class QualityPlot(Plot):
     def __init__(self) -> None:
-        super().__init__("q against k", "components, k")
+        key = ("- - q", theme.WARNING), ("— q_fit", theme.ACCENT)
+        super().__init__("q against k", "components, k", *key)
         self.setToolTip("A good fit brings q_fit to 1. A real arc keeps q above it.")
         self.setXRange(0.5, MAX_COMPONENTS + 0.5, padding=0)
         self.getAxis("bottom").setTicks([[(k, str(k)) for k in (1, *range(5, MAX_COMPONENTS, 5))]])
-        ticks = (0.5, 1, 2, 5, 10, 30, 100, 1000, 10_000)
+        ticks = (1, 2, 5, 10, 30, 100, 1000, 10_000)
         self.getAxis("left").setTicks([[(np.log10(q), f"{q:g}") for q in ticks]])
-        self.add_line(0, theme.MUTED)
-        self._q = self.add_curve("q", theme.WARNING, Qt.PenStyle.DashLine)
-        self._q_fit = self.add_curve("q_fit", theme.ACCENT, Qt.PenStyle.SolidLine)
-        self.current = self.add_line(90, theme.TEXT)
-        self._counts = np.arange(1.0, MAX_COMPONENTS + 1)
 
     def show_residual(self, residual: Residual) -> None:
         highest = np.nan_to_num(residual.q_curve[residual.automatic_components - 1], nan=1)
-        self.setYRange(np.log10(0.6), np.log10(_ceiling(1.5 * highest, least=4)), padding=0)
-        self._q.setData(self._counts, np.log10(residual.q_curve + 1e-9))
-        self._q_fit.setData(self._counts, np.log10(residual.q_fit_curve + 1e-9))
-        self.current.setValue(residual.components)
-        self.current.show()
-
-    def empty(self) -> None:
-        self._q.setData([], [])
-        self._q_fit.setData([], [])
-        self.current.hide()
+        self.set_heights(np.log10(0.6), np.log10(_ceiling(1.5 * highest, least=4)))
+        counts = np.arange(1.0, MAX_COMPONENTS + 1)
+        self.show_lines(
+            [
+                _level(0, MAX_COMPONENTS + 1, theme.RAISED),
+                Outline(counts, np.log10(residual.q_curve + 1e-9), theme.WARNING, dashed=True),
+                Outline(counts, np.log10(residual.q_fit_curve + 1e-9), theme.ACCENT),
+                self.upright(residual.components, theme.TEXT),
+            ]
+        )
 
 
 def _ceiling(value: float, *, least: float) -> float:
