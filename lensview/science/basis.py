@@ -8,8 +8,8 @@ import numpy as np
 from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
 from lensview.science import grid
+from lensview.science.align import align
 from lensview.science.frame import Frame, pixel_axes
-from lensview.science.guide import fit_guide
 from lensview.science.mixture import Mixture
 from lensview.science.noise import photon_noise
 
@@ -29,7 +29,7 @@ class CleanGalaxy:
 
 
 def clean_galaxy(frame: Frame) -> CleanGalaxy:
-    guide = fit_guide(frame)
+    frame, guide = align(frame, rounds=4)  # a fifth gains nothing once many galaxies are pooled
     reach = round(np.clip(4 * guide.half_light_radius_px, 16, 48))
     column, row = (round(value) for value in guide.region.origin)
     near = np.s_[max(row - reach, 0) : row + reach, max(column - reach, 0) : column + reach]

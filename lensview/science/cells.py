@@ -12,7 +12,7 @@ import numpy as np
 from lensview.model.arrays import Floats, Ints, Mask
 from lensview.science.noise import SMOOTHING_PX
 
-_DISTANCE_PER_WIDTH = 6
+_DISTANCE_PER_WIDTH = 5
 
 
 @dataclass(frozen=True)

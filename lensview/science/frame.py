@@ -41,6 +41,14 @@ def make_frame(image: Floats, rms: Floats | None = None) -> Frame:
     return Frame(np.where(usable, scaled / sigma, 0), weight, sky, sigma * peak, correlation)
 
 
+def rescaled(frame: Frame, residual: Floats) -> Frame:
+    """The frame with its noise measured on a residual, but never below a fifth of what it was."""
+    whitened = np.where(frame.weight > 0, residual * np.sqrt(frame.weight), np.nan)
+    sigma = max(rough_sigma(whitened), 0.2)
+    correlation = correlation_factor(whitened / sigma)
+    return Frame(frame.image / sigma, frame.weight, frame.sky, frame.sigma * sigma, correlation)
+
+
 def pixel_axes(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     """The x and the y of every pixel, as read-only views."""
     x, y = np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32)

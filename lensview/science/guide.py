@@ -18,7 +18,6 @@ from lensview.science.mixture import Mixture, exponents, gaussians, quadratic_te
 from lensview.science.noise import smooth
 from lensview.science.outliers import outliers
 
-_ROUNDS = 5
 _NARROWEST_PX, _WIDTH_RATIO = 0.7, 1.45
 # Shear varies smoothly with a Gaussian's width, between its values at these widths.
 _KNOTS = np.linspace(np.log(1.2), np.log(20), 4)
@@ -80,7 +79,11 @@ def sky_terms(dx: Floats, dy: Floats) -> Floats:
 
 
 def fit_guide(
-    frame: Frame, *, centre: tuple[float, float] | None = None, ignore: Mask | None = None
+    frame: Frame,
+    *,
+    centre: tuple[float, float] | None = None,
+    ignore: Mask | None = None,
+    rounds: int,
 ) -> Guide:
     """Fit the galaxy nearest the middle, or the one at `centre` (x, y), without `ignore`."""
     image = frame.image if ignore is None else np.where(ignore, 0, frame.image)
@@ -97,7 +100,7 @@ def fit_guide(
     mask = region.mask((here - there) / 1.1, there, _ASYMMETRY / 1.1)
     shear = _first_shear(np.minimum(blurred, turned), origin)
     level = np.maximum(np.minimum(here, there), 0)
-    return _refine(region, _Family.spanning(max(image.shape)), shear, level, mask)
+    return _refine(region, _Family.spanning(max(image.shape)), shear, level, mask, rounds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,12 +134,14 @@ def _first_shear(symmetric: Floats, centre: tuple[float, float]) -> Floats:
     return shear
 
 
-def _refine(region: Region, family: _Family, shear: Floats, level: Floats, mask: Mask) -> Guide:
+def _refine(
+    region: Region, family: _Family, shear: Floats, level: Floats, mask: Mask, rounds: int
+) -> Guide:
     """Alternate between amplitudes, shape and mask."""
     cells = region.cells
     centre = np.array(region.origin)
     trust = (~mask).astype(np.float32)
-    for turn in range(_ROUNDS):
+    for turn in range(rounds):
         offsets = cells.x - float(centre[0]), cells.y - float(centre[1])
         terms = quadratic_terms(*offsets)
         coefficients = exponents(family.width_px, shear @ family.shear_from_knots)
@@ -148,7 +153,7 @@ def _refine(region: Region, family: _Family, shear: Floats, level: Floats, mask:
         amplitudes[:offered], sky = _amplitudes(shapes[:offered], region.plane, cells.value, root)
         light = amplitudes @ shapes
         residual = cells.value - light - sky @ region.plane
-        if turn == _ROUNDS - 1:
+        if turn == rounds - 1:
             break
 
         slopes = _slopes(family, shear, amplitudes, shapes, offsets, terms)

@@ -7,9 +7,10 @@ import numpy as np
 from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import Basis
 from lensview.science import grid
+from lensview.science.align import align
 from lensview.science.fit import fit_basis
 from lensview.science.frame import Frame, pixel_axes
-from lensview.science.guide import fit_guide, sky_terms
+from lensview.science.guide import sky_terms
 from lensview.science.noise import robust_sigma
 
 _APERTURE_PER_RADIUS, _LEAST_APERTURE_PX = 3.5, 10
@@ -30,7 +31,7 @@ class Subtraction:
         centre: tuple[float, float] | None = None,
         ignore: Mask | None = None,
     ) -> None:
-        guide = fit_guide(frame, centre=centre, ignore=ignore)
+        frame, guide = align(frame, centre=centre, ignore=ignore)
         self.frame, self.basis = frame, basis
         self._fit = fit = fit_basis(guide, basis)
         self.automatic_components = fit.automatic_components

@@ -1,0 +1,64 @@
+import os
+import shutil
+import threading
+from pathlib import Path
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from skies import galaxy, noisy, ring, write_fits
+
+from lensview.science.basis import build_basis, clean_galaxy
+from lensview.science.frame import make_frame
+
+settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(home))
+    return home
+
+
+@pytest.fixture(autouse=True)
+def no_thread_is_left():
+    yield
+    ours = ("labels", "task", "viewer")
+    assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("LENSVIEW_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("real survey data are not at hand; set LENSVIEW_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def basis():
+    rng = np.random.default_rng(1)
+    shapes = zip(rng.uniform(2.5, 7, 30), rng.uniform(0.5, 1, 30), strict=True)
+    images = [galaxy(radius=radius, axis_ratio=ratio) for radius, ratio in shapes]
+    return build_basis([clean_galaxy(make_frame(noisy(im, n))) for n, im in enumerate(images)])
+
+
+@pytest.fixture(scope="session")
+def _stamps(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("survey")
+    for number in range(8):
+        image = galaxy(radius=3 + number / 3, angle=number) + (number in (2, 5)) * ring()
+        write_fits(folder / f"g{number}.fits", noisy(image, number), ra=150 + number / 100)
+    return folder
+
+
+@pytest.fixture
+def stamps(_stamps, tmp_path):
+    """Eight stamps, g0 to g7, of which g2 and g5 hold a ring."""
+    return Path(shutil.copytree(_stamps, tmp_path / "stamps"))

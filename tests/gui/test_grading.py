@@ -1,0 +1,162 @@
+import subprocess
+import sys
+import threading
+
+import h5py
+import pytest
+from PyQt6.QtCore import QEvent, Qt
+from PyQt6.QtGui import QKeyEvent
+from PyQt6.QtWidgets import QApplication
+
+from lensview.workflows import learn, viewing
+
+
+def send_key(window, key, held=False):
+    """Unlike QTest, this gives the window no time to draw."""
+    event = QKeyEvent(QEvent.Type.KeyPress, ord(key), Qt.KeyboardModifier(0), key, held)
+    QApplication.sendEvent(window, event)
+
+
+def test_grades_reach_the_file_with_what_was_seen(user):
+    user.press("1", "]", "4")
+    assert user.current == "g2"
+    assert user.window.status.counts.text() == "2 of 8 graded · saved"
+    user.window.close()
+    with h5py.File(user.desk.grader.label_file) as file:
+        assert list(file["id"].asstr()) == ["g0", "g1"]
+        assert list(file["grade"].asstr()) == ["A", "X"]
+        assert file["components"][1] == user.desk.scoring.results.values["components"][1] + 1
+        assert file["ra"][1] == pytest.approx(150.01)
+        assert (user.desk.grader.workspace.bases / f"{file['basis'].asstr()[0]}.h5").exists()
+
+
+def test_undo_and_redo_return_to_the_object(user):
+    user.press("1", "2", "Ctrl+Z")
+    assert (user.current, user.grades) == ("g1", {"g0": "A"})
+    user.press("End", "Ctrl+Shift+Z")
+    assert (user.current, user.grades) == ("g1", {"g0": "A", "g1": "B"})
+
+
+def test_moving_about(user):
+    user.press("J", "Right", "K", "1", "Home", "N")
+    assert user.current == "g2"
+    user.desk.browsing.go_to_id("G6")
+    assert user.current == "g6"
+
+
+def test_a_comment_stays_with_its_object_and_its_digits_grade_nothing(user):
+    user.press("Ctrl+3", "T", "1", "J", "PgDown")
+    assert (user.current, user.grades) == ("g1", {})
+    assert (user.book.label("g0").comment, user.book.label("g0").tags) == ("1j", "Ring")
+    assert user.window.grade_bar.comment.text() == ""
+    user.press("T", "2")
+    user.window.close()
+    assert user.book.label("g1").comment == "2"
+
+
+def test_a_held_key_grades_one_object(user):
+    user.press("1")
+    for _ in range(5):
+        send_key(user.window, "1", held=True)
+        user.until(lambda: user.viewer.seen_at)
+    assert user.grades == {"g0": "A"}
+
+
+def test_keys_faster_than_the_screen_grade_nothing_unseen(user):
+    for key in "1234":
+        send_key(user.window, key)
+    assert (user.current, user.grades) == ("g1", {"g0": "A"})
+
+
+def test_a_slow_file_is_not_graded_nor_drawn_late(user, monkeypatch):
+    release, read = threading.Event(), viewing.read_stamp
+    monkeypatch.setattr(viewing, "read_stamp", lambda *a: release.wait(60) and read(*a))
+    user.hit("End")
+    user.window.repaint()
+    user.qtbot.wait(20)
+    user.hit("1")
+    assert not user.window.panels.original.picture.isVisible()
+    user.hit("Home")
+    release.set()
+    user.until(lambda: user.viewer.is_idle)
+    assert (user.viewer.view.stamp.id, user.grades) == ("g0", {})
+
+
+def test_an_unreadable_file_is_a_placeholder(sit_down, stamps):
+    (stamps / "g1.fits").write_bytes((stamps / "g1.fits").read_bytes()[:5000])
+    user = sit_down(stamps).wait_for_scores()
+    user.press("1", "2")
+    assert (user.current, user.grades) == ("g1", {"g0": "A"})
+    assert "truncated" in user.window.panels.original.message
+    assert not user.window.panels.residual.picture.isVisible()
+
+
+def test_a_grade_that_cannot_be_saved_says_so_and_stays_put(user):
+    journal = user.desk.grader.label_file.with_suffix(".journal")
+    journal.mkdir()
+    user.press("1")
+    assert user.window.banner.isVisible()
+    assert "NOT SAVED" in user.window.banner.text.text()
+    assert (user.current, user.grades) == ("g0", {})
+    journal.rmdir()
+    user.press("1")
+    assert not user.window.banner.isVisible()
+
+
+def test_reopening_resumes_place_order_and_grades(user, sit_down, stamps):
+    assert list(user.desk.browsing.model.order) == list(range(8))
+    user.press("Ctrl+R", "1", "2", "S")
+    place, order = user.current, list(user.desk.browsing.model.order)
+    assert set(user.grades) == {"g2", "g5"}
+    user.window.close()
+    again = sit_down(stamps.with_suffix(".lensview"))
+    assert (again.current, list(again.desk.browsing.model.order)) == (place, order)
+    assert (again.grades, again.desk.grader.preferences.stretch) == (user.grades, "linear")
+
+
+def test_the_original_shows_and_takes_a_grade_before_the_basis(sit_down, stamps, monkeypatch):
+    def never(sources, band, workers):
+        while True:
+            workers.check_cancelled()
+            threading.Event().wait(0.01)
+
+    monkeypatch.setattr(learn, "_learn", never)
+    user = sit_down(stamps)
+    user.press("1")
+    assert (user.book.label("g0").grade, user.book.label("g0").basis) == ("A", "")
+    user.window.status.stop.click()
+    user.until(lambda: not user.desk.scoring.is_running)
+    monkeypatch.undo()
+    user.window.status.stop.click()
+    assert user.wait_for_scores().viewer.view.residual
+
+
+APPLICATION = """
+import os, sys
+from PyQt6.QtCore import QEvent, Qt, QTimer
+from PyQt6.QtGui import QKeyEvent
+from lensview.cli.main import main
+from lensview.gui import app
+
+def opened(shell, request, original=app.Shell.open):
+    original(shell, request)
+    desk = shell.desk
+    def type_a_burst():
+        for key, held in (("1", False), ("1", True), ("2", False), ("3", False)):
+            event = QKeyEvent(QEvent.Type.KeyPress, ord(key), Qt.KeyboardModifier(0), key, held)
+            app.QApplication.sendEvent(desk.window, event)
+        os._exit(9) if sys.argv[1] == "crash" else desk.window.close()
+    desk.scoring.advanced.connect(type_a_burst, Qt.ConnectionType.SingleShotConnection)
+
+app.Shell.open = opened
+sys.exit(main(sys.argv[2:]))
+"""
+
+
+@pytest.mark.parametrize(("ending", "code"), [("close", 0), ("crash", 9)])
+def test_the_real_program_ends_during_work_with_the_grade_kept(sit_down, tmp_path, ending, code):
+    command = [sys.executable, "-c", APPLICATION, ending, "demo", "-w", tmp_path, "--grader", "ana"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert run.returncode == code
+    assert code or "Traceback" not in run.stderr
+    assert sit_down(tmp_path).grades == {"demo_000": "A"}

@@ -1,0 +1,62 @@
+"""Images with known answers, made without lensview's simulator. Not square, and off centre."""
+
+import csv
+
+import numpy as np
+from astropy.io import fits
+from scipy import ndimage
+
+SHAPE = (61, 72)
+CENTRE = (36.3, 29.2)
+
+
+def offsets(shape=SHAPE, centre=CENTRE):
+    y, x = np.indices(shape)
+    return x - centre[0], y - centre[1]
+
+
+def galaxy(shape=SHAPE, centre=CENTRE, radius=4.0, axis_ratio=0.7, angle=0.5, peak=120, psf=1.0):
+    x, y = offsets(shape, centre)
+    along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+    distance = np.sqrt(along**2 + (across / axis_ratio) ** 2 + 0.1)
+    light = ndimage.gaussian_filter(np.exp(-3.67 * (distance / radius) ** 0.5), psf, mode="nearest")
+    return peak * light / light.max()
+
+
+def ring(shape=SHAPE, centre=CENTRE, radius=12.0, peak=5.0, span=360, middle=60, axis_ratio=1):
+    x, y = offsets(shape, centre)
+    turn = (np.degrees(np.arctan2(y, x)) - middle + 180) % 360 - 180
+    along = np.clip((span / 2 + 10 - np.abs(turn)) / 10, 0, 1)
+    distance = np.hypot(x * axis_ratio**0.5, y / axis_ratio**0.5)
+    return peak * along * np.exp(-0.5 * ((distance - radius) / 1.2) ** 2)
+
+
+def spot(x, y, peak=30.0, sigma=1.3, shape=SHAPE):
+    return peak * np.exp(-0.5 * np.hypot(*offsets(shape, (x, y))) ** 2 / sigma**2)
+
+
+def noisy(image, seed=0):
+    return (image + np.random.default_rng(seed).standard_normal(image.shape)).astype(np.float32)
+
+
+def kept(residual, arc):
+    return np.nansum(residual * arc) / np.sum(arc**2)
+
+
+def wcs_header(shape=SHAPE, ra=150.0, dec=2.0, arcsec=0.2):
+    cards = {"CTYPE1": "RA---TAN", "CRVAL1": ra, "CRPIX1": (shape[1] + 1) / 2}
+    cards |= {"CTYPE2": "DEC--TAN", "CRVAL2": dec, "CRPIX2": (shape[0] + 1) / 2}
+    return fits.Header(cards | {"CD1_1": -arcsec / 3600, "CD2_2": arcsec / 3600})
+
+
+def write_fits(path, image, ra=None, **cards):
+    header = fits.Header() if ra is None else wcs_header(image.shape[-2:], ra)
+    header.update(cards)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    fits.writeto(path, image, header, overwrite=True)
+    return path
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
