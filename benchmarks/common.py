@@ -12,9 +12,9 @@ _DISTINCT_STAMPS = 500
 
 def repeated_stamps(work: Path, count: int) -> Path:
     """A folder of 128 px stamps: a simulated set, repeated under different names."""
+    from lensview.io.fits_header import tangent_sky
     from lensview.io.fits_output import write_image
     from lensview.science.simulation.survey import Population, Telescope, simulate_stamp
-    from lensview.workflows.demo import tangent_sky
 
     folder = work / f"stamps-{count}"
     if not folder.exists():
@@ -26,7 +26,7 @@ def repeated_stamps(work: Path, count: int) -> Path:
             if not original.exists():
                 rng, kind = np.random.default_rng(number), "plain" if number % 10 else "lens"
                 image = simulate_stamp(rng, kind, Telescope(), Population()).image
-                write_image(original, image, tangent_sky(rng.random(), rng.random(), Telescope()))
+                write_image(original, image, tangent_sky(rng.random(), rng.random(), 128, 0.1))
             os.link(original, partial / f"g{number:07d}.fits")
         partial.rename(folder)
     return folder

@@ -10,7 +10,7 @@ from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.stamp import Stamp
 from lensview.workflows.analyse import analyse
 from lensview.workflows.batch import Workers
-from lensview.workflows.find import find_lenses
+from lensview.workflows.find import result_columns, scored
 from lensview.workflows.learn import learn_basis
 from lensview.workflows.survey import Paths, open_survey
 
@@ -35,6 +35,6 @@ def find(
     paths: Paths, *, residuals: str | Path | None = None, jobs: int | None = None, **options: Any
 ) -> "Table":
     """The table of ``lensview find``. `options` are those of `open_survey`."""
-    with Workers(jobs) as workers:
-        folder = Path(residuals) if residuals else None
-        return as_table(find_lenses(open_survey(paths, **options), workers, folder))
+    survey, folder = open_survey(paths, **options), Path(residuals) if residuals else None
+    with Workers(jobs) as workers, scored(survey, workers, folder) as scoring:
+        return as_table(result_columns(survey, scoring.results))

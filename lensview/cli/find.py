@@ -16,19 +16,39 @@ class Find(common.Command):
         add("-o", "--output", type=Path, required=True, metavar="TABLE", help=".csv, .fits, .vot")
         add("--residuals", type=Path, metavar="DIR", help="also write each residual, as <id>.fits")
         add("--components", type=common.positive, metavar="K", help="default: automatic per stamp")
+        add(
+            "--purity",
+            type=common.share,
+            metavar="P",
+            help="flag what passes each detector, e.g. 0.99",
+        )
+        add("--save-basis", type=Path, metavar="FILE", help="keep the basis, for --basis-from")
         common.add_batch_options(parser)
 
     @staticmethod
     def run(options: Namespace) -> None:
+        from lensview.io.atomic import check_writable
+        from lensview.io.basis_file import save_basis
         from lensview.io.table_output import check_table_path, write_table
-        from lensview.workflows.find import find_lenses
+        from lensview.workflows.find import result_columns, scored
+        from lensview.workflows.thresholds import thresholds_for
 
         check_table_path(options.output)
         survey = common.survey_from(options)
-        survey.check_not_input(options.output)
-        with common.workers_from(options) as workers:
-            columns = find_lenses(survey, workers, options.residuals)
-        write_table(columns, options.output)
-        failed = int((columns["status"] != "ok").sum())
+        for path in filter(None, (options.output, options.save_basis)):
+            check_writable(path)
+            survey.check_not_input(path)
+        with (
+            common.workers_from(options) as workers,
+            scored(survey, workers, options.residuals) as scoring,
+        ):
+            results = scoring.results
+            thresholds = thresholds_for(options.purity, results) if options.purity else None
+            write_table(result_columns(survey, results, thresholds), options.output)
+            if options.save_basis:
+                save_basis(scoring.basis, options.save_basis)
+        failed = len(results.problems)
         note = f"; {failed} could not be analysed (see the status column)" if failed else ""
         common.say(f"Wrote {len(survey)} rows to {options.output}{note}")
+        if thresholds:
+            common.say(str(thresholds))

@@ -1,24 +1,23 @@
 """Choose a command, run it, and turn errors into one line."""
 
-import os
 import sys
 from collections.abc import Sequence
 
 from lensview import __version__
-from lensview.cli import find, window
+from lensview.cli import evaluate, find, simulate, window
 from lensview.cli.options import Parser
 from lensview.model.errors import LensviewError
 
 _COMMANDS = {
     "demo": window.Demo,
     "find": find.Find,
+    "simulate": simulate.Simulate,
+    "evaluate": evaluate.Evaluate,
+    "tune-islands": evaluate.TuneIslands,
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Stamps are too small to gain from threaded linear algebra, and the window would stutter.
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(name, "1")
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words and words[0] in _COMMANDS:
         name = words.pop(0)
@@ -41,5 +40,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _command_list() -> str:
-    lines = [f"  {name:10}{command.summary()}" for name, command in _COMMANDS.items()]
+    lines = [f"  {name:14}{command.summary()}" for name, command in _COMMANDS.items()]
     return "\n".join(["other commands, each with its own --help:", *lines])

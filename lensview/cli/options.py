@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from lensview.model.settings import RECIPES, SCORERS, SIZE_HANDLINGS
+
 if TYPE_CHECKING:
     from lensview.workflows.batch import Workers
     from lensview.workflows.survey import Survey
 
-_SURVEY_OPTIONS = ("workspace", "band", "basis_from", "components")
+_SURVEY_OPTIONS = ("workspace", "band", "basis_from", "components", "recipe", "sizes", "scorer")
 
 
 class Parser(argparse.ArgumentParser):
@@ -45,6 +47,25 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def count(text: str) -> int:
+    return 0 if text == "0" else positive(text)
+
+
+def amount(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above zero")
+    return float(text)
+
+
+def share(text: str) -> float:
+    """Accepts 0.99, 99 and 99%."""
+    value = float(text.removesuffix("%"))
+    value = value / 100 if value > 1 or text.endswith("%") else value
+    if not 0 < value < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share between 0 and 1")
+    return value
+
+
 def add_workspace_options(parser: Parser) -> None:
     add = parser.add_argument
     add("-w", "--workspace", type=Path, metavar="DIR", help="default: beside the stamps")
@@ -61,11 +82,20 @@ def add_survey_options(parser: Parser, *, paths: str | int = "+") -> None:
         type=Path,
         action="append",
         metavar="PATH",
-        help="learn the PCA basis from these stamps instead",
+        help="other stamps to learn the PCA basis from, or a saved basis",
     )
+    add("--recipe", choices=RECIPES, help="published: the paper's subtraction, as a baseline")
+    add(
+        "--sizes", choices=SIZE_HANDLINGS, help="one basis (default), one per size bin, or rescaled"
+    )
+    add("--scorer", choices=SCORERS, help="built-in: do not adapt the score to these stamps")
 
 
 def add_batch_options(parser: Parser) -> None:
+    add_jobs_option(parser)
+
+
+def add_jobs_option(parser: Parser) -> None:
     parser.add_argument("--jobs", type=positive, metavar="N", help="processes (default: all cores)")
 
 
@@ -73,10 +103,10 @@ def survey_options(options: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(options, name, None) for name in _SURVEY_OPTIONS}
 
 
-def survey_from(options: argparse.Namespace) -> "Survey":
+def survey_from(options: argparse.Namespace, *, for_grading: bool = False) -> "Survey":
     from lensview.workflows.survey import open_survey
 
-    survey = open_survey(options.paths, **survey_options(options))
+    survey = open_survey(options.paths, for_grading=for_grading, **survey_options(options))
     for notice in survey.notices:
         say(notice)
     return survey

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QMainWindow
 
+from lensview.gui.held_keys import HeldKeys
 from lensview.model.grades import Scheme
 
 
@@ -84,6 +86,15 @@ def menus(scheme: Scheme) -> dict[str, list[Spec | None]]:
             Spec("escape", "Put the tool down", "Esc"),
             None,
             Spec("scoring", "Stop or resume scoring"),
+            Spec("purity", "Set the thresholds by purity…"),
+            Spec("tune islands", "Refit the island finder to my grades"),
+            None,
+            Spec("components", "Show the PCA components"),
+            Spec("sample quality", "Plot q over the whole sample"),
+            Spec("save basis", "Save the basis…"),
+            Spec("use basis", "Use a saved basis…"),
+            Spec("own basis", "Learn the basis from these stamps"),
+            Spec("published", "Use the published recipe, as a baseline", toggles=True),
         ],
         "Help": [
             Spec("shortcuts", "Keys", "F1 ?"),
@@ -96,6 +107,7 @@ class Actions:
     def __init__(self, window: QMainWindow, scheme: Scheme) -> None:
         self._actions: dict[str, QAction] = {}
         self._menus = menus(scheme)
+        self.held_keys = HeldKeys(window)
         bar = window.menuBar()
         assert bar is not None
         for title, specs in self._menus.items():
@@ -116,7 +128,13 @@ class Actions:
 
     def connect(self, handlers: dict[str, Callable[[], object]]) -> None:
         for name, handler in handlers.items():
-            self[name].triggered.connect(lambda _=False, handler=handler: handler())
+            self[name].triggered.connect(partial(self._run, self[name], handler))
+
+    def _run(self, action: QAction, handler: Callable[[], object], _: bool = False) -> None:
+        if action.autoRepeat() or not self.held_keys.is_repeat:
+            handler()
+        elif action.isCheckable():
+            action.toggle()
 
     def shortcuts(self) -> Iterator[tuple[str, str, str]]:
         """Menu, keys and meaning of every action that has a key."""

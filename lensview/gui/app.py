@@ -71,6 +71,8 @@ class Shell:
 
     def report(self, _: type, error: BaseException, __: TracebackType | None) -> None:
         """Without this hook, Qt would abort the process."""
+        if isinstance(error, Cancelled):
+            return
         if not isinstance(error, LensviewError):
             traceback.print_exception(error)
         if self.desk:

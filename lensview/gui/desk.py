@@ -4,7 +4,9 @@ from PyQt6.QtCore import QObject, QTimer
 
 from lensview.gui.controllers.browsing import Browsing
 from lensview.gui.controllers.display import Display
+from lensview.gui.controllers.findings import FindingsLine
 from lensview.gui.controllers.grading import Grading
+from lensview.gui.controllers.method import Method
 from lensview.gui.controllers.scoring import Scoring
 from lensview.gui.controllers.tuning import Tuning
 from lensview.gui.controllers.viewer import Viewer
@@ -24,6 +26,8 @@ class Desk(QObject):
         self.scoring = Scoring(window, grader, self.viewer)
         self.browsing = Browsing(window, grader, self.viewer, self.scoring)
         self.display = Display(window, grader, self.viewer)
+        self.findings = FindingsLine(window, self.viewer, self.scoring)
+        self.method = Method(window, grader, self.viewer, self.scoring)
         self.tuning = Tuning(window, grader, self.viewer, self.display)
         self.grading = Grading(window, grader, self.viewer, self.browsing)
         window.commands.connect(

@@ -4,9 +4,10 @@ import numpy as np
 
 from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline
-from lensview.model.analysis import Detection, Residual
+from lensview.model.analysis import Findings
 
 _TURN = np.linspace(0, 2 * np.pi, 49)
+_LEAST_COVERAGE = 0.15
 
 
 def circle(centre: tuple[float, float], radius: float, colour: str) -> Outline:
@@ -14,10 +15,10 @@ def circle(centre: tuple[float, float], radius: float, colour: str) -> Outline:
     return Outline(x, y, colour, dashed=True)
 
 
-def centre_cross(centre: tuple[float, float]) -> list[Outline]:
+def centre_cross(centre: tuple[float, float], colour: str = theme.MARKER) -> list[Outline]:
     reach, level = np.array([-0.8, 0.8]), np.zeros(2)
     x, y = centre
-    return [Outline(x + reach, y + level), Outline(x + level, y + reach)]
+    return [Outline(x + reach, y + level, colour), Outline(x + level, y + reach, colour)]
 
 
 def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
@@ -29,6 +30,35 @@ def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
     ]
 
 
-def found_outlines(residual: Residual, detection: Detection) -> list[Outline]:
-    ring = circle(residual.centre, detection.ring.peak_radius_px, theme.MARKER)
-    return [ring, *centre_cross(residual.centre)]
+def found_outlines(centre: tuple[float, float], findings: Findings) -> list[Outline]:
+    """The fitted ring if it has light on it, each source that earned points, and point images."""
+    outlines, found, middle = centre_cross(centre), findings.components, complex(*centre)
+    if findings.ellipse.coverage > _LEAST_COVERAGE:
+        ring = middle + findings.ellipse.radius_px(_TURN) * np.exp(1j * _TURN)
+        outlines.append(Outline(ring.real, ring.imag, dashed=True))
+    for index in np.flatnonzero(findings.points >= 1):
+        turn = _TURN[::2]
+        shape = 2.5 * (
+            found.major_px[index] * np.cos(turn) + 1j * found.minor_px[index] * np.sin(turn)
+        )
+        edge = (
+            middle
+            + complex(found.x[index], found.y[index])
+            + shape * np.exp(1j * found.angle[index])
+        )
+        outlines.append(
+            Outline(edge.real, edge.imag, theme.ACCENT, caption=_short(findings.points[index]))
+        )
+    for x, y, _ in findings.point_images:
+        outlines += centre_cross((centre[0] + x, centre[1] + y), theme.ACCENT)
+    return outlines
+
+
+def _short(points: float) -> str:
+    return (
+        f"{points:.0f}"
+        if points < 1e4
+        else f"{points / 1000:.0f}k"
+        if points < 1e7
+        else f"{points:.0e}"
+    )

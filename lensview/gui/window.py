@@ -1,7 +1,7 @@
 """The layout of the main window."""
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QCloseEvent
+from PyQt6.QtGui import QCloseEvent, QShowEvent
 from PyQt6.QtWidgets import QHBoxLayout, QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from lensview.gui import theme
@@ -64,6 +64,11 @@ class MainWindow(QMainWindow):
             self.resize(
                 min(max(space.width(), 1200), 1700), min(max(space.height() - 40, 700), 1000)
             )
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        if handle := self.windowHandle():
+            handle.installEventFilter(self.commands.held_keys)
+        super().showEvent(event)
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         stored = settings()

@@ -3,25 +3,41 @@
 from dataclasses import fields
 from pathlib import Path
 
+import h5py
+
 from lensview.io import hdf5
-from lensview.model.basis import Basis
+from lensview.model.basis import Basis, Eigenbasis
 from lensview.model.errors import LensviewError
 
 _FORMAT_VERSION = 1
+_CONTENT = "lensview basis"
+_ATTRIBUTES = {"recipe": str, "is_rescaled": bool, "photon_noise": float, "galaxy_count": int}
 
 
 def save_basis(basis: Basis, path: str | Path) -> None:
     with hdf5.writing(Path(path), _FORMAT_VERSION) as file:
-        file.attrs["content"] = "lensview basis"
-        for field in fields(basis):
-            file[field.name] = getattr(basis, field.name)
+        file.attrs["content"] = _CONTENT
+        file.attrs.update({name: getattr(basis, name) for name in _ATTRIBUTES})
+        file["size_edges_px"] = basis.size_edges_px
+        for number, part in enumerate(basis.bins):
+            for field in fields(part):
+                file[f"bin{number}/{field.name}"] = getattr(part, field.name)
 
 
 def load_basis(path: str | Path) -> Basis:
     try:
         with hdf5.reading(Path(path), _FORMAT_VERSION) as file:
-            stored = {field.name: file[field.name][()] for field in fields(Basis)}
+            edges = file["size_edges_px"][:]
+            groups = [file[f"bin{number}"] for number in range(len(edges) + 1)]
+            bins = [Eigenbasis(*(g[field.name][:] for field in fields(Eigenbasis))) for g in groups]
+            stated = {name: kind(file.attrs[name]) for name, kind in _ATTRIBUTES.items()}
     except (OSError, KeyError) as error:
-        raise LensviewError(f"{path} is not a basis that lensview saved ({error})") from error
-    stored["photon_noise"] = float(stored["photon_noise"])
-    return Basis(**stored)
+        raise LensviewError(f"{path} is not a basis that lensview saved") from error
+    return Basis(tuple(bins), edges, **stated)
+
+
+def is_basis_file(path: Path) -> bool:
+    if not (path.is_file() and h5py.is_hdf5(path)):
+        return False
+    with h5py.File(path, locking=False) as file:
+        return str(file.attrs.get("content")) == _CONTENT

@@ -1,6 +1,7 @@
 """Write an image as FITS."""
 
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -18,10 +19,13 @@ def file_name(object_id: str) -> str:
     return f"{safe}.fits"
 
 
-def write_image(path: Path, image: Floats, sky: SkyMap, unit: str = "", **cards: object) -> None:
+def write_image(
+    path: Path, image: Floats, sky: SkyMap, unit: str = "", rms: Floats | None = None, **cards: Any
+) -> None:
     header = header_for(sky, unit)
     header.update(cards)
+    hdus = fits.HDUList([fits.PrimaryHDU(np.asarray(image), header)])
+    if rms is not None:
+        hdus.append(fits.ImageHDU(np.array(rms), name="RMS"))
     with replacing(path, durable=False) as temporary:
-        fits.PrimaryHDU(np.asarray(image), header).writeto(
-            temporary, output_verify="silentfix+ignore"
-        )
+        hdus.writeto(temporary, output_verify="silentfix+ignore")

@@ -31,3 +31,12 @@ class ResultCache:
             except (OSError, ValueError, KeyError, EOFError, BadZipFile):
                 continue  # cut short by a power failure; its stamps are analysed again
             yield batch
+
+    def write_scores(self, key: str, scores: np.ndarray) -> None:
+        """The final scores of one whole list of objects."""
+        with replacing(self.folder / f"{key}.npy") as temporary, temporary.open("wb") as file:
+            np.save(file, scores)
+
+    def read_scores(self, key: str) -> np.ndarray | None:
+        path = self.folder / f"{key}.npy"
+        return np.load(path) if path.exists() else None

@@ -3,8 +3,9 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from lensview.model.analysis import Corrections
 from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
 from lensview.model.grades import Scheme
-from lensview.model.settings import Adjustment, Preferences, Settings
+from lensview.model.settings import Adjustment, IslandParameters, Preferences, Settings
 from lensview.model.stamp import Objects
 
 FORMAT_VERSION = 1
@@ -54,7 +55,10 @@ class Workspace:
             if stored["format_version"] > FORMAT_VERSION:
                 raise hdf5.NewerFormat(path)
             basis_from = tuple(str(self._find(place)) for place in stored["settings"]["basis_from"])
-            settings = Settings(**stored["settings"] | {"basis_from": basis_from})
+            islands = IslandParameters(**stored["settings"]["islands"])
+            settings = Settings(
+                **stored["settings"] | {"basis_from": basis_from, "islands": islands}
+            )
             inputs = tuple(self._find(place) for place in stored["inputs"])
             return Manifest(inputs, settings, Scheme.from_json(stored["scheme"]))
         except (ValueError, KeyError, TypeError) as error:
@@ -74,6 +78,10 @@ class Workspace:
             write_bytes(self.folder / MANIFEST, json.dumps(stored, indent=2).encode())
         except WriteError as error:
             raise UnwritableWorkspace(f"{error}; choose another workspace with -w") from error
+
+    def change_settings(self, **changes: Any) -> None:
+        if manifest := self.read_manifest():
+            self.write_manifest(replace(manifest, settings=replace(manifest.settings, **changes)))
 
     def _place(self, path: Path) -> dict[str, str]:
         """Both forms, so that the workspace can move with its stamps or without them."""

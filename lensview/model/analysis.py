@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from lensview.model.arrays import Floats, Mask
+import numpy as np
+
+from lensview.model.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,81 @@ class Ring:
     radii_px: Floats
     arc_profile: Floats  # mean over the arc's angles, in units of the noise per pixel
     median_profile: Floats  # median over all angles, likewise
+
+
+@dataclass(frozen=True)
+class Ellipse:
+    """Eq. 7 of the paper, about the galaxy's centre."""
+
+    semi_major_px: float
+    semi_minor_px: float
+    angle: float
+    coverage: float  # the share of its length that has light on it
+    scatter: float  # of that light about the curve, as a share of the radius
+
+    def radius_px(self, angles: Floats) -> Floats:
+        a, b, turn = self.semi_major_px, self.semi_minor_px, angles - self.angle
+        return a * b / np.hypot(b * np.cos(turn), a * np.sin(turn))
+
+
+@dataclass(frozen=True)
+class LensMatch:
+    """The simple lens that best explains a residual."""
+
+    einstein_radius_px: float
+    source_offset: float  # in Einstein radii
+    source_direction: float
+    axis_ratio: float
+    source_size: float  # in Einstein radii
+    arc_snr: float
+    counter_image_snr: float
+    strength: float
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """The sources in a residual, by column. Positions are offsets from the galaxy's centre."""
+
+    x: Floats
+    y: Floats
+    flux: Floats  # in units of the noise per pixel
+    peak: Floats  # the significance of the brightest point
+    major_px: Floats
+    minor_px: Floats
+    angle: Floats
+    off_tangent: (
+        Floats  # 0 for a source that lies along a circle, pi / 2 for one that points inwards
+    )
+    island: Ints
+    zeta: Floats  # of its island
+    nearness: Floats  # from 1 to 0 beyond the radii at which a galaxy lenses
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def radius_px(self) -> Floats:
+        return np.hypot(self.x, self.y)
+
+    @property
+    def elongation(self) -> Floats:
+        return self.major_px / self.minor_px
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """What the detectors make of a residual."""
+
+    ring: Ring
+    lens: LensMatch
+    ellipse: Ellipse
+    point_images: Floats  # (image, 3): x and y from the centre, and significance
+    components: Components
+    points: Floats  # of each component
+
+    @property
+    def island_score(self) -> float:
+        return float(self.points.sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +128,8 @@ class Detection:
     """What a residual holds."""
 
     denoised: Floats  # the significance, curvelet-denoised
-    polar: Floats  # the denoised image as (radius, angle), at `ring.radii_px`
-    ring: Ring
+    polar: Floats  # the denoised image as (radius, angle), at `findings.ring.radii_px`
+    findings: Findings
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,28 +4,46 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from lensview.model.arrays import Floats, Ints
 
 MAX_COMPONENTS = 32
+MAX_PUBLISHED_COMPONENTS = 200
+RESCALED_RADIUS_PX = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
-    components: Floats  # (grid point, component), orthonormal under `metric`
-    metric: Floats  # the weight of each grid point
+class Eigenbasis:
+    components: Floats  # (grid point, component)
     examples: Floats  # (example, component): the training galaxies, each of unit norm
     owners: Ints  # which galaxy each example came from; -1 for a simulated one
-    photon_noise: float  # variance added per unit of light, in units of the sky noise
-
-    @cached_property
-    def name(self) -> str:
-        """Identifies the basis in label files."""
-        return hashlib.sha256(self.components.tobytes()).hexdigest()[:12]
 
     @cached_property
     def variances(self) -> Floats:
         return (self.examples**2).mean(axis=0)
 
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    bins: tuple[Eigenbasis, ...]  # by galaxy size
+    size_edges_px: Floats  # the half-light radii that divide the bins
+    recipe: str
+    is_rescaled: bool  # galaxies are magnified to `RESCALED_RADIUS_PX` before they meet it
+    photon_noise: float  # variance added per unit of light, in units of the sky noise
+    galaxy_count: int
+
+    @cached_property
+    def name(self) -> str:
+        """Identifies the basis in label files."""
+        content = b"".join(part.components.tobytes() for part in self.bins)
+        return hashlib.sha256(content).hexdigest()[:12]
+
     @property
-    def galaxy_count(self) -> int:
-        return int(self.owners.max()) + 1
+    def most_components(self) -> int:
+        return self.bins[0].components.shape[1] if self.recipe == "published" else MAX_COMPONENTS
+
+    def for_size(self, half_light_radius_px: float) -> tuple[Eigenbasis, float]:
+        """The components for a galaxy, and how much to magnify it."""
+        scale = RESCALED_RADIUS_PX / half_light_radius_px if self.is_rescaled else 1.0
+        return self.bins[int(np.searchsorted(self.size_edges_px, half_light_radius_px))], scale

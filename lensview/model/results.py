@@ -1,5 +1,6 @@
 """The numbers that scoring gives for each object."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,11 @@ COLUMNS = (
     "dec",
     "size_px",
 )
-ROW = np.dtype([(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS])
+DETECTORS = COLUMNS[:3]
+_FOR_PAINTING = ("sharpest_px", "painted_snr", "painted_radius_px")
+ROW = np.dtype(
+    [(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS + _FOR_PAINTING]
+)
 OK = "ok"
 
 
@@ -37,18 +42,28 @@ class Measurements:
     values: np.ndarray  # of `ROW`
     features: Floats  # (object, feature)
 
+    def only(self, chosen: np.ndarray) -> "Measurements":
+        return Measurements(*(column[chosen] for column in vars(self).values()))
+
+    @staticmethod
+    def joined(batches: Iterable["Measurements"]) -> "Measurements":
+        columns = zip(*(vars(batch).values() for batch in batches), strict=True)
+        return Measurements(*map(np.concatenate, columns))
+
 
 class Results:
     """A row for each object, filled as measurements arrive. What is unknown is NaN."""
 
     def __init__(self, count: int) -> None:
         self.values = blank_rows(count)
+        self.built_in = np.full(count, np.nan, np.float32)  # the score before any adaptation
         self.done = np.zeros(count, bool)
         self.fingerprints = np.zeros(count, "S20")
         self.problems: dict[int, str] = {}
 
     def fill(self, rows: Ints, batch: Measurements) -> None:
         self.values[rows] = batch.values
+        self.built_in[rows] = batch.values["score"]
         self.fingerprints[rows] = batch.fingerprints
         for index in np.flatnonzero(batch.statuses != OK):
             self.problems[int(rows[index])] = str(batch.statuses[index])

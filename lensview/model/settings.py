@@ -3,6 +3,23 @@
 from dataclasses import dataclass, field
 
 from lensview.model.analysis import Corrections
+from lensview.model.errors import LensviewError
+
+RECIPES = ("lensview", "published")
+SIZE_HANDLINGS = ("one", "bins", "rescale")
+SCORERS = ("adapted", "built-in")
+
+
+@dataclass(frozen=True)
+class IslandParameters:
+    """p0 to p5 of the paper's section 3.2. `benchmarks/train_scorer.py` fitted the defaults."""
+
+    least_flux: float = 10.0  # in units of the noise per pixel
+    angle_tolerance: float = 1.0  # radians
+    radius_factor: float = 1.6
+    neighbour_points: float = 10.0
+    radius_tolerance: float = 1.0
+    least_zeta: float = 3.0
 
 
 @dataclass(frozen=True)
@@ -12,6 +29,15 @@ class Settings:
     band: str = ""  # empty for each object's default band
     basis_from: tuple[str, ...] = ()
     components: int | None = None  # None for an automatic count for each stamp
+    recipe: str = RECIPES[0]
+    sizes: str = SIZE_HANDLINGS[0]
+    scorer: str = SCORERS[0]
+    islands: IslandParameters = IslandParameters()
+
+    def __post_init__(self) -> None:
+        for name, choices in (("recipe", RECIPES), ("sizes", SIZE_HANDLINGS), ("scorer", SCORERS)):
+            if getattr(self, name) not in choices:
+                raise LensviewError(f"{name} must be one of {', '.join(choices)}")
 
 
 @dataclass(frozen=True)
@@ -19,7 +45,7 @@ class Adjustment:
     """What a grader changed in the fit of one object."""
 
     components: int | None = None
-    corrections: Corrections = Corrections()  # noqa: RUF009 (frozen)
+    corrections: Corrections = Corrections()
 
 
 @dataclass
@@ -34,8 +60,10 @@ class Preferences:
     components_for_all: int | None = None
     stretch: str = "asinh"
     contrast: float = 1.0
+    zoom: float = 1.0
     colour_map: str = "grey"
     residual_colour_map: str = "blue and orange"
     show_mask: bool = False
     show_markers: bool = True
+    purity: float = 0.95
     adjustments: dict[str, Adjustment] = field(default_factory=dict)

@@ -4,10 +4,12 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lensview.model.arrays import Floats, Ints, Mask
+from lensview.model.errors import BadStamp
 from lensview.model.sky import SkyMap
 
 MIN_SIDE_PX, MAX_SIDE_PX = 16, 2048
@@ -61,15 +63,38 @@ class Stamp:
     rms: Floats | None = None
     band: str = ""
     bands: tuple[str, ...] = ()  # all that the object has
-    sky: SkyMap = SkyMap()  # noqa: RUF009 (frozen)
+    sky: SkyMap = SkyMap()
     unit: str = ""
     fingerprint: str = ""  # of the pixels of the object's default band
+
+    def __post_init__(self) -> None:
+        image = as_floats(self.image)
+        if (
+            image.ndim != 2
+            or not MIN_SIDE_PX <= min(image.shape) <= max(image.shape) <= MAX_SIDE_PX
+        ):
+            raise BadStamp(
+                f"a stamp needs two sides of {MIN_SIDE_PX} to {MAX_SIDE_PX} px, not {image.shape}"
+            )
+        object.__setattr__(self, "image", image)
+        if self.rms is not None:
+            if np.shape(self.rms) not in ((), image.shape):
+                raise BadStamp(
+                    f"the noise map is {np.shape(self.rms)}, but the image is {image.shape}"
+                )
+            object.__setattr__(self, "rms", np.broadcast_to(as_floats(self.rms), image.shape))
 
     @cached_property
     def position(self) -> tuple[float, float]:
         """RA and Dec of the stamp's middle, in degrees; NaN if unknown."""
         height, width = self.image.shape
         return self.sky.position((width - 1) / 2, (height - 1) / 2)
+
+
+def as_floats(pixels: Any) -> Floats:
+    """In native byte order and with no digit lost. Masked pixels become NaN."""
+    kind = np.result_type(np.asarray(pixels).dtype.newbyteorder("="), np.float32)
+    return np.asarray(np.ma.filled(np.asanyarray(pixels).astype(kind, copy=False), np.nan))
 
 
 def fingerprint_of(image: Floats) -> str:

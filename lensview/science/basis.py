@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from lensview.model.arrays import Floats
-from lensview.model.basis import Basis
+from lensview.model.basis import RESCALED_RADIUS_PX, Basis, Eigenbasis
 from lensview.science import grid
 from lensview.science.align import align
 from lensview.science.frame import Frame, pixel_axes
@@ -15,6 +16,7 @@ from lensview.science.noise import photon_noise
 
 _COMPONENTS = 48
 _GENERIC_GALAXIES = 200
+_LEAST_PER_BIN, _MOST_BINS = 100, 4
 _SMALL_SAMPLE = 400
 _SMALL_SAMPLE_SCALES = (1.0, 0.88, 1.14)
 
@@ -24,6 +26,7 @@ class CleanGalaxy:
     """All that the basis needs from one stamp: no noise, no neighbours, no arcs."""
 
     mixture: Mixture
+    half_light_radius_px: float
     stamp_size_px: int
     photon_noise: float
 
@@ -37,22 +40,50 @@ def clean_galaxy(frame: Frame) -> CleanGalaxy:
     model = guide.mixture.at(x[near] - guide.centre[0], y[near] - guide.centre[1])
     weight = frame.weight[near]
     residual = np.where(weight > 0, (frame.image[near] - model) * np.sqrt(weight), np.nan)
-    return CleanGalaxy(guide.mixture, max(frame.image.shape), photon_noise(residual, model))
+    return CleanGalaxy(
+        guide.mixture,
+        guide.half_light_radius_px,
+        max(frame.image.shape),
+        photon_noise(residual, model),
+    )
 
 
-def build_basis(galaxies: Sequence[CleanGalaxy]) -> Basis:
+def build_basis(galaxies: Sequence[CleanGalaxy], sizes: str = "one") -> Basis:
+    """Learn from galaxies in any order. `sizes` is one of `SIZE_HANDLINGS`."""
+    size_px = float(np.median([galaxy.stamp_size_px for galaxy in galaxies]))
+    usable = [galaxy for galaxy in galaxies if len(galaxy.mixture.amplitudes)]
+    usable.sort(key=lambda g: (g.half_light_radius_px, float(g.mixture.amplitudes.sum())))
+    count = int(np.clip(len(usable) // _LEAST_PER_BIN, 1, _MOST_BINS)) if sizes == "bins" else 1
+    starts = [len(usable) * number // count for number in range(count + 1)]
+    rescales = sizes == "rescale"
+    bins = tuple(_eigenbasis(usable[a:b], size_px, rescales) for a, b in pairwise(starts))
+    edges = np.array([usable[start].half_light_radius_px for start in starts[1:-1]])
+    return Basis(bins, edges, "lensview", rescales, typical_photon_noise(galaxies), len(usable))
+
+
+def typical_photon_noise(galaxies: Sequence[CleanGalaxy]) -> float:
+    measured = [galaxy.photon_noise for galaxy in galaxies if np.isfinite(galaxy.photon_noise)]
+    return max(float(np.median(measured)), 0.0) if measured else 0.0
+
+
+def _eigenbasis(galaxies: Sequence[CleanGalaxy], size_px: float, rescales: bool) -> Eigenbasis:
     """The leading eigenvectors of the galaxies and their mirror images, with no mean removed.
 
-    Simulated smooth galaxies are always added, so one stamp is enough. The order of `galaxies`
-    does not matter.
+    Simulated smooth galaxies are always added, so one stamp is enough.
     """
-    size_px = float(np.median([galaxy.stamp_size_px for galaxy in galaxies]))
-    mixtures = [galaxy.mixture for galaxy in galaxies if len(galaxy.mixture.amplitudes)]
-    mixtures.sort(key=lambda mixture: float(mixture.amplitudes.sum()))
-    scales = _SMALL_SAMPLE_SCALES if len(mixtures) <= _SMALL_SAMPLE else (1.0,)
-    rows = [grid.aligned(mixture, scale) for scale in scales for mixture in mixtures]
-    rows += [grid.aligned(mixture) for mixture in _generic_galaxies(size_px)]
-    owners = np.r_[np.tile(np.arange(len(mixtures)), len(scales)), np.full(_GENERIC_GALAXIES, -1)]
+
+    def on_grid(galaxy: CleanGalaxy, stretch: float = 1) -> Floats:
+        scale = RESCALED_RADIUS_PX / galaxy.half_light_radius_px if rescales else 1
+        return grid.aligned(galaxy.mixture, scale * stretch)
+
+    stretches = _SMALL_SAMPLE_SCALES if len(galaxies) <= _SMALL_SAMPLE else (1.0,)
+    rows = [on_grid(galaxy, stretch) for stretch in stretches for galaxy in galaxies]
+    rows += map(on_grid, _generic_galaxies(size_px))
+    owners = np.r_[
+        np.tile(np.arange(len(galaxies)), len(stretches)), np.full(_GENERIC_GALAXIES, -1)
+    ]
+    if rescales and galaxies:
+        size_px *= RESCALED_RADIUS_PX / galaxies[len(galaxies) // 2].half_light_radius_px
 
     # Weighting by area and by radius gives the faint outskirts, where arcs lie, their due.
     radii = grid.RADII_PX
@@ -64,10 +95,7 @@ def build_basis(galaxies: Sequence[CleanGalaxy]) -> Basis:
     inside = np.count_nonzero(metric)
     left, singular = _leading_vectors(stack[:, :inside] * np.sqrt(metric[:inside]))
     components = np.ascontiguousarray(((left / singular).T.astype(np.float32) @ stack).T)
-
-    measured = [galaxy.photon_noise for galaxy in galaxies if np.isfinite(galaxy.photon_noise)]
-    photons = max(float(np.median(measured)), 0.0) if measured else 0.0
-    return Basis(components, metric, left * singular, np.tile(owners, 2), photons)
+    return Eigenbasis(components, left * singular, np.tile(owners, 2))
 
 
 def _leading_vectors(stack: Floats) -> tuple[Floats, Floats]:
@@ -79,9 +107,9 @@ def _leading_vectors(stack: Floats) -> tuple[Floats, Floats]:
     return span @ left[:, :_COMPONENTS], singular[:_COMPONENTS]
 
 
-def _generic_galaxies(size_px: float) -> list[Mixture]:
+def _generic_galaxies(size_px: float) -> list[CleanGalaxy]:
     rng = np.random.default_rng(0)
-    mixtures = []
+    galaxies = []
     for _ in range(_GENERIC_GALAXIES):
         psf_px = rng.uniform(0.7, 1.8)
         radius_px = np.exp(rng.uniform(np.log(1.5), np.log(max(size_px / 3, 3))))
@@ -93,7 +121,6 @@ def _generic_galaxies(size_px: float) -> list[Mixture]:
             1 / (width**2 * axis_ratio + psf_px**2),
         )
         coefficients = np.array([-along - across, across - along, 0 * along], np.float32).T / 4
-        mixtures.append(
-            Mixture((flux * np.sqrt(along * across)).astype(np.float32), coefficients, 0)
-        )
-    return mixtures
+        mixture = Mixture((flux * np.sqrt(along * across)).astype(np.float32), coefficients, 0)
+        galaxies.append(CleanGalaxy(mixture, float(np.hypot(radius_px, 1.2 * psf_px)), 0, np.nan))
+    return galaxies

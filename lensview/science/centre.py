@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from lensview.model.arrays import Floats
+from lensview.science.peaks import peak_offset
 
 _SIGNIFICANT_PEAK = 1.0  # about five times the noise of the sharpened image
 
@@ -30,14 +31,9 @@ def find_centre(image: Floats) -> tuple[float, float]:
     best = np.argmax(height / (1 + distance**2) ** 2)
     row, column = int(y[best]), int(x[best])
     return (
-        left + column + _vertex(sharp[row, column - 1 : column + 2]),
-        top + row + _vertex(sharp[row - 1 : row + 2, column]),
+        left + column + peak_offset(sharp[row], column),
+        top + row + peak_offset(sharp[:, column], row),
     )
-
-
-def _vertex(three: Floats) -> float:
-    curvature = three[0] - 2 * three[1] + three[2]
-    return float(0.5 * (three[0] - three[2]) / curvature) if curvature < 0 else 0.0
 
 
 def opposite(image: Floats, centre: tuple[float, float]) -> Floats:

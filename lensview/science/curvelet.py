@@ -25,9 +25,10 @@ def denoise(significance: Floats, *, correlation: float = 1.0) -> Floats:
     image = np.where(missing, 0, significance).astype(np.float32)
     # Bright light needs no denoising, and in the transform it would ring into false streaks.
     blurred, step = smooth(image), 3 * WHITE_SMOOTHED * correlation
-    bright = np.clip(np.abs(blurred) / step - 1, 0, 1) * ndimage.gaussian_filter(image, 0.8)
-    faint = _threshold(image - bright, correlation, has_gaps=missing.mean() > 0.1)
-    return np.where(missing, np.nan, faint + bright)
+    bright = np.clip(np.abs(blurred) / step - 1, 0, 1)
+    flattened = image + bright * (blurred.clip(-2 * step, 2 * step) - image)
+    faint = _threshold(flattened, correlation, has_gaps=missing.mean() > 0.1)
+    return np.where(missing, np.nan, faint + bright * (ndimage.gaussian_filter(image, 0.8) - faint))
 
 
 def _threshold(image: Floats, correlation: float, *, has_gaps: bool) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg
 
 from lensview.model.arrays import Floats, Mask
-from lensview.model.basis import MAX_COMPONENTS, Basis
+from lensview.model.basis import MAX_COMPONENTS, Eigenbasis
 from lensview.science import grid
 from lensview.science.guide import Guide
 
@@ -56,15 +56,15 @@ class _Problem:
         return self.nuisance[:, -1:] - self.nuisance[:, :-1] @ coefficients
 
 
-def fit_basis(guide: Guide, basis: Basis) -> Fit:
-    """Solve for 1 to `MAX_COMPONENTS` components.
+def fit_basis(guide: Guide, basis: Eigenbasis, scale: float) -> Fit:
+    """Solve for 1 to `MAX_COMPONENTS` components, with the galaxy magnified by `scale`.
 
     The components are first rotated among themselves so that those which matter for galaxies like
     this one come first. A regularised fit then says what lies under the mask. Filling the mask
     with it keeps a fit with many components from swinging freely beneath an arc.
     """
     region = guide.region
-    columns = _columns(guide, basis)
+    columns = _columns(guide, basis, scale)
     level, residual, mask = guide.light, guide.residual, guide.mask
     for turn in range(_ROUNDS):
         if turn:
@@ -93,19 +93,21 @@ def fit_basis(guide: Guide, basis: Basis) -> Fit:
     return Fit(coefficients, nuisance[:3], nuisance[3:], mask, automatic)
 
 
-def _columns(guide: Guide, basis: Basis) -> Floats:
+def _columns(guide: Guide, basis: Eigenbasis, scale: float) -> Floats:
     cells, at = guide.region.cells, guide.mixture.at
     dx, dy = cells.x - guide.centre[0], cells.y - guide.centre[1]
     columns = np.empty((len(dx), _NUISANCES + basis.components.shape[1] + 1))
     columns[:, :3] = guide.region.plane.T
     columns[:, 3] = (at(dx - 0.05, dy) - at(dx + 0.05, dy)) / 0.1
     columns[:, 4] = (at(dx, dy - 0.05) - at(dx, dy + 0.05)) / 0.1
-    columns[:, _NUISANCES:-1] = grid.warp(dx, dy, guide.mixture.angle) @ basis.components
+    columns[:, _NUISANCES:-1] = (
+        grid.warp(dx * scale, dy * scale, guide.mixture.angle) @ basis.components
+    )
     columns[:, -1] = cells.value
     return columns
 
 
-def _ordered_directions(problem: _Problem, basis: Basis) -> tuple[Floats, Floats]:
+def _ordered_directions(problem: _Problem, basis: Eigenbasis) -> tuple[Floats, Floats]:
     """Combinations of components, by falling signal-to-noise among the stamp's lookalikes."""
     examples = basis.examples
     overlap = examples @ problem.vector

@@ -60,6 +60,7 @@ class Guide:
     region: Region
     mixture: Mixture
     centre: tuple[float, float]
+    axis_ratio: float
     light: Floats  # on the cells, like the rest
     residual: Floats
     mask: Mask
@@ -174,7 +175,8 @@ def _refine(
     used = amplitudes > 0
     mixture = Mixture(amplitudes[used], coefficients[used], float(np.arctan2(cross, plus) / 2))
     found = float(centre[0]), float(centre[1])
-    return Guide(region, mixture, found, np.maximum(light, 0), residual, mask)
+    axis_ratio = float(np.exp(-np.arcsinh(np.hypot(plus, cross) / (inner_flux.sum() + 1e-9))))
+    return Guide(region, mixture, found, axis_ratio, np.maximum(light, 0), residual, mask)
 
 
 def _amplitudes(shapes: Floats, plane: Floats, data: Floats, root: Floats) -> tuple[Floats, Floats]:

@@ -5,7 +5,8 @@ from scipy import ndimage
 
 from lensview.model.analysis import Ring
 from lensview.model.arrays import Floats
-from lensview.science.noise import SMOOTHING_PX, WHITE_SMOOTHED, smooth
+from lensview.science.noise import SMOOTHING_PX, WHITE_SMOOTHED
+from lensview.science.peaks import peak_offset
 from lensview.science.polar import ANGLES, SPOKES, search_radii, to_polar
 
 _LEAST_RADIUS_PX = 2.5
@@ -17,15 +18,16 @@ _MEAN_POSITIVE_NOISE = 0.4
 _CORRELATION_LENGTH_PX = 2 * np.pi**0.5 * SMOOTHING_PX
 
 
-def find_ring(significance: Floats, centre: tuple[float, float], correlation: float = 1.0) -> Ring:
+def find_ring(peaks: Floats, centre: tuple[float, float], correlation: float = 1.0) -> Ring:
     """Search arcs of 60° to 360° at every radius about `centre` (x, y).
 
-    `significance` is a residual over its noise; NaN counts as zero. An arc must stand above the
-    light just inside and outside it.
+    `peaks` is a smoothed residual in units of its own noise. An arc must stand above the light just
+    inside and outside it. The profiles come back in units of the noise per pixel.
     """
-    radii = search_radii(significance.shape)
-    polar = to_polar(smooth(np.nan_to_num(significance)), centre, radii)
-    ridges = _ridges(polar / (WHITE_SMOOTHED * correlation), radii)
+    radii = search_radii(peaks.shape)
+    polar = to_polar(peaks, centre, radii)
+    ridges = _ridges(polar, radii)
+    polar *= WHITE_SMOOTHED * correlation
     ridges = _SATURATION * np.tanh(ridges / _SATURATION)
     # Neighbours mimic short arcs far from the galaxy, so both of those count for less.
     nearness = 1 / np.hypot(1, radii / (0.4 * radii[-1]))
@@ -64,7 +66,4 @@ def _ridges(polar: Floats, radii: Floats) -> Floats:
 def _peak_near(profile: Floats, radii: Floats, row: int) -> float:
     first = max(row - 3, 1)
     row = first + int(np.argmax(profile[first : min(row + 4, len(profile) - 1)]))
-    before, here, after = profile[row - 1 : row + 2]
-    curvature = before - 2 * here + after
-    shift = np.clip(0.5 * (before - after) / curvature, -0.5, 0.5) if curvature < 0 else 0
-    return float(radii[row] + shift * radii[1])
+    return float(radii[row] + peak_offset(profile, row) * radii[1])

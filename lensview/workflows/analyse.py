@@ -3,33 +3,41 @@
 import numpy as np
 
 from lensview.model.analysis import Analysis, Corrections, Detection, Residual
-from lensview.model.arrays import Mask
-from lensview.model.basis import MAX_COMPONENTS, Basis
+from lensview.model.arrays import Floats, Mask
+from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.settings import IslandParameters
 from lensview.model.stamp import Stamp
 from lensview.science.curvelet import denoise
 from lensview.science.frame import make_frame
 from lensview.science.polar import to_polar
-from lensview.science.rings import find_ring
-from lensview.science.subtract import Subtraction
+from lensview.science.published import PublishedSubtraction
+from lensview.science.robust import RobustSubtraction
+from lensview.science.search import Scene, search
+from lensview.science.subtraction import Subtraction
 
 
 def analyse(
-    stamp: Stamp,
+    stamp: Stamp | Floats,
     basis: Basis,
     *,
     components: int | None = None,
     corrections: Corrections | None = None,
+    islands: IslandParameters | None = None,
 ) -> Analysis:
     """Subtract the galaxy and search what is left. Raises `BadStamp` if that cannot be done."""
-    subtraction = subtract(stamp, basis, corrections)
+    subtraction = subtract(
+        stamp if isinstance(stamp, Stamp) else Stamp("", stamp), basis, corrections
+    )
     residual = residual_of(subtraction, components)
-    return Analysis(residual, detect(subtraction, residual))
+    return Analysis(residual, detect(subtraction, residual, islands or IslandParameters()))
 
 
-def check_components(components: int | None) -> None:
-    if components is not None and not 1 <= components <= MAX_COMPONENTS:
-        raise LensviewError(f"the component count must be 1 to {MAX_COMPONENTS}, not {components}")
+def check_components(components: int | None, basis: Basis) -> None:
+    if components is not None and not 1 <= components <= basis.most_components:
+        raise LensviewError(
+            f"the component count must be 1 to {basis.most_components}, not {components}"
+        )
 
 
 def subtract(stamp: Stamp, basis: Basis, corrections: Corrections | None = None) -> Subtraction:
@@ -38,10 +46,14 @@ def subtract(stamp: Stamp, basis: Basis, corrections: Corrections | None = None)
     centre = corrections.centre
     if centre is not None:
         height, width = stamp.image.shape
+        if not (-1 <= centre[0] <= width and -1 <= centre[1] <= height):
+            raise BadStamp(f"the chosen centre, {centre}, is outside the stamp")
         centre = float(np.clip(centre[0], 1, width - 2)), float(np.clip(centre[1], 1, height - 2))
     ignore = painted_pixels(corrections, stamp.image.shape) if corrections.ignored else None
     try:
-        return Subtraction(frame, basis, centre=centre, ignore=ignore)
+        if basis.recipe == "published":
+            return PublishedSubtraction(frame, basis, centre=centre)
+        return RobustSubtraction(frame, basis, centre=centre, ignore=ignore)
     except (ValueError, RuntimeError) as error:
         raise BadStamp(f"the galaxy could not be fitted ({error})") from error
 
@@ -55,7 +67,7 @@ def painted_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask:
 
 
 def residual_of(subtraction: Subtraction, components: int | None) -> Residual:
-    check_components(components)
+    check_components(components, subtraction.basis)
     frame, count = subtraction.frame, components or subtraction.automatic_components
     left = subtraction.residual(count)
     q_curve, q_fit_curve = subtraction.quality_curves
@@ -77,9 +89,15 @@ def residual_of(subtraction: Subtraction, components: int | None) -> Residual:
     )
 
 
-def detect(subtraction: Subtraction, residual: Residual) -> Detection:
-    correlation = subtraction.frame.correlation
-    ring = find_ring(residual.significance, residual.centre, correlation)
-    denoised = denoise(residual.significance, correlation=correlation)
-    polar = to_polar(denoised, residual.centre, ring.radii_px, outside=np.nan)
-    return Detection(denoised, polar, ring)
+def scene_of(subtraction: Subtraction, significance: Floats) -> Scene:
+    image = np.where(subtraction.valid, significance, 0)
+    return Scene(
+        image, subtraction.centre, subtraction.frame.correlation, subtraction.half_light_radius_px
+    )
+
+
+def detect(subtraction: Subtraction, residual: Residual, islands: IslandParameters) -> Detection:
+    findings = search(scene_of(subtraction, residual.significance), islands)
+    denoised = denoise(residual.significance, correlation=subtraction.frame.correlation)
+    polar = to_polar(denoised, residual.centre, findings.ring.radii_px, outside=np.nan)
+    return Detection(denoised, polar, findings)

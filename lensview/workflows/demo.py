@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from astropy.io import fits
 from platformdirs import user_data_path
 
+from lensview.io.fits_header import tangent_sky
 from lensview.io.fits_output import file_name, write_image
-from lensview.model.sky import SkyMap
 from lensview.science.simulation.survey import Population, Telescope, simulate_stamp
 from lensview.workflows.batch import Workers
 
@@ -31,13 +30,8 @@ def make_demo(folder: Path, workers: Workers) -> Path:
         if not path.exists():
             rng = np.random.default_rng([7, number])
             simulated = simulate_stamp(rng, _KINDS[number % len(_KINDS)], _TELESCOPE, _POPULATION)
-            sky = tangent_sky(53 + rng.random(), -28 + rng.random(), _TELESCOPE)
+            sky = tangent_sky(
+                53 + rng.random(), -28 + rng.random(), _TELESCOPE.size_px, _TELESCOPE.pixel_arcsec
+            )
             write_image(path, simulated.image, sky, "electron")
     return stamps
-
-
-def tangent_sky(ra: float, dec: float, telescope: Telescope) -> SkyMap:
-    middle, step = (telescope.size_px + 1) / 2, telescope.pixel_arcsec / 3600
-    cards = {"CTYPE1": "RA---TAN", "CRVAL1": ra, "CRPIX1": middle, "CDELT1": -step}
-    cards |= {"CTYPE2": "DEC--TAN", "CRVAL2": dec, "CRPIX2": middle, "CDELT2": step}
-    return SkyMap(fits.Header(cards).tostring(endcard=False, padding=False))

@@ -4,6 +4,7 @@ import getpass
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from lensview.io.atomic import WriteError
 from lensview.io.label_store import LabelStore
@@ -65,6 +66,11 @@ class Grader:
         if residual is None:
             return label
         return replace(label, basis=residual.basis, components=residual.components, q=residual.q)
+
+    def change_settings(self, **changes: Any) -> None:
+        """For everyone who opens the workspace from now on."""
+        self.workspace.change_settings(**changes)
+        self.survey = replace(self.survey, settings=replace(self.survey.settings, **changes))
 
     def save_preferences(self) -> None:
         if self.preferences != self._saved:

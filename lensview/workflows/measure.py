@@ -1,63 +1,107 @@
 """Turn stamps into rows of numbers. This is what batch workers run."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lensview.io.fits_output import file_name, write_image
+from lensview.io.resources import built_in_scorer
 from lensview.io.stamps import read_stamp
+from lensview.model.analysis import Findings
+from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
 from lensview.model.results import OK, Measurements, blank_rows
 from lensview.model.settings import Settings
 from lensview.model.stamp import Source, Stamp
-from lensview.science.rings import find_ring
-from lensview.workflows.analyse import subtract
+from lensview.science.features import Fitted, describe
+from lensview.science.islands import sharpest_fwhm_px
+from lensview.science.network import log_odds
+from lensview.science.search import search
+from lensview.workflows.analyse import scene_of, subtract
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    values: dict[str, float]  # by column
+    features: Floats
+    findings: Findings
+    residual: Floats  # in the stamp's units
+
+
+def measure_stamp(stamp: Stamp, basis: Basis, settings: Settings) -> Measured:
+    subtraction = subtract(stamp, basis)
+    components = settings.components or subtraction.automatic_components
+    left = subtraction.residual(components)
+    significance = left / subtraction.noise
+    q, q_fit = subtraction.quality(significance)
+    scene = scene_of(subtraction, significance)
+    findings = search(scene, settings.islands)
+    galaxy = Fitted(subtraction.galaxy, subtraction.axis_ratio, subtraction.angle, q, q_fit)
+    radius_px = findings.lens.einstein_radius_px
+    values = {
+        "ring_score": findings.ring.significance,
+        "island_score": min(findings.island_score, 1e30),
+        "radius_px": radius_px,
+        "radius_arcsec": radius_px * stamp.sky.pixel_arcsec,
+        "components": components,
+        "q": q,
+        "q_fit": q_fit,
+        "ra": stamp.position[0],
+        "dec": stamp.position[1],
+        "size_px": subtraction.half_light_radius_px,
+        "sharpest_px": sharpest_fwhm_px(findings.components),
+    }
+    residual = (left * np.float64(subtraction.frame.sigma)).astype(stamp.image.dtype)
+    return Measured(values, describe(scene, findings, galaxy), findings, residual)
 
 
 def measure_sources(
     sources: Sequence[Source], basis: Basis, settings: Settings, residuals: Path | None
 ) -> Measurements:
     """One bad stamp costs one row."""
-    values, statuses = blank_rows(len(sources)), [OK] * len(sources)
-    fingerprints = np.zeros(len(sources), "S20")
+    batch = Batch(len(sources))
     for index, source in enumerate(sources):
+        batch.signatures[index] = source.signature
         try:
             stamp = read_stamp(source, settings.band)
-            fingerprints[index] = stamp.fingerprint
-            for name, value in _measure(stamp, basis, settings, residuals).items():
-                values[name][index] = value
+            batch.fingerprints[index] = stamp.fingerprint
+            batch.put(index, measured := measure_stamp(stamp, basis, settings))
         except BadStamp as error:
-            statuses[index] = str(error)
-    signatures = np.array([source.signature for source in sources], np.uint64)
-    features = np.zeros((len(sources), 0))
-    return Measurements(signatures, fingerprints, np.array(statuses), values, features)
+            batch.statuses[index] = str(error)
+            continue
+        if residuals:
+            cards: dict[str, Any] = {
+                "NCOMP": (measured.values["components"], "PCA components"),
+                "BASIS": basis.name,
+            }
+            write_image(
+                residuals / file_name(stamp.id), measured.residual, stamp.sky, stamp.unit, **cards
+            )
+    return batch.finished()
 
 
-def _measure(
-    stamp: Stamp, basis: Basis, settings: Settings, residuals: Path | None
-) -> dict[str, float]:
-    subtraction = subtract(stamp, basis)
-    components = settings.components or subtraction.automatic_components
-    left = subtraction.residual(components)
-    if residuals:
-        image = (left * np.float64(subtraction.frame.sigma)).astype(stamp.image.dtype)
-        cards = {"NCOMP": (components, "PCA components"), "BASIS": basis.name}
-        write_image(residuals / file_name(stamp.id), image, stamp.sky, stamp.unit, **cards)
-    significance = left / subtraction.noise
-    q, q_fit = subtraction.quality(significance)
-    ring = find_ring(significance, subtraction.centre, subtraction.frame.correlation)
-    ra, dec = stamp.position
-    return {
-        "score": ring.significance,
-        "ring_score": ring.significance,
-        "radius_px": ring.peak_radius_px,
-        "radius_arcsec": ring.peak_radius_px * stamp.sky.pixel_arcsec,
-        "components": components,
-        "q": q,
-        "q_fit": q_fit,
-        "ra": ra,
-        "dec": dec,
-        "size_px": subtraction.half_light_radius_px,
-    }
+class Batch:
+    """`Measurements` in the making."""
+
+    def __init__(self, count: int) -> None:
+        self.signatures, self.fingerprints = np.zeros(count, np.uint64), np.zeros(count, "S20")
+        self.statuses = [OK] * count
+        self._values = blank_rows(count)
+        self._features = np.full((count, len(built_in_scorer()["mean"])), np.nan, np.float32)
+
+    def put(self, index: int, measured: Measured, **more: float) -> None:
+        self._features[index] = measured.features
+        for name, value in (measured.values | more).items():
+            self._values[name][index] = value
+
+    def finished(self) -> Measurements:
+        """With the built-in scorer's verdict as `score`."""
+        self._values["score"] = log_odds(self._features, built_in_scorer())
+        statuses = np.array(self.statuses)
+        return Measurements(
+            self.signatures, self.fingerprints, statuses, self._values, self._features
+        )

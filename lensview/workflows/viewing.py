@@ -10,12 +10,12 @@ from lensview.io.stamps import read_stamp
 from lensview.model.analysis import Detection, Residual
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
-from lensview.model.settings import Adjustment
+from lensview.model.settings import Adjustment, IslandParameters
 from lensview.model.stamp import Source, Stamp
 from lensview.science.frame import Frame, make_frame
 
 if TYPE_CHECKING:
-    from lensview.science.subtract import Subtraction
+    from lensview.science.subtraction import Subtraction
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Request:
     band: str
     basis: Basis | None  # None while it is being learnt
     adjustment: Adjustment
+    islands: IslandParameters
     fingerprint: str = ""  # that the pixels must have, if any is on record
 
 
@@ -69,7 +70,9 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
         if residual is None:
             residual = analyse.residual_of(subtraction, request.adjustment.components)
             yield (view := replace(view, residual=residual))
-        yield replace(view, detection=view.detection or analyse.detect(subtraction, residual))
+        yield replace(
+            view, detection=view.detection or analyse.detect(subtraction, residual, request.islands)
+        )
     except BadStamp as error:
         yield replace(view, problem=str(error))
 
@@ -86,7 +89,7 @@ def reuse(request: Request, earlier: View | None) -> View:
         return replace(view, subtraction=None, residual=None, detection=None)
     if old.adjustment != request.adjustment:
         return replace(view, residual=None, detection=None)
-    return view
+    return view if old.islands == request.islands else replace(view, detection=None)
 
 
 def _load(request: Request) -> View:

@@ -155,3 +155,12 @@ def test_painted_pixels_have_no_say(basis):
 def test_the_order_of_the_training_stamps_does_not_matter():
     images = [noisy(galaxy(radius=3 + n), n) for n in range(4)]
     assert learn(images).name == learn(images[::-1]).name
+
+
+def test_size_bins_divide_the_sample_and_subtract_as_well():
+    radii = np.linspace(2, 7, 10)
+    galaxies = [clean_galaxy(make_frame(noisy(galaxy(radius=r), n))) for n, r in enumerate(radii)]
+    basis = build_basis(galaxies * 20, "bins")
+    assert basis.for_size(1)[0] is basis.bins[0] is not basis.for_size(30)[0]
+    for sized in (basis, build_basis(galaxies, "rescale")):
+        assert residual_of(noisy(galaxy(radius=5), 77), sized).q == pytest.approx(1, abs=0.15)

@@ -102,3 +102,24 @@ def test_the_cache_never_outlives_the_pixels(stamps, tmp_path):
 def test_euclid_files_are_analysed_in_vis(real_data):
     survey = lensview.open_survey(real_data / "euclid-lenses")
     assert [(stamp.band, stamp.rms is not None) for stamp in survey] == [("VIS", True)] * 4
+
+
+@pytest.mark.parametrize("options", [{}, {"sizes": "rescale"}, {"recipe": "published"}])
+def test_a_saved_basis_gives_the_same_table(stamps, tmp_path, options):
+    words = [word for name, value in options.items() for word in (f"--{name}", value)]
+    assert find(stamps, "-o", tmp_path / "a.csv", "--save-basis", tmp_path / "b.h5", *words) == 0
+    assert find(stamps, "-o", tmp_path / "b.csv", "--basis-from", tmp_path / "b.h5") == 0
+    assert read_csv(tmp_path / "a.csv") == read_csv(tmp_path / "b.csv")
+
+
+def test_the_published_recipe_eats_an_arc_that_is_in_its_basis(stamps):
+    survey = lensview.open_survey(stamps, recipe="published")
+    residual = lensview.analyse(survey["g2"], lensview.learn_basis(survey)).residual
+    assert abs(kept(residual.image, ring())) < 0.1
+
+
+def test_thresholds_by_purity(stamps, tmp_path, capsys):
+    assert find(stamps, "-o", tmp_path / "t.csv", "--purity", "95%") == 0
+    passing = {row["id"] for row in read_csv(tmp_path / "t.csv") if row["score_passes"] == "1"}
+    assert passing == {"g2", "g5"}
+    assert "simulated non-lenses" in capsys.readouterr().err

@@ -1,5 +1,7 @@
 """The order of the list, and moving through it."""
 
+import os
+import re
 from contextlib import suppress
 from itertools import chain
 
@@ -28,6 +30,8 @@ class Browsing(QObject):
         self._window, self._grader, self._viewer, self._scoring = window, grader, viewer, scoring
         self._objects, self._list = grader.survey.objects, window.objects
         self._ranks = {grade.name: rank for rank, grade in enumerate(grader.survey.scheme.grades)}
+        # Long ids lose the words that they all begin with, as in KiDSDR4_J0012.
+        self._shared_prefix = re.sub(r"[^_-]*$", "", os.path.commonprefix(self._objects.ids))  # noqa: RUF071
         self.model = ObjectModel(self._cell, len(self._objects))
         self.model.set_order(grader.workspace.read_order(grader.name, self._objects))
         self._list.show_model(self.model)
@@ -69,11 +73,12 @@ class Browsing(QObject):
         if 0 <= position < len(self.model.order):
             self.go_to_row(int(self.model.order[position]))
 
-    def step(self, by: int) -> None:
+    def step(self, by: int) -> bool:
         if 0 <= self.position + by < len(self.model.order):
             self.go_to_position(self.position + by)
-        else:
-            self._window.status.say(f"That is the {'end' if by > 0 else 'start'} of the list.")
+            return True
+        self._window.status.say(f"That is the {'end' if by > 0 else 'start'} of the list.")
+        return False
 
     def go_to_id(self, text: str) -> None:
         """To this id, or else to the first that contains the text."""
@@ -155,10 +160,11 @@ class Browsing(QObject):
     def _cell(self, row: int, column: str) -> tuple[str, str]:
         name, results = self._objects.ids[row], self._scoring.results
         if column == "id":
-            return name, theme.TEXT
+            return name.removeprefix(self._shared_prefix) if len(name) > 14 else name, theme.TEXT
         if column == "grade":
-            grade = self._grader.book.label(name).grade
-            return grade, theme.grade_colour(self._ranks.get(grade, -1))
+            label = self._grader.book.label(name)
+            text = label.grade + (" ✎" if label.tags or label.comment else "")
+            return text, theme.grade_colour(self._ranks.get(label.grade, -1))
         if column == "score" and row in results.problems:
             return "failed", theme.WARNING
         if column == "score" and results.done[row]:

@@ -16,6 +16,7 @@ from lensview.gui.stretch import (
 )
 from lensview.gui.widgets.image_panel import Legend
 from lensview.gui.widgets.labels import sentence
+from lensview.gui.widgets.outlines import Outline
 from lensview.gui.window import MainWindow
 from lensview.model.analysis import Detection, Residual
 from lensview.model.arrays import Floats
@@ -34,6 +35,8 @@ class Display(QObject):
         self._preferences = preferences = grader.preferences
         self._mask_forced = False
         self._drawn: View | None = None
+        self._panels.zoom(preferences.zoom)
+        self._panels.zoomed.connect(lambda zoom: setattr(preferences, "zoom", zoom))
         viewer.moved.connect(self._forget)
         viewer.updated.connect(self._draw)
         for panel in self._panels.images:
@@ -62,7 +65,7 @@ class Display(QObject):
 
     @property
     def residual_limit(self) -> float:
-        return max(self._viewer.view.residual_peak, 6) / self._preferences.contrast
+        return float(np.clip(self._viewer.view.residual_peak, 6, 30)) / self._preferences.contrast
 
     def force_mask(self, forced: bool) -> None:
         self._mask_forced = forced
@@ -96,12 +99,13 @@ class Display(QObject):
         """Nothing of one object may stay on the screen beside another."""
         self._drawn = None
         self._clear_detection("")
+        self._panels.centre_view()
+        self._window.status.say("")
 
     def _clear_detection(self, message: str) -> None:
         self._panels.denoised.show_message("Denoised", message)
         self._panels.polar.empty()
         self._panels.profile.empty()
-        self._window.findings.clear()
 
     def _draw(self) -> None:
         view, drawn, panels = self._viewer.view, self._drawn, self._panels
@@ -151,7 +155,13 @@ class Display(QObject):
             colour_table(preferences.colour_map),
             Legend(title, stamp.band, stamp.sky.pixel_arcsec, view.compass),
         )
-        panel.show_markers(residual.mask if residual and self._shows_mask else None, ())
+        panel.show_markers(
+            residual.mask if residual and self._shows_mask else None, self._strokes()
+        )
+
+    def _strokes(self) -> list[Outline]:
+        discs = self._viewer.adjustment.corrections.ignored if self._shows_mask else ()
+        return [markers.circle((x, y), radius, theme.WARNING) for x, y, radius in discs]
 
     def _about_zero(self, image: Floats) -> tuple[np.ndarray, np.ndarray]:
         limit, preferences = self.residual_limit, self._preferences
@@ -166,16 +176,18 @@ class Display(QObject):
         panel.show_picture(*self._about_zero(residual.significance), legend)
         if self._shows_mask:
             aperture = markers.circle(residual.centre, residual.aperture_px, theme.TEXT)
-            panel.show_markers(residual.mask, [aperture, *markers.centre_cross(residual.centre)])
+            panel.show_markers(
+                residual.mask, [aperture, *self._strokes(), *markers.centre_cross(residual.centre)]
+            )
         elif self._viewer.view.detection is not None or not self._preferences.show_markers:
             panel.show_markers(None, ())
         self._panels.quality.show_residual(residual)
 
     def _draw_detection(self, view: View, residual: Residual, detection: Detection) -> None:
-        panels, ring, marked = self._panels, detection.ring, self._preferences.show_markers
+        panels, ring, marked = self._panels, detection.findings.ring, self._preferences.show_markers
         panels.denoised.show_picture(*self._about_zero(detection.denoised), Legend("Denoised"))
         panels.denoised.show_markers(
-            None, markers.found_outlines(residual, detection) if marked else ()
+            None, markers.found_outlines(residual.centre, detection.findings) if marked else ()
         )
         if marked and not self._shows_mask:
             panels.residual.show_markers(
@@ -183,13 +195,6 @@ class Display(QObject):
             )
         panels.polar.show_polar(*self._about_zero(detection.polar), ring, marked)
         panels.profile.show_ring(ring)
-        arcsec = ring.peak_radius_px * view.stamp.sky.pixel_arcsec if view.stamp else np.nan
-        radius = f"{ring.peak_radius_px:.1f} px" + (
-            f" = {arcsec:.2f}″" if np.isfinite(arcsec) else ""
-        )
-        self._window.findings.setText(
-            f"peak at {radius} · ring significance {ring.significance:.1f}"
-        )
 
     def _read_out(self, x: float, y: float) -> None:
         stamp, residual = self._viewer.view.stamp, self._viewer.view.residual

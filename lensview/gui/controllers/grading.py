@@ -40,7 +40,7 @@ class Grading(QObject):
             {
                 "clear grade": lambda: self._change(grade=""),
                 "comment": self._bar.comment.setFocus,
-                "escape": window.setFocus,
+                "escape": self._drop_comment,
                 "undo": lambda: self._travel(grader.book.undo, "undo"),
                 "redo": lambda: self._travel(grader.book.redo, "redo"),
                 "auto advance": self._remember_auto_advance,
@@ -53,9 +53,10 @@ class Grading(QObject):
 
     def grade(self, name: str) -> None:
         if self._change(grade=name):
-            self._window.status.say(f"{self._viewer.view.request.source.id}: {name}")
-            if self._grader.preferences.auto_advance:
-                self._browsing.step(1)
+            message = f"{self._viewer.view.request.source.id}: {name}"
+            if self._grader.preferences.auto_advance and not self._browsing.step(1):
+                message += ". That was the end of the list."
+            self._window.status.say(message)
 
     def toggle_tag(self, tag: str) -> None:
         tags = self._grader.book.label(self._viewer.view.request.source.id).tag_list
@@ -109,6 +110,11 @@ class Grading(QObject):
     def _keep_comment(self) -> None:
         if self._bar.comment.isModified():
             self._change()
+
+    def _drop_comment(self) -> None:
+        self._bar.comment.setModified(False)
+        self._window.setFocus()
+        self.show_label()
 
     def _leave_comment(self) -> None:
         self._keep_comment()

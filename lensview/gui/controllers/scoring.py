@@ -1,31 +1,36 @@
 """Learn the basis and score the whole survey, in the background."""
 
-from dataclasses import replace
+from contextlib import suppress
+from functools import partial
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.jobs import Task
 from lensview.gui.window import MainWindow
-from lensview.model.errors import Cancelled
+from lensview.model.basis import Basis
+from lensview.model.errors import Cancelled, LensviewError
 from lensview.model.results import Results
 from lensview.workflows.batch import Workers
 from lensview.workflows.grading import Grader
+from lensview.workflows.survey import Survey
+from lensview.workflows.thresholds import Thresholds, thresholds_for
 
 
 class Scoring(QObject):
     advanced = pyqtSignal()  # `results` holds more
     finished = pyqtSignal()
-    _learnt = pyqtSignal(object)
+    _learnt = pyqtSignal(object, object)
 
     def __init__(self, window: MainWindow, grader: Grader, viewer: Viewer) -> None:
         super().__init__(window)
-        self._window, self._survey, self._viewer = window, grader.survey, viewer
+        self._window, self._grader, self._viewer = window, grader, viewer
         self.results = Results(len(grader.survey))
         self.is_complete = False
+        self.thresholds: Thresholds | None = None
         self._task: Task | None = None
         self._has_begun = False
-        self._learnt.connect(viewer.use_basis)
+        self._learnt.connect(self._on_learnt)
         viewer.shown.connect(self._begin)
         window.status.stop.clicked.connect(self._toggle)
         window.commands.connect({"scoring": self._toggle})
@@ -41,6 +46,23 @@ class Scoring(QObject):
             task.cancel()
             task.wait()
 
+    def restart(self) -> None:
+        """Forget the basis and the scores, since the settings have changed."""
+        self.close()
+        self.results, self.is_complete, self.thresholds = (
+            Results(len(self._grader.survey)),
+            False,
+            None,
+        )
+        self._viewer.use_basis(None)
+        self._start()
+
+    def set_thresholds(self) -> None:
+        self.thresholds = None
+        if self.is_complete:
+            self.thresholds = thresholds_for(self._grader.preferences.purity, self.results)
+        self.advanced.emit()
+
     def _begin(self) -> None:
         """The first picture comes first."""
         if not self._has_begun:
@@ -54,7 +76,9 @@ class Scoring(QObject):
             self._start()
 
     def _start(self) -> None:
-        self._task = Task(self._work, self)
+        self._task = Task(
+            partial(self._work, self._grader.survey, self._viewer.basis, self.results), self
+        )
         self._task.progressed.connect(self._on_progress)
         self._task.ended.connect(self._on_ended)
         self._task.start()
@@ -64,15 +88,19 @@ class Scoring(QObject):
         status.stop.setText("Stop")
         status.stop.show()
 
-    def _work(self, workers: Workers) -> None:
-        from lensview.workflows.find import score_survey
+    def _work(
+        self, survey: Survey, basis: Basis | None, results: Results, workers: Workers
+    ) -> None:
+        from lensview.workflows import scoring
         from lensview.workflows.learn import learn_basis
 
-        settings = replace(self._survey.settings, band=self._viewer.band)
-        survey = replace(self._survey, settings=settings)
-        basis = self._viewer.basis or learn_basis(survey, workers)
-        self._learnt.emit(basis)
-        score_survey(survey, basis, workers, self.results)
+        basis = basis or learn_basis(survey, workers)
+        self._learnt.emit(basis, results)
+        scoring.Scoring(survey, basis, self._grader.workspace.cache, results).run(workers)
+
+    def _on_learnt(self, basis: Basis, results: Results) -> None:
+        if results is self.results:
+            self._viewer.use_basis(basis)
 
     def _on_progress(self, stage: str, done: int, total: int) -> None:
         self._window.status.show_progress(stage, done, total)
@@ -88,7 +116,8 @@ class Scoring(QObject):
         status.progress.hide()
         status.stop.setText("Resume scoring" if self._viewer.basis else "Learn the basis")
         status.stop.setVisible(not self.is_complete)
-        self.advanced.emit()
+        with suppress(LensviewError):  # too high a purity for this sample; setting it says so
+            self.set_thresholds()
         if self.is_complete:
             self.finished.emit()
         elif task.error and not isinstance(task.error, Cancelled):

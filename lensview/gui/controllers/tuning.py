@@ -109,7 +109,7 @@ class Tuning(QObject):
         self._bar.show_residual(residual)
         if residual:
             wanted = self._preferences.components_for_all or self._viewer.adjustment.components
-            self._bar.show_count(wanted or residual.automatic_components)
+            self._bar.show_count(wanted or residual.automatic_components, len(residual.q_curve))
         self._show_mode()
 
     def _show_mode(self) -> None:

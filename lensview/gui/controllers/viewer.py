@@ -15,6 +15,8 @@ from lensview.workflows.grading import Grader
 from lensview.workflows.viewing import Request, View, develop, reuse
 
 _MOST_VIEWS, _MOST_PIXELS = 24, 6_000_000
+# A key that comes sooner than this after the painting was typed before the picture could be seen.
+_LEAST_LOOK_MS = 60
 
 
 class Viewer(QObject):
@@ -27,11 +29,14 @@ class Viewer(QObject):
         super().__init__(window)
         self._grader = grader
         self.row = 0
-        self.band = grader.survey.settings.band
         self.basis: Basis | None = None
         self.view = View(self.request_for(0))
         self.seen_at: float | None = None  # when the current object was first on the screen
-        self._visit = 0
+        self._is_painted = False
+        self._look = QTimer(self)
+        self._look.setSingleShot(True)
+        self._look.setInterval(_LEAST_LOOK_MS)
+        self._look.timeout.connect(self._on_seen)
         self._upcoming: Sequence[int] = ()
         self._views: dict[str, View] = {}
         self._pool = ThreadPoolExecutor(2, "viewer")
@@ -55,15 +60,25 @@ class Viewer(QObject):
         adjustment = preferences.adjustments.get(source.id, Adjustment())
         if preferences.components_for_all:
             adjustment = replace(adjustment, components=preferences.components_for_all)
+        if self.basis and (adjustment.components or 0) > self.basis.most_components:
+            adjustment = replace(adjustment, components=self.basis.most_components)
         fingerprint = self._grader.book.label(source.id).fingerprint
-        return Request(source, self.band, self.basis, adjustment, fingerprint)
+        return Request(
+            source,
+            survey.settings.band,
+            self.basis,
+            adjustment,
+            survey.settings.islands,
+            fingerprint,
+        )
 
     def show(self, row: int, upcoming: Sequence[int]) -> None:
         """Move to an object. The `upcoming` ones are prepared once it has been drawn."""
         self.leaving.emit()
         self._current.interrupt()
         self.row, self._upcoming, self.seen_at = row, upcoming, None
-        self._visit += 1
+        self._is_painted = False
+        self._look.stop()
         request = self.request_for(row)
         self.view = reuse(request, self._views.get(request.source.id))
         self.moved.emit()
@@ -79,17 +94,21 @@ class Viewer(QObject):
 
     def use_basis(self, basis: Basis | None) -> None:
         self.basis = basis
-        self.refresh()
+        if basis is None:
+            self.show(self.row, self._upcoming)
+        else:
+            self.refresh()
 
     def close(self) -> None:
         self._is_open = False
+        self._look.timeout.disconnect()
         self._current.interrupt()
         self._ahead.interrupt()
         self._pool.shutdown()
 
     def _receive(self, view: View) -> None:
         source = view.request.source
-        if view.request.band != self.band:
+        if view.request.band != self._grader.survey.settings.band:
             return
         if source == self.view.request.source:
             # A slider's passing values are shown, but nothing may replace the one that it rests on.
@@ -111,17 +130,15 @@ class Viewer(QObject):
         return sum(view.stamp.image.size for view in self._views.values() if view.stamp)
 
     def _on_painted(self) -> None:
-        if self.seen_at is None and (self.view.stamp or self.view.problem):
-            # Two turns of the event loop use up the keys that were typed before the painting ended.
-            visit = self._visit
-            QTimer.singleShot(0, lambda: QTimer.singleShot(0, lambda: self._on_seen(visit)))
+        if not self._is_painted and (self.view.stamp or self.view.problem):
+            self._is_painted = True
+            self._look.start()
 
-    def _on_seen(self, visit: int) -> None:
-        if visit == self._visit and self.seen_at is None and self._is_open:
-            self.seen_at = time.monotonic()
-            self.shown.emit()
-            if self.view.is_complete:
-                self._prefetch()
+    def _on_seen(self) -> None:
+        self.seen_at = time.monotonic() - _LEAST_LOOK_MS / 1000
+        self.shown.emit()
+        if self.view.is_complete:
+            self._prefetch()
 
     def _prefetch(self) -> None:
         requests = map(self.request_for, self._upcoming)
@@ -138,6 +155,6 @@ class Viewer(QObject):
 
 
 def _progress(view: View, wanted: Request) -> tuple[bool, ...]:
-    is_wanted = (view.request.basis, view.request.adjustment) == (wanted.basis, wanted.adjustment)
+    is_wanted = replace(view.request, fingerprint=wanted.fingerprint) == wanted
     has_residual = bool(view.residual or view.problem)
     return has_residual, is_wanted, is_wanted and view.is_complete

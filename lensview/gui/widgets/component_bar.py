@@ -1,12 +1,12 @@
 """The component slider, with q and a word for the fit."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QHBoxLayout, QSlider, QWidget
+from PyQt6.QtGui import QMouseEvent
+from PyQt6.QtWidgets import QHBoxLayout, QSlider, QStyle, QWidget
 
 from lensview.gui import theme
 from lensview.gui.widgets.labels import button, plain_label, set_colour
 from lensview.model.analysis import Residual
-from lensview.model.basis import MAX_COMPONENTS
 
 _K_TIP = (
     "k is the number of PCA components in the galaxy's model ([ and ] change it).\n"
@@ -19,23 +19,33 @@ _Q_TIP = (
 _VERDICT_TIP = (
     "good: q_fit is near 1.\nunderfit: galaxy light is left; add components, or recentre (R).\n"
     "overfit: the model is eating noise; use fewer.\n"
-    "mostly masked: too little was fitted to judge (Shift+M shows the mask)."
+    "mostly masked: most of the light was left out, as for a bright ring "
+    "or a wrong centre (Shift+M shows the mask)."
 )
+
+
+class JumpingSlider(QSlider):
+    """Goes straight to a click on its track."""
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and event.button() == Qt.MouseButton.LeftButton:
+            place = event.pos().x() - 7, self.width() - 14
+            self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), *place))
+        super().mousePressEvent(event)
 
 
 class ComponentBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setRange(1, MAX_COMPONENTS)
-        self.slider.setPageStep(2)
+        self.slider = JumpingSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(1)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.automatic = button("Auto", "Choose k for each stamp (A)", toggles=True)
         self.for_all = button("Same for all", "Use this k for every stamp (Shift+A)", toggles=True)
         name = plain_label("Components")
         self.count, self.quality, self.verdict = plain_label(), plain_label(), plain_label()
         for label, widest in (
-            (self.count, "k = 88"),
+            (self.count, "k = 188"),
             (self.quality, "q 8888.88    q_fit 888.88"),
             (self.verdict, "mostly masked"),
         ):
@@ -58,8 +68,9 @@ class ComponentBar(QWidget):
         ):
             row.addWidget(part)
 
-    def show_count(self, components: int) -> None:
+    def show_count(self, components: int, most: int) -> None:
         self.slider.blockSignals(True)
+        self.slider.setRange(1, most)
         self.slider.setValue(components)
         self.slider.blockSignals(False)
 

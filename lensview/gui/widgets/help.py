@@ -27,7 +27,9 @@ class ShortcutSheet(QDialog):
         menus = [(menu, list(entries)) for menu, entries in groupby(shortcuts, lambda e: e[0])]
         for menu, entries in sorted(menus, key=lambda menu: -len(menu[1])):
             grid = min(columns, key=QGridLayout.rowCount)
-            grid.addWidget(plain_label(menu.upper(), colour=theme.MUTED), grid.rowCount(), 0)
+            heading = plain_label(menu.upper(), colour=theme.MUTED)
+            heading.setContentsMargins(0, 10, 0, 0)
+            grid.addWidget(heading, grid.rowCount(), 0)
             for _, keys, meaning in entries:
                 grid.addWidget(plain_label(keys, colour=theme.ACCENT), row := grid.rowCount(), 0)
                 grid.addWidget(plain_label(meaning), row, 1)

@@ -100,7 +100,7 @@ class ImagePanel(pg.GraphicsView):
         draw_outlines(painter, self.box, self.outlines)
         legend, align = self.legend, Qt.AlignmentFlag
         _caption(painter, area, align.AlignTop | align.AlignLeft, legend.title, theme.TEXT)
-        _caption(painter, area, align.AlignTop | align.AlignRight, legend.note, theme.MUTED)
+        _caption(painter, area, align.AlignTop | align.AlignRight, legend.note, theme.TEXT)
         if self.message:
             painter.setPen(QColor(theme.MUTED))
             painter.drawText(area, align.AlignCenter | Qt.TextFlag.TextWordWrap, self.message)
@@ -137,7 +137,7 @@ def _caption(painter: QPainter, area: QRectF, corner: int, text: str, colour: st
 
 
 def _draw_compass(painter: QPainter, origin: QPointF, angles: tuple[float, float]) -> None:
-    for colour, offset in ((QColor("black"), QPointF(1, 1)), (QColor(theme.TEXT), QPointF())):
+    for colour, offset in ((QColor("black"), QPointF(1, 1)), (QColor(theme.WARNING), QPointF())):
         painter.setPen(colour)
         for letter, angle, length in zip("NE", angles, (22, 14), strict=True):
             direction = QPointF(np.cos(angle), -np.sin(angle))

@@ -1,6 +1,6 @@
 """The pictures and plots of one object, with zoom and pan linked."""
 
-from PyQt6.QtCore import QRectF
+from PyQt6.QtCore import QPointF, QRectF, pyqtSignal
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from lensview.gui.widgets.image_panel import ImagePanel
@@ -8,6 +8,8 @@ from lensview.gui.widgets.plots import PolarPanel, ProfilePlot, QualityPlot
 
 
 class Panels(QWidget):
+    zoomed = pyqtSignal(float)
+
     def __init__(self) -> None:
         super().__init__()
         self.original = ImagePanel("Original")
@@ -41,6 +43,11 @@ class Panels(QWidget):
         self._visible.moveCenter(middle)
         self._apply()
 
+    def centre_view(self) -> None:
+        if self._visible.center() != QPointF(0.5, 0.5):
+            self._visible.moveCenter(QPointF(0.5, 0.5))
+            self._apply()
+
     def reset_zoom(self) -> None:
         self._visible = QRectF(0, 0, 1, 1)
         self._apply()
@@ -57,6 +64,7 @@ class Panels(QWidget):
         seen = QRectF(*corner, part.width() * width, part.height() * height)
         for panel in self.images:
             panel.box.setRange(seen, padding=0)
+        self.zoomed.emit(1 / min(part.width(), part.height()))
         reach = min(seen.width(), seen.height(), height, width) / 2
         self.polar.set_heights(0, reach)
         self.profile.setXRange(0, reach, padding=0)

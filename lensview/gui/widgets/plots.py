@@ -113,18 +113,27 @@ class QualityPlot(Plot):
         key = ("- - q", theme.WARNING), ("— q_fit", theme.ACCENT)
         super().__init__("q against k", "components, k", *key)
         self.setToolTip("A good fit brings q_fit to 1. A real arc keeps q above it.")
-        self.setXRange(0.5, MAX_COMPONENTS + 0.5, padding=0)
-        self.getAxis("bottom").setTicks([[(k, str(k)) for k in (1, *range(5, MAX_COMPONENTS, 5))]])
-        ticks = (1, 2, 5, 10, 30, 100, 1000, 10_000)
+        self._most = 0
+        self._span(MAX_COMPONENTS)
+        ticks = (0.2, 0.5, 1, 2, 5, 10, 30, 100, 1000, 10_000)
         self.getAxis("left").setTicks([[(np.log10(q), f"{q:g}") for q in ticks]])
 
+    def _span(self, most: int) -> None:
+        if most != self._most:
+            self._most, step = most, 5 if most <= 40 else 25
+            self.setXRange(0.5, most + 0.5, padding=0)
+            self.getAxis("bottom").setTicks([[(k, str(k)) for k in (1, *range(step, most, step))]])
+
     def show_residual(self, residual: Residual) -> None:
+        self._span(len(residual.q_curve))
         highest = np.nan_to_num(residual.q_curve[residual.automatic_components - 1], nan=1)
-        self.set_heights(np.log10(0.6), np.log10(_ceiling(1.5 * highest, least=4)))
-        counts = np.arange(1.0, MAX_COMPONENTS + 1)
+        self.set_heights(
+            np.log10(0.6 if highest > 0.7 else 0.1), np.log10(_ceiling(1.5 * highest, least=4))
+        )
+        counts = np.arange(1.0, self._most + 1)
         self.show_lines(
             [
-                _level(0, MAX_COMPONENTS + 1, theme.RAISED),
+                _level(0, self._most + 1, theme.RAISED),
                 Outline(counts, np.log10(residual.q_curve + 1e-9), theme.WARNING, dashed=True),
                 Outline(counts, np.log10(residual.q_fit_curve + 1e-9), theme.ACCENT),
                 self.upright(residual.components, theme.TEXT),

@@ -1,0 +1,73 @@
+"""lensview evaluate, and lensview tune-islands"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from lensview.cli import options as common
+
+_TRUTH_HELP = "columns: id, is_lens, and optionally snr and einstein_radius_px"
+
+
+class Evaluate(common.Command):
+    """Measure completeness and purity, against known lenses or painted arcs."""
+
+    @staticmethod
+    def add_arguments(parser: common.Parser) -> None:
+        common.add_survey_options(parser)
+        add = parser.add_argument
+        add("-o", "--output", type=Path, required=True, metavar="DIR")
+        add("--truth", type=Path, metavar="TABLE", help=f"{_TRUTH_HELP} (default: paint arcs)")
+        add(
+            "--purity",
+            type=common.share,
+            default=0.95,
+            metavar="P",
+            help="of the map (default: 0.95)",
+        )
+        common.add_batch_options(parser)
+
+    @staticmethod
+    def run(options: Namespace) -> None:
+        from lensview.io.atomic import check_writable
+        from lensview.workflows.evaluate import check_enough, evaluate
+        from lensview.workflows.find import scored
+        from lensview.workflows.truth import truth_from_table
+
+        check_writable(options.output / "summary.csv")
+        survey = common.survey_from(options)
+        truth = truth_from_table(survey, options.truth) if options.truth else None
+        if truth:
+            check_enough(truth)
+        with common.workers_from(options) as workers, scored(survey, workers) as scoring:
+            done = evaluate(scoring, truth, options.output, workers, purity=options.purity)
+        for each in done.figures:
+            if each.subset == "all":
+                value = each.note or f"{each.value:.3f}  ({each.low:.3f} to {each.high:.3f})"
+                print(f"{each.detector:14}{each.figure:48}{value}")
+        for note in (*done.notes, f"Wrote tables and figures to {options.output}"):
+            common.say(note)
+
+
+class TuneIslands(common.Command):
+    """Refit the island finder to your own labels, and keep it in the workspace."""
+
+    @staticmethod
+    def add_arguments(parser: common.Parser) -> None:
+        common.add_survey_options(parser)
+        help_text = f"{_TRUTH_HELP} (default: your grades, A and B against X)"
+        parser.add_argument("--truth", type=Path, metavar="TABLE", help=help_text)
+        common.add_batch_options(parser)
+
+    @staticmethod
+    def run(options: Namespace) -> None:
+        from lensview.workflows.grading import login_name
+        from lensview.workflows.truth import truth_from_grades, truth_from_table
+        from lensview.workflows.tune_islands import tune_islands
+
+        survey = common.survey_from(options, for_grading=True)
+        if options.truth:
+            truth = truth_from_table(survey, options.truth)
+        else:
+            truth = truth_from_grades(survey, options.grader or login_name())
+        with common.workers_from(options) as workers:
+            print(tune_islands(survey, truth, workers))

@@ -1,0 +1,52 @@
+"""Show a matplotlib figure, and offer to save it."""
+
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QPixmap
+from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QVBoxLayout, QWidget
+
+from lensview.gui.widgets.files import ask_where_to_save
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def rendered(figure: "Figure") -> tuple["Figure", bytes]:
+    """The figure with its picture. Drawing is slow, so this belongs on a worker thread."""
+    picture = BytesIO()
+    figure.savefig(picture, format="png", dpi=200)
+    return figure, picture.getvalue()
+
+
+class FigureDialog(QDialog):
+    def __init__(self, title: str, figure: "Figure", picture: bytes, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._figure = figure
+        pixmap, label = QPixmap(), QLabel()
+        pixmap.loadFromData(picture)
+        scale = self.devicePixelRatioF()
+        pixmap = pixmap.scaledToWidth(
+            int(pixmap.width() * scale / 2), Qt.TransformationMode.SmoothTransformation
+        )
+        pixmap.setDevicePixelRatio(scale)
+        label.setPixmap(pixmap)
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Close
+        )
+        buttons.accepted.connect(self._save)
+        buttons.rejected.connect(self.close)
+        column = QVBoxLayout(self)
+        column.addWidget(label)
+        column.addWidget(buttons)
+
+    def _save(self) -> None:
+        from lensview.io.figures import save_figure
+
+        path: Path | None = ask_where_to_save(self, "Save the figure", "figure.pdf", "pdf", "png")
+        if path:
+            save_figure(self._figure, path)

@@ -1,0 +1,65 @@
+"""Sky positions in a table, under their usual names, in degrees or sexagesimal."""
+
+import re
+
+import numpy as np
+
+from lensview.model.arrays import Floats
+from lensview.model.catalogue import Catalogue
+from lensview.model.errors import LensviewError
+
+_RA = "ra right_ascension ra_deg raj2000 ra_icrs alpha_j2000 alphawin_j2000 alpha ra_hms x_world"
+_DEC = (
+    "dec declination dec_deg decj2000 dej2000 de_icrs dec_icrs de_deg de decl "
+    "delta_j2000 deltawin_j2000 delta dec_dms y_world"
+)
+_SEXAGESIMAL = re.compile(
+    r"([+-]?)(\d+)\s*([:hd° ])\s*(\d\d?(?:\.\d+)?)[:m'′\s]*(\d\d?(?:\.\d*)?)?[s\"″']*"
+)
+_DEGREES_IN = {
+    "rad": 180 / np.pi,
+    "radians": 180 / np.pi,
+    "h": 15,
+    "hour": 15,
+    "hours": 15,
+    "hourangle": 15,
+}
+
+
+def has_positions(table: Catalogue) -> bool:
+    return bool(table.find(_RA) and table.find(_DEC))
+
+
+def positions(table: Catalogue) -> tuple[Floats, Floats]:
+    """RA and Dec in degrees; NaN where a cell is empty."""
+    ra = _degrees(table, table.require(_RA, "RA"), per_unit=15)
+    dec = _degrees(table, table.require(_DEC, "Dec"), per_unit=1)
+    for values, name, limit in ((ra, "RA", 360), (dec, "Dec", 90)):
+        if (wrong := np.abs(values) > limit).any():
+            raise LensviewError(f"{table.origin}: {values[wrong][0]:g} is not a possible {name}")
+    return ra % 360, dec
+
+
+def _degrees(table: Catalogue, name: str, *, per_unit: float) -> Floats:
+    is_text = table.columns[name].dtype.kind in "OU"
+    texts = (
+        [text.replace("−", "-").replace(",", ".") for text in table.text(name)] if is_text else []
+    )
+    matches = [_SEXAGESIMAL.fullmatch(text) for text in texts]
+    angles = np.full(len(table), np.nan)
+    decimal = (
+        np.array([not match for match in matches]) if any(matches) else np.ones(len(table), bool)
+    )
+    angles[decimal] = table.only(decimal).numbers(name) * _DEGREES_IN.get(
+        table.units.get(name, "").lower(), 1
+    )
+    for row, match in enumerate(matches):
+        if match:
+            sign, whole, mark, minutes, seconds = match.groups("0")
+            if float(minutes) >= 60 or float(seconds) > 60:
+                raise LensviewError(
+                    f"{table.origin}: “{texts[row]}” in column {name} is not an angle"
+                )
+            size = int(whole) + float(minutes) / 60 + float(seconds) / 3600
+            angles[row] = size * (1 if mark in "d°" else per_unit) * (-1 if sign == "-" else 1)
+    return angles

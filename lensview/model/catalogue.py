@@ -1,0 +1,131 @@
+"""A table that a user brought."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.model.arrays import Floats
+from lensview.model.errors import LensviewError
+
+_ID_NAMES = (
+    "id idstr objectid objid sourceid name objectname object designation filename file image number"
+)
+_MISSING = {"", "nan", "none", "null", "na", "n/a", "#n/a", "-", "--", "empty"}
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+") for mark in ",."}
+_ROUNDED_ID = re.compile(r"-?\d[.,]\d+E\+\d\d")
+
+
+def plain(name: str) -> str:
+    """A column's name without case, spacing, punctuation or a unit in brackets."""
+    return re.sub(r"[\W_]", "", re.sub(r"(?<=\S)\s*[(\[].*", "", name)).casefold()
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """Columns of a text file are all text until asked for as numbers, so no id loses a digit."""
+
+    origin: str
+    columns: dict[str, np.ndarray]
+    units: dict[str, str]
+    decimal_comma: bool = False  # what the file's separator suggests
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def only(self, rows: np.ndarray) -> "Catalogue":
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Catalogue(self.origin, columns, self.units, self.decimal_comma)
+
+    def find(self, names: str | Iterable[str]) -> str | None:
+        """The first column that goes by one of these names."""
+        known = {plain(name): name for name in reversed(self.columns)}
+        wanted = names.split() if isinstance(names, str) else names
+        return next(
+            (n if n in self.columns else known[plain(n)] for n in wanted if plain(n) in known), None
+        )
+
+    def require(self, names: str | Iterable[str], meaning: str) -> str:
+        if name := self.find(names):
+            return name
+        shown = ", ".join(list(self.columns)[:12]) + (", …" if len(self.columns) > 12 else "")
+        raise LensviewError(f"{self.origin} has no {meaning} column; it has {shown}")
+
+    def text(self, name: str) -> list[str]:
+        values = self.columns[name]
+        return list(
+            np.where(np.ma.getmaskarray(values), "", np.ma.getdata(values).astype(str)).tolist()
+        )
+
+    @property
+    def id_column(self) -> str | None:
+        return self.find(_ID_NAMES)
+
+    def ids(self) -> list[str]:
+        ids = self.text(self.require(_ID_NAMES, "id"))
+        if rounded := next(filter(_ROUNDED_ID.fullmatch, ids), None):
+            raise LensviewError(
+                f"{self.origin}: a spreadsheet has rounded the id {rounded}; save that column as text"
+            )
+        return ids
+
+    def numbers(self, name: str) -> Floats:
+        """NaN where a cell is empty. Raises `LensviewError` for a cell that is no number."""
+        values = self.columns[name]
+        if values.dtype.kind in "biuf":
+            return np.ma.filled(values.astype(float), np.nan)
+        texts = [text.replace("−", "-") for text in self.text(name)]
+        try:
+            return np.array([text or "nan" for text in texts], float)
+        except ValueError:
+            texts = [re.sub(r"(?<=\d)[\s'](?=\d{3}\b)", "", text) for text in texts]
+            grouping = self._grouping_mark(name, texts)
+            return np.array([self._number(name, text, grouping) for text in texts])
+
+    def _grouping_mark(self, name: str, texts: list[str]) -> str:
+        """Whichever of the comma and the point is not this column's decimal mark."""
+        with_comma = [text for text in texts if "," in text]
+        if not with_comma or any(text.rfind(".") > text.rfind(",") for text in with_comma):
+            return ","
+        if self.decimal_comma or not all(map(_GROUPED[","].fullmatch, with_comma)):
+            return "."
+        if any("." in text or text.count(",") > 1 for text in texts):
+            return ","
+        raise LensviewError(
+            f"{self.origin}: cannot tell whether {with_comma[0]} in column {name} has a decimal "
+            "comma; save the numbers with a decimal point and no thousands separator"
+        )
+
+    def _number(self, name: str, text: str, grouping: str) -> float:
+        if text.casefold() in _MISSING:
+            return np.nan
+        whole = text.partition("," if grouping == "." else ".")[0]
+        ungrouped = text.replace(grouping, "") if _GROUPED[grouping].fullmatch(whole) else text
+        try:
+            return float(ungrouped.replace(",", "."))
+        except ValueError:
+            raise LensviewError(
+                f"{self.origin}: “{text}” in column {name} is not a number"
+            ) from None
+
+    def flags(self, name: str) -> np.ndarray:
+        """A yes-or-no column, however it is spelt."""
+        meanings = dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), True)
+        meanings |= dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n"), False)
+        try:
+            return np.array([meanings[text.casefold()] for text in self.text(name)], bool)
+        except KeyError as error:
+            raise LensviewError(
+                f"{self.origin}: {error} in column {name} is neither 1 nor 0"
+            ) from None
+
+    def typed(self, name: str) -> np.ndarray:
+        """Numbers if the column holds nothing else and no digit would be lost; else text."""
+        try:
+            values = self.numbers(name)
+            if name != self.id_column and not (np.abs(values) > 2**53).any():
+                return values
+        except LensviewError:
+            pass
+        return np.array(self.text(name))

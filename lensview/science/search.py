@@ -1,0 +1,49 @@
+"""Run every detector on one residual."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lensview.model.analysis import Findings
+from lensview.model.arrays import Floats
+from lensview.model.settings import IslandParameters
+from lensview.science.ellipse import fit_ellipse, point_images
+from lensview.science.islands import award_points, find_components
+from lensview.science.lens_match import match_lens
+from lensview.science.noise import WHITE_SMOOTHED, smooth
+from lensview.science.rings import find_ring
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A residual over its noise, with no NaN, and the galaxy that was taken from it."""
+
+    image: Floats
+    centre: tuple[float, float]
+    correlation: float = 1.0
+    half_light_radius_px: float = 1.0
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """The image smoothed, in units of the noise that it then has."""
+        return smooth(self.image) / (WHITE_SMOOTHED * self.correlation)
+
+    @property
+    def reach_px(self) -> float:
+        """About the largest radius at which a stamp of this size is meant to hold an arc."""
+        side = min(self.image.shape)
+        return float(np.clip(2.5 * self.half_light_radius_px, 0.2 * side, 0.45 * side))
+
+
+def search(scene: Scene, islands: IslandParameters) -> Findings:
+    lens = match_lens(scene.peaks, scene.centre)
+    components = find_components(scene.peaks, scene.image, scene.centre, scene.reach_px)
+    return Findings(
+        ring=find_ring(scene.peaks, scene.centre, scene.correlation),
+        lens=lens,
+        ellipse=fit_ellipse(scene.peaks, scene.centre, lens.einstein_radius_px),
+        point_images=point_images(components, lens.einstein_radius_px),
+        components=components,
+        points=award_points(components, islands),
+    )

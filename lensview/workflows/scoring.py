@@ -1,0 +1,149 @@
+"""Score every object of a survey: measure them all, then adapt the scorer to them."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lensview.io.resources import built_in_scorer
+from lensview.io.result_cache import ResultCache
+from lensview.model.arrays import Ints
+from lensview.model.basis import Basis
+from lensview.model.results import OK, Measurements, Results
+from lensview.workflows.analyse import check_components
+from lensview.workflows.batch import Workers, in_chunks
+from lensview.workflows.learn import cache_key
+from lensview.workflows.measure import measure_sources
+from lensview.workflows.painting import fwhm_of, measure_painted, painted_signature
+from lensview.workflows.survey import Survey
+from lensview.workflows.thresholds import lens_like_share
+
+if TYPE_CHECKING:
+    from lensview.science.adaptation import Scorer
+
+_LEAST_TO_ADAPT, _MOST_PLAIN, _MOST_PAINTED = 150, 4000, 1200
+_TRAINING_SEEDS = (1, 2)
+SHORTLIST_SHARE = 0.35
+
+
+class Scoring:
+    """Fills `results` as batches finish. What the cache in `folder` holds is not done again."""
+
+    def __init__(
+        self, survey: Survey, basis: Basis, folder: Path, results: Results | None = None
+    ) -> None:
+        check_components(survey.settings.components, basis)
+        self.survey, self.basis = survey, basis
+        self.results = Results(len(survey)) if results is None else results
+        trained = hashlib.sha256(built_in_scorer()["weights0"].tobytes()).hexdigest()
+        key = cache_key(
+            basis.name,
+            basis.photon_noise,
+            trained,
+            replace(survey.settings, basis_from=(), scorer="built-in"),
+        )
+        self._cache = ResultCache(folder / f"results-{key}")
+
+    def run(self, workers: Workers, residuals: Path | None = None) -> Results:
+        survey, results = self.survey, self.results
+        self._measure(workers, residuals)
+        survey.remember_fingerprints(results.fingerprints)
+        everyone = hashlib.sha256(
+            survey.objects.signatures.tobytes() + np.isnan(results.values["score"]).tobytes()
+        )
+        if survey.settings.scorer == "adapted" and self.adaptation_weight:
+            scores = self._cache.read_scores(everyone.hexdigest())
+            if scores is None:
+                scores = self._scores_from(self.scorer(workers), workers)
+                self._cache.write_scores(everyone.hexdigest(), scores)
+            results.values["score"] = scores
+        return results
+
+    @property
+    def adaptation_weight(self) -> float:
+        """How far to trust a survey's own stamps as non-lenses: not if few, or mostly lenses."""
+        count = np.count_nonzero(np.isfinite(self.results.built_in))
+        if count < _LEAST_TO_ADAPT:
+            return 0.0
+        cleanness = np.clip(2 - 2 * lens_like_share(self.results) / SHORTLIST_SHARE, 0, 1)
+        return float(0.6 * cleanness * count / (count + 300))
+
+    def scorer(self, workers: Workers) -> "Scorer":
+        """Call after `run`. The same stamps give the same scorer."""
+        from lensview.science.adaptation import Scorer, adapt  # scikit-learn is slow to load
+
+        if self.survey.settings.scorer != "adapted" or not self.adaptation_weight:
+            return Scorer()
+        rows = self.sample(_MOST_PLAIN)
+        plain = _in_fixed_order([batch.only(np.isin(at, rows)) for at, batch in self.batches()])
+        jobs = [(row, seed) for seed in _TRAINING_SEEDS for row in rows.tolist()][:_MOST_PAINTED]
+        painted = self.paint(jobs, "Adapting the score", workers)
+        return workers.call(adapt, plain, painted, self.adaptation_weight)
+
+    def sample(self, most: int) -> Ints:
+        """Rows that were analysed, chosen by their pixels and not by their names."""
+        rows = np.flatnonzero(np.isfinite(self.results.built_in))
+        _, firsts = np.unique(self.results.fingerprints[rows], return_index=True)
+        return rows[firsts[:most]]
+
+    def paint(self, jobs: Sequence[tuple[int, int]], stage: str, workers: Workers) -> Measurements:
+        """Measure a painted copy for each row and seed."""
+        fwhm_px = round(fwhm_of(self.results.values), 1)
+        cache = ResultCache(self._cache.folder / f"painted-{fwhm_px}")
+        wanted = {
+            painted_signature(s := self.survey.objects[row], seed): (s, seed) for row, seed in jobs
+        }
+        batches = [
+            batch.only(np.isin(batch.signatures, np.array(list(wanted), np.uint64)))
+            for batch in cache
+        ]
+        done = {signature for batch in batches for signature in batch.signatures.tolist()}
+        missing = [job for signature, job in wanted.items() if signature not in done]
+        shared = self.basis, self.survey.settings, fwhm_px
+        for _, batch in workers.map(
+            stage, measure_painted, in_chunks(missing, 20), len(missing), *shared
+        ):
+            cache.add(batch)
+            batches.append(batch)
+        return _in_fixed_order(batches)
+
+    def batches(self) -> Iterator[tuple[Ints, Measurements]]:
+        """Cached measurements of files that have not changed, with their rows.
+
+        Failures are left out: their cause may have passed.
+        """
+        for batch in self._cache:
+            rows, current = self.survey.objects.rows_with(batch.signatures)
+            current &= batch.statuses == OK
+            yield rows[current], batch.only(current)
+
+    def _measure(self, workers: Workers, residuals: Path | None) -> None:
+        objects, results = self.survey.objects, self.results
+        for rows, batch in () if residuals else self.batches():
+            workers.check_cancelled()
+            results.fill(rows, batch)
+        missing = np.flatnonzero(~results.done).tolist()
+        chunks = in_chunks(map(objects.__getitem__, missing), 20 if len(missing) < 5000 else 100)
+        shared = self.basis, self.survey.settings, residuals
+        for _, batch in workers.map("Scoring", measure_sources, chunks, len(missing), *shared):
+            results.fill(objects.rows_with(batch.signatures)[0], batch)
+            self._cache.add(batch)
+
+    def _scores_from(self, scorer: "Scorer", workers: Workers) -> np.ndarray:
+        scores = self.results.built_in.copy()
+        for group in in_chunks(self.batches(), 200):
+            workers.check_cancelled()
+            rows, batches = zip(*group, strict=True)
+            scores[np.concatenate(rows)] = scorer.score(Measurements.joined(batches))
+        return scores
+
+
+def _in_fixed_order(batches: Sequence[Measurements]) -> Measurements:
+    """Each good measurement once, whatever order the workers finished in."""
+    joined = Measurements.joined(batches)
+    _, firsts = np.unique(joined.signatures, return_index=True)
+    joined = joined.only(firsts[joined.statuses[firsts] == OK])
+    return joined.only(np.lexsort([joined.values["score"], joined.fingerprints]))

@@ -1,0 +1,35 @@
+from PyQt6.QtWidgets import QInputDialog
+
+from lensview.gui.controllers import method
+from lensview.gui.widgets.figure_dialog import FigureDialog
+
+
+def test_the_overlay_shows_the_ring_and_the_points(user):
+    user.press("J", "J")
+    outlines = user.window.panels.denoised.outlines
+    assert any(outline.dashed for outline in outlines)
+    assert any(outline.caption for outline in outlines)
+    assert user.window.findings.text().count("✓") >= 2
+    user.press("O")
+    assert not user.window.panels.denoised.outlines
+
+
+def test_a_lower_purity_lowers_the_thresholds(user, monkeypatch):
+    before = user.desk.scoring.thresholds.by_detector
+    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_: (60.0, True))
+    monkeypatch.setattr(method, "tell", print)
+    user.window.commands["purity"].trigger()
+    assert all(user.desk.scoring.thresholds.by_detector[name] < before[name] for name in before)
+
+
+def test_the_published_recipe_can_be_switched_on_and_off(user):
+    for recipe in ("published", "lensview"):
+        user.window.commands["published"].trigger()
+        view = user.wait_for_scores().viewer.view
+        assert (view.request.basis.recipe, view.residual.basis) == (recipe, view.request.basis.name)
+
+
+def test_views_of_the_basis_and_of_the_sample(user):
+    for action in ("components", "sample quality"):
+        user.window.commands[action].trigger()
+    assert sum(dialog.isVisible() for dialog in user.window.findChildren(FigureDialog)) == 2
