@@ -55,7 +55,7 @@ def train(features: np.ndarray, is_lens: np.ndarray) -> dict[str, np.ndarray]:
     inputs = standardised(features, arrays["mean"], arrays["scale"])
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         networks = [
-            MLPClassifier((96, 48), alpha=0.15, max_iter=25, random_state=seed).fit(inputs, is_lens)
+            MLPClassifier((96, 48), alpha=0.1, max_iter=16, random_state=seed).fit(inputs, is_lens)
             for seed in range(NETWORKS)
         ]
     for layer in range(len(networks[0].coefs_)):

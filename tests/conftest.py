@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 from skies import galaxy, noisy, ring, write_fits
 
+from lensview.io.layouts.planes import close_stacks
 from lensview.science.basis import build_basis, clean_galaxy
 from lensview.science.frame import make_frame
 
@@ -29,6 +30,7 @@ def own_home(tmp_path_factory, monkeypatch):
 @pytest.fixture(autouse=True)
 def no_thread_is_left():
     yield
+    close_stacks()
     ours = ("labels", "task", "viewer")
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
 

@@ -1,6 +1,7 @@
 """Images with known answers, made without lensview's simulator. Not square, and off centre."""
 
 import csv
+from functools import cache
 
 import numpy as np
 from astropy.io import fits
@@ -60,3 +61,17 @@ def write_fits(path, image, ra=None, **cards):
 def read_csv(path):
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+TILE = (200, 1100)
+GALAXIES = [(100, 60), (400, 140), (560, 60), (690, 140), (1024, 60)]
+
+
+@cache
+def tile_image(first_galaxy_times=1):
+    """`GALAXIES`, one of which lies where two detection blocks meet, and twelve stars."""
+    image = sum(spot(60 + 85 * n, 100, 40 + 9 * n, 1.3, TILE) for n in range(12))
+    for number, centre in enumerate(GALAXIES):
+        peak = 60 * (1 if number else first_galaxy_times)
+        image += galaxy(TILE, centre, radius=5 + number / 2, peak=peak, psf=1.3)
+    return noisy(image)

@@ -4,13 +4,15 @@ import sys
 from collections.abc import Sequence
 
 from lensview import __version__
-from lensview.cli import evaluate, find, simulate, window
+from lensview.cli import cut, evaluate, fetch, find, simulate, window
 from lensview.cli.options import Parser
 from lensview.model.errors import LensviewError
 
 _COMMANDS = {
     "demo": window.Demo,
     "find": find.Find,
+    "cut": cut.Cut,
+    "fetch": fetch.Fetch,
     "simulate": simulate.Simulate,
     "evaluate": evaluate.Evaluate,
     "tune-islands": evaluate.TuneIslands,

@@ -2,18 +2,29 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from lensview.model.settings import RECIPES, SCORERS, SIZE_HANDLINGS
+from lensview.model.errors import LensviewError
+from lensview.model.settings import PLANES, RECIPES, SCORERS, SIZE_HANDLINGS
 
 if TYPE_CHECKING:
     from lensview.workflows.batch import Workers
     from lensview.workflows.survey import Survey
 
-_SURVEY_OPTIONS = ("workspace", "band", "basis_from", "components", "recipe", "sizes", "scorer")
+_SURVEY_OPTIONS = (
+    "workspace",
+    "band",
+    "planes",
+    "catalogue",
+    "basis_from",
+    "components",
+    "recipe",
+    "sizes",
+    "scorer",
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -84,11 +95,28 @@ def add_survey_options(parser: Parser, *, paths: str | int = "+") -> None:
         metavar="PATH",
         help="other stamps to learn the PCA basis from, or a saved basis",
     )
+    add_planes_option(parser)
     add("--recipe", choices=RECIPES, help="published: the paper's subtraction, as a baseline")
     add(
         "--sizes", choices=SIZE_HANDLINGS, help="one basis (default), one per size bin, or rescaled"
     )
     add("--scorer", choices=SCORERS, help="built-in: do not adapt the score to these stamps")
+
+
+def add_planes_option(parser: Parser) -> None:
+    parser.add_argument(
+        "--planes", choices=PLANES, help="what a file's images are, if it does not say"
+    )
+
+
+def add_where_option(parser: Parser) -> None:
+    text = 'keep only rows that meet it, such as "mag<21" or grade=A,B; repeatable'
+    parser.add_argument("--where", action="append", default=[], metavar="CONDITION", help=text)
+
+
+def check_not_among(output: Path, inputs: Sequence[Path]) -> None:
+    if output.resolve() in [path.resolve() for path in inputs]:
+        raise LensviewError(f"{output} is one of the inputs; choose another name")
 
 
 def add_batch_options(parser: Parser) -> None:
@@ -107,7 +135,11 @@ def survey_from(options: argparse.Namespace, *, for_grading: bool = False) -> "S
     from lensview.workflows.survey import open_survey
 
     survey = open_survey(options.paths, for_grading=for_grading, **survey_options(options))
-    for notice in survey.notices:
+    say(str(survey.description))
+    aside = [f"Set aside {entry}" for entry in survey.set_aside]
+    if len(aside) > 5:
+        aside[4:] = [f"Set aside {len(aside) - 4} more files"]
+    for notice in (*aside, *survey.notices):
         say(notice)
     return survey
 

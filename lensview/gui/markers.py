@@ -31,12 +31,12 @@ def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
 
 
 def found_outlines(centre: tuple[float, float], findings: Findings) -> list[Outline]:
-    """The fitted ring if it has light on it, each source that earned points, and point images."""
+    """The fitted ring if it has light on it, the sources near it with their points, and point images."""
     outlines, found, middle = centre_cross(centre), findings.components, complex(*centre)
     if findings.ellipse.coverage > _LEAST_COVERAGE:
         ring = middle + findings.ellipse.radius_px(_TURN) * np.exp(1j * _TURN)
         outlines.append(Outline(ring.real, ring.imag, dashed=True))
-    for index in np.flatnonzero(findings.points >= 1):
+    for index in np.flatnonzero((findings.points >= 1) | (found.nearness > 0.5)):
         turn = _TURN[::2]
         shape = 2.5 * (
             found.major_px[index] * np.cos(turn) + 1j * found.minor_px[index] * np.sin(turn)

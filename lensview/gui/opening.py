@@ -8,9 +8,10 @@ from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from lensview.gui import memory
 from lensview.gui.jobs import run_with_progress
-from lensview.gui.widgets.labels import tell
+from lensview.gui.widgets.labels import ask, tell
 from lensview.io.workspace import UnwritableWorkspace, is_workspace
-from lensview.model.errors import Cancelled
+from lensview.model.errors import AmbiguousLayout, Cancelled, LooksLikeTile
+from lensview.model.stamp import MAX_SIDE_PX
 from lensview.workflows.batch import Workers
 from lensview.workflows.grading import Grader
 from lensview.workflows.survey import as_paths, default_workspace, open_survey
@@ -29,12 +30,23 @@ class OpenRequest:
 
 def open_for_grading(request: OpenRequest, parent: QWidget | None = None) -> Grader:
     """Raises `LensviewError`, or `Cancelled` if the user gives up."""
-    inputs, is_named = as_paths(request.paths), bool(request.choices.get("workspace"))
-    if not is_named and (earlier := memory.chosen_workspace(inputs)):
+    is_named = bool(request.choices.get("workspace"))
+    if not is_named and (earlier := memory.chosen_workspace(as_paths(request.paths))):
         request = request.choosing(workspace=earlier)
+    request = request.choosing(refuse_tiles=True)
     while True:
+        inputs = as_paths(request.paths)
         try:
             grader = _open_with_progress(request, parent)
+        except AmbiguousLayout as doubt:
+            answers = {
+                f"{doubt.count} bands of one object": "bands",
+                f"{doubt.count} objects": "objects",
+            }
+            question = f"{doubt.path} holds {doubt.count} images, and does not say what they are."
+            request = request.choosing(planes=answers[ask(parent, question, *answers)])
+        except LooksLikeTile as tile:
+            request = _offer_cutting(request, tile, parent)
         except UnwritableWorkspace:
             if is_named or not inputs or is_workspace(inputs[0]):
                 raise
@@ -58,6 +70,24 @@ def _open_with_progress(request: OpenRequest, parent: QWidget | None) -> Grader:
         return Grader(survey, request.grader)
 
     return run_with_progress(parent, "Opening…", work)
+
+
+def _offer_cutting(
+    request: OpenRequest, tile: LooksLikeTile, parent: QWidget | None
+) -> OpenRequest:
+    answers = ["Find its galaxies", *["Open it as a stamp"] * (tile.side_px <= MAX_SIDE_PX)]
+    if (
+        ask(
+            parent, f"This is {tile.side_px:,} px across, so it looks like a survey tile.", *answers
+        )
+        != answers[0]
+    ):
+        return request.choosing(refuse_tiles=False)
+    from lensview.gui.cutting import cut_interactively
+
+    band, planes = request.choices.get("band") or "", request.choices.get("planes")
+    stamps = cut_interactively(as_paths(request.paths), band, planes, parent)
+    return replace(request, paths=(stamps,)).choosing(refuse_tiles=False, planes=None)
 
 
 def _ask_for_workspace(wanted: Path, parent: QWidget | None) -> Path:

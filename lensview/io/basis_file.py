@@ -39,5 +39,5 @@ def load_basis(path: str | Path) -> Basis:
 def is_basis_file(path: Path) -> bool:
     if not (path.is_file() and h5py.is_hdf5(path)):
         return False
-    with h5py.File(path, locking=False) as file:
+    with path.open("rb") as raw, h5py.File(raw) as file:
         return str(file.attrs.get("content")) == _CONTENT

@@ -48,3 +48,13 @@ def tangent_sky(ra: float, dec: float, side_px: int, pixel_arcsec: float) -> Sky
     cards = {"CTYPE1": "RA---TAN", "CRVAL1": ra, "CRPIX1": middle, "CDELT1": -step}
     cards |= {"CTYPE2": "DEC--TAN", "CRVAL2": dec, "CRPIX2": middle, "CDELT2": step}
     return SkyMap(fits.Header(cards).tostring(endcard=False, padding=False))
+
+
+def shifted(sky: SkyMap, left: int, top: int) -> SkyMap:
+    """For a piece of an image whose first pixel was (`left`, `top`)."""
+    cards = [sky.cards[start : start + 80] for start in range(0, len(sky.cards), 80)]
+    for key, offset in (("CRPIX1", left), ("CRPIX2", top)) if cards else ():
+        old = next((text for text in cards if text.startswith(key)), None)
+        value = (float(fits.Card.fromstring(old).value) if old else 0) - offset
+        cards = [*(text for text in cards if text is not old), f"{key:8}= {value:20.8f}".ljust(80)]
+    return SkyMap("".join(cards), sky.stated_pixel_arcsec)

@@ -35,7 +35,7 @@ def read_table(path: Path) -> Catalogue:
             if start.startswith(b"SIMPLE"):
                 return _from_fits(file, path)
             if b"<VOTABLE" in start:
-                return _from_astropy(
+                return table_from_astropy(
                     file, path, format="votable", table_id=0, use_names_over_ids=True
                 )
             content = b""
@@ -58,9 +58,9 @@ def _from_text(content: bytes, path: Path) -> Catalogue:
     if decoded is None or "\0" in (text := str(decoded)):
         raise LensviewError(f"{path} is not a table that lensview reads; save it as CSV")
     if text.startswith("# %ECSV"):
-        return _from_astropy(text.splitlines(), path, format="ascii.ecsv")
+        return table_from_astropy(text.splitlines(), path, format="ascii.ecsv")
     if _SEXTRACTOR.match(text):
-        return _from_astropy(text.splitlines(), path, format="ascii.sextractor")
+        return table_from_astropy(text.splitlines(), path, format="ascii.sextractor")
     return parse_text_table(text, str(path))
 
 
@@ -73,14 +73,14 @@ def _from_fits(file: Any, path: Path) -> Catalogue:
             raise LensviewError(f"{path} holds no table")
         # SExtractor writes a table for each extension of the image.
         chosen = [hdu for hdu in tables if hdu.name == "LDAC_OBJECTS"] or tables[:1]
-        parts = [_from_astropy(hdu, path) for hdu in chosen]
+        parts = [table_from_astropy(hdu, path) for hdu in chosen]
     columns = {
         name: np.ma.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns
     }
     return Catalogue(str(path), columns, parts[0].units)
 
 
-def _from_astropy(source: Any, path: Path, **options: object) -> Catalogue:
+def table_from_astropy(source: Any, path: Path, **options: object) -> Catalogue:
     from astropy.table import Table
 
     columns: dict[str, np.ndarray] = {}

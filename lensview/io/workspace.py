@@ -56,9 +56,13 @@ class Workspace:
                 raise hdf5.NewerFormat(path)
             basis_from = tuple(str(self._find(place)) for place in stored["settings"]["basis_from"])
             islands = IslandParameters(**stored["settings"]["islands"])
-            settings = Settings(
-                **stored["settings"] | {"basis_from": basis_from, "islands": islands}
-            )
+            place = stored["settings"]["catalogue"]
+            special = {
+                "basis_from": basis_from,
+                "islands": islands,
+                "catalogue": str(self._find(place)) if place else "",
+            }
+            settings = Settings(**stored["settings"] | special)
             inputs = tuple(self._find(place) for place in stored["inputs"])
             return Manifest(inputs, settings, Scheme.from_json(stored["scheme"]))
         except (ValueError, KeyError, TypeError) as error:
@@ -68,10 +72,12 @@ class Workspace:
 
     def write_manifest(self, manifest: Manifest) -> None:
         basis_from = [self._place(Path(path)) for path in manifest.settings.basis_from]
+        catalogue = manifest.settings.catalogue
         stored = {
             "format_version": FORMAT_VERSION,
             "inputs": [self._place(path) for path in manifest.inputs],
-            "settings": asdict(manifest.settings) | {"basis_from": basis_from},
+            "settings": asdict(manifest.settings)
+            | {"basis_from": basis_from, "catalogue": catalogue and self._place(Path(catalogue))},
             "scheme": asdict(manifest.scheme),
         }
         try:

@@ -99,6 +99,15 @@ class Findings:
     points: Floats  # of each component
 
     @property
+    def einstein_radius_px(self) -> float:
+        """A ring that is nearly whole gives it directly, and better than any template."""
+        matched, ring = self.lens.einstein_radius_px, self.ellipse
+        wholeness = np.clip((ring.coverage - 0.7) / 0.25, 0, 1)
+        return float(
+            matched + wholeness * (np.sqrt(ring.semi_major_px * ring.semi_minor_px) - matched)
+        )
+
+    @property
     def island_score(self) -> float:
         return float(self.points.sum())
 

@@ -11,3 +11,20 @@ class BadStamp(LensviewError):
 
 class Cancelled(Exception):
     """Long work was stopped on request."""
+
+
+class AmbiguousLayout(LensviewError):
+    def __init__(self, path: str, count: int) -> None:
+        super().__init__(
+            f"{path} holds {count} images that could be bands or objects; "
+            "say which with --planes bands or --planes objects"
+        )
+        self.path, self.count = path, count
+
+
+class LooksLikeTile(LensviewError):
+    def __init__(self, side_px: int) -> None:
+        super().__init__(
+            f"images of {side_px:,} px are tiles, not stamps; cut them with `lensview cut`"
+        )
+        self.side_px = side_px

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from lensview.model.analysis import Corrections
 from lensview.model.errors import LensviewError
 
+PLANES = ("bands", "objects")
 RECIPES = ("lensview", "published")
 SIZE_HANDLINGS = ("one", "bins", "rescale")
 SCORERS = ("adapted", "built-in")
@@ -14,12 +15,12 @@ SCORERS = ("adapted", "built-in")
 class IslandParameters:
     """p0 to p5 of the paper's section 3.2. `benchmarks/train_scorer.py` fitted the defaults."""
 
-    least_flux: float = 10.0  # in units of the noise per pixel
-    angle_tolerance: float = 1.0  # radians
-    radius_factor: float = 1.6
-    neighbour_points: float = 10.0
-    radius_tolerance: float = 1.0
-    least_zeta: float = 3.0
+    least_flux: float = 19.8  # in units of the noise per pixel
+    angle_tolerance: float = 0.281  # radians
+    radius_factor: float = 2.44
+    neighbour_points: float = 6.48
+    radius_tolerance: float = 6.31
+    least_zeta: float = 6.99
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Settings:
     """How a survey is read and analysed. The defaults need no knowledge of the survey."""
 
     band: str = ""  # empty for each object's default band
+    planes: str = ""  # bands or objects, for files that do not say which they hold
+    catalogue: str = ""  # a table of further columns
     basis_from: tuple[str, ...] = ()
     components: int | None = None  # None for an automatic count for each stamp
     recipe: str = RECIPES[0]
@@ -35,9 +38,14 @@ class Settings:
     islands: IslandParameters = IslandParameters()
 
     def __post_init__(self) -> None:
-        for name, choices in (("recipe", RECIPES), ("sizes", SIZE_HANDLINGS), ("scorer", SCORERS)):
+        for name, choices in (
+            ("planes", ("", *PLANES)),
+            ("recipe", RECIPES),
+            ("sizes", SIZE_HANDLINGS),
+            ("scorer", SCORERS),
+        ):
             if getattr(self, name) not in choices:
-                raise LensviewError(f"{name} must be one of {', '.join(choices)}")
+                raise LensviewError(f"{name} must be one of {', '.join(filter(None, choices))}")
 
 
 @dataclass(frozen=True)

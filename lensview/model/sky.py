@@ -6,6 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from lensview.model.arrays import Floats
 
 if TYPE_CHECKING:
     from astropy.wcs import WCS
@@ -17,6 +20,14 @@ class SkyMap:
 
     cards: str = ""  # the FITS header cards of the world coordinate system
     stated_pixel_arcsec: float = np.nan
+    stated_position: tuple[float, float] = (np.nan, np.nan)  # of the middle, for want of a WCS
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return SkyMap, (
+            self.cards,
+            self.stated_pixel_arcsec,
+            self.stated_position,
+        )  # without the cached WCS
 
     @cached_property
     def wcs(self) -> "WCS | None":
@@ -35,18 +46,34 @@ class SkyMap:
 
     def position(self, x: float, y: float) -> tuple[float, float]:
         """RA and Dec in degrees."""
-        if self.wcs is None:
-            return np.nan, np.nan
+        ra, dec = self.positions(x, y)
+        return float(ra), float(dec)
+
+    def positions(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        if self.wcs is None or not np.size(x):
+            return np.full(np.shape(x), np.nan), np.full(np.shape(x), np.nan)
         system = self.wcs.wcs
-        if (
-            system.lngtyp == "RA"
-            and system.radesys in ("ICRS", "FK5")
-            and not (abs(system.equinox - 2000) > 0)
-        ):
+        is_j2000 = system.radesys == "ICRS" or (system.radesys == "FK5" and system.equinox == 2000)
+        if system.lngtyp == "RA" and is_j2000:  # the usual case, which needs no slow SkyCoord
             world = self.wcs.all_pix2world(x, y, 0)
-            return float(world[system.lng]), float(world[system.lat])
+            return world[system.lng], world[system.lat]
         icrs = self.wcs.pixel_to_world(x, y).icrs
-        return float(icrs.ra.deg), float(icrs.dec.deg)
+        return icrs.ra.deg, icrs.dec.deg
+
+    def pixels(self, ra: ArrayLike, dec: ArrayLike) -> tuple[Floats, Floats]:
+        """NaN where the projection does not reach, as on the far side of the sky."""
+        from astropy.coordinates import SkyCoord
+
+        if self.wcs is None:
+            return np.full(np.shape(ra), np.nan), np.full(np.shape(ra), np.nan)
+        with warnings.catch_warnings(action="ignore"):
+            x, y = self.wcs.world_to_pixel(SkyCoord(ra, dec, unit="deg"))
+            # Far from the image, a distortion can fold a position back onto it.
+            miss = np.linalg.norm(
+                unit_vectors(*self.positions(x, y)) - unit_vectors(ra, dec), axis=-1
+            )
+        is_true = np.degrees(miss) * 3600 < self.pixel_arcsec
+        return np.where(is_true, x, np.nan), np.where(is_true, y, np.nan)
 
     @cached_property
     def pixel_arcsec(self) -> float:
@@ -59,3 +86,19 @@ class SkyMap:
         here, *steps = (self.position(x + dx, y + dy) for dx, dy in ((0, 0), (1, 0), (0, 1)))
         (east_x, north_x), (east_y, north_y) = (np.array(steps) - here + 180) % 360 - 180
         return float(np.arctan2(north_y, north_x)), float(np.arctan2(east_y, east_x))
+
+
+def unit_vectors(ra: ArrayLike, dec: ArrayLike) -> Floats:
+    """On the last axis. Small distances between them are angles in radians."""
+    a, d = np.radians(ra), np.radians(dec)
+    return np.stack([np.cos(d) * np.cos(a), np.cos(d) * np.sin(a), np.sin(d)], axis=-1)
+
+
+def position_name(ra: float, dec: float) -> str:
+    """In the IAU's style, cut short and not rounded: J010127.84-334319.4."""
+
+    def digits(value: float, places: int) -> str:
+        minutes, rest = divmod(int(value * 3600 * 10**places + 1e-6), 60 * 10**places)
+        return f"{minutes // 60:02d}{minutes % 60:02d}{rest / 10**places:0{places + 3}.{places}f}"
+
+    return f"J{digits(ra / 15, 2)}{'-' if dec < 0 else '+'}{digits(abs(dec), 1)}"

@@ -88,6 +88,8 @@ class Stamp:
     def position(self) -> tuple[float, float]:
         """RA and Dec of the stamp's middle, in degrees; NaN if unknown."""
         height, width = self.image.shape
+        if self.sky.wcs is None:
+            return self.sky.stated_position
         return self.sky.position((width - 1) / 2, (height - 1) / 2)
 
 

@@ -17,6 +17,7 @@ _SHARES = np.exp(_STEP * np.arange(-11, 9))  # of the Einstein radius
 _ON_RING = slice(8, 15)
 _QUANTILES = (np.array([0.25, 0.5, 0.75, 0.9]) * SPOKES).astype(int)
 _DESCRIBED_COMPONENTS = 3
+_ISLANDS = IslandParameters(10, 1, 1.6, 10, 1, 3)  # fixed, so that refitting leaves the score alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +171,7 @@ def _components(scene: Scene, findings: Findings) -> list[float]:
             np.log(abs(first / second)),
             np.log(widths[0] / widths[1]),
         ]
-    points = award_points(found, IslandParameters())
+    points = award_points(found, _ISLANDS)
     return [
         *described.ravel(),
         *pair,

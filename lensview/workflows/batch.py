@@ -64,12 +64,17 @@ class Workers:
         chunks: Iterable[list[Any]],
         total: int,
         *shared: object,
+        is_heavy: bool = False,
     ) -> Iterator[tuple[list[Any], T]]:
-        """Yield each chunk with ``function(chunk, *shared)``, in any order and bounded memory."""
+        """Yield each chunk with ``function(chunk, *shared)``, in any order and bounded memory.
+
+        Small jobs run here, unless they are `is_heavy`: sep would freeze the window.
+        """
         calls = ((chunk, *shared) for chunk in chunks)
         alone = not self._pool and (
             total < _WORTH_PROCESSES or (self.jobs == 1 and not self._polite)
         )
+        alone &= not (is_heavy and (self._polite or (total > 2 and self.jobs > 1)))
         done = 0
         self.report(stage, done, total)
         for (chunk, *_), result in (self._here if alone else self._pooled)(function, calls):

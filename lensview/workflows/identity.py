@@ -7,12 +7,10 @@ it becomes a new object, and the old grades stay with the old id.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import count
 
 import numpy as np
 
-from lensview.io.stamps import read_stamp
-from lensview.model.errors import BadStamp
+from lensview.io.stamps import all_fingerprints
 from lensview.model.stamp import Objects
 
 
@@ -23,11 +21,12 @@ class Identified:
     changed: list[str]  # graded ids whose file now holds other pixels
 
 
-def with_unique_ids(found: Objects) -> Objects:
-    if len(set(map(str.casefold, found.ids))) == len(found):
-        return found
-    taken: set[str] = set()
-    return replace(found, ids=[_claim(name, taken) for name in found.ids])
+def unique_names(names: list[str]) -> list[str]:
+    """A name that repeats gets ~2, ~3, ..."""
+    if len(set(map(str.casefold, names))) == len(names):
+        return names
+    taken: dict[str, int] = {}
+    return [_claim(name, taken) for name in names]
 
 
 def identify(
@@ -42,6 +41,10 @@ def identify(
         return Identified(replace(found, ids=known.ids), fingerprints, [])
 
     graded = labelled()
+    if not known and not graded:
+        return Identified(
+            replace(found, ids=unique_names(found.ids)), np.zeros(len(found), "S20"), []
+        )
     before = dict(zip(known.ids, fingerprints.astype(str).tolist(), strict=True)) | graded
     by_signature = dict(zip(known.signatures.tolist(), known.ids, strict=True))
     by_locator = dict(zip(known.locators, known.ids, strict=True))
@@ -50,11 +53,8 @@ def identify(
     free = before.keys() - set(ids)
 
     @cache
-    def pixels(row: int) -> str:
-        try:
-            return read_stamp(found[row]).fingerprint
-        except BadStamp:
-            return ""
+    def pixels(row: int) -> list[str]:
+        return all_fingerprints(found[row])
 
     def assign(row: int, name: str, fingerprint: str) -> None:
         ids[row], prints[row] = name, fingerprint
@@ -65,7 +65,7 @@ def identify(
         return [(row, by_locator.get(found.locators[row], found.ids[row])) for row in rows]
 
     for row, likely in unassigned():
-        if likely in free and likely in graded and pixels(row) == graded[likely]:
+        if likely in free and likely in graded and graded[likely] in pixels(row):
             assign(row, likely, graded[likely])
 
     # What is left may have been renamed. Ungraded objects are sought only if their file is gone.
@@ -73,8 +73,8 @@ def identify(
     sought = {before[n]: n for n in sorted(free - expected - graded.keys()) if before[n]}
     sought |= {graded[name]: name for name in sorted(free & graded.keys()) if graded[name]}
     for row, _ in unassigned():
-        if sought and (name := sought.pop(pixels(row), "")):
-            assign(row, name, pixels(row))
+        if sought and (match := next(filter(sought.__contains__, pixels(row)), None)):
+            assign(row, sought.pop(match), match)
 
     changed = []
     for row, likely in unassigned():
@@ -82,14 +82,16 @@ def identify(
             assign(row, likely, graded.get(likely, ""))
         elif likely in free:
             changed.append(likely)
-    taken = {name.casefold() for name in (*ids, *graded)}
+    taken = {name.casefold(): 1 for name in (*ids, *graded)}
     ids = [name or _claim(found.ids[row], taken) for row, name in enumerate(ids)]
     return Identified(replace(found, ids=ids), np.array(prints, "S20"), changed)
 
 
-def _claim(wanted: str, taken: set[str]) -> str:
+def _claim(wanted: str, taken: dict[str, int]) -> str:
     """Ids name files too, so they must differ by more than letter case."""
-    names = (wanted if number == 1 else f"{wanted}~{number}" for number in count(1))
-    name = next(name for name in names if name.casefold() not in taken)
-    taken.add(name.casefold())
+    name, key = wanted, wanted.casefold()
+    while name.casefold() in taken:
+        taken[key] += 1
+        name = f"{wanted}~{taken[key]}"
+    taken[name.casefold()] = 1
     return name

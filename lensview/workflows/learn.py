@@ -52,7 +52,12 @@ def learn_basis(
     stamps = stamps or (
         _PUBLISHED_TRAINING_STAMPS if settings.recipe == "published" else TRAINING_STAMPS
     )
-    sources = sample_of(open_survey(elsewhere).objects if elsewhere else survey.objects, stamps)
+    sources = sample_of(
+        open_survey(elsewhere, planes=settings.planes, beside=False).objects
+        if elsewhere
+        else survey.objects,
+        stamps,
+    )
     if survey.workspace is None:
         return _learn(sources, settings, workers)
 

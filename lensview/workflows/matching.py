@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lensview.io.names import stem
+from lensview.io.layouts.names import parse_name, stem
 from lensview.model.arrays import Ints
 from lensview.model.stamp import Objects
 
@@ -15,7 +15,7 @@ def rows_by_id(objects: Objects, names: Sequence[str]) -> Ints:
 
     def row_of(name: str) -> int:
         base = name.replace("\\", "/").rpartition("/")[2]
-        forms = (name, stem(name), base, stem(base))
+        forms = (name, stem(name), base, stem(base), parse_name(stem(base) or "").rest)
         return next((folded[f.casefold()] for f in forms if f and f.casefold() in folded), -1)
 
     return np.array([row_of(name) for name in names], int)

@@ -41,7 +41,7 @@ def measure_stamp(stamp: Stamp, basis: Basis, settings: Settings) -> Measured:
     scene = scene_of(subtraction, significance)
     findings = search(scene, settings.islands)
     galaxy = Fitted(subtraction.galaxy, subtraction.axis_ratio, subtraction.angle, q, q_fit)
-    radius_px = findings.lens.einstein_radius_px
+    radius_px = findings.einstein_radius_px
     values = {
         "ring_score": findings.ring.significance,
         "island_score": min(findings.island_score, 1e30),

@@ -23,9 +23,7 @@ _USUAL_FWHM_PX = 2.5
 def fwhm_of(values: np.ndarray) -> float:
     """The PSF's width, from the sharpest sources beside the galaxies of these result rows."""
     widths = values["sharpest_px"][np.isfinite(values["sharpest_px"])]
-    return (
-        float(np.clip(np.quantile(widths, 0.15), 1.5, 8)) if len(widths) >= 10 else _USUAL_FWHM_PX
-    )
+    return float(np.clip(np.quantile(widths, 0.3), 1.5, 8)) if len(widths) >= 10 else _USUAL_FWHM_PX
 
 
 def brush_for(stamp: Stamp, fwhm_px: float) -> Brush:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _LEAST_TO_ADAPT, _MOST_PLAIN, _MOST_PAINTED = 150, 4000, 1200
 _TRAINING_SEEDS = (1, 2)
-SHORTLIST_SHARE = 0.35
+SHORTLIST_SHARE = 0.4
 
 
 class Scoring:
@@ -43,7 +43,7 @@ class Scoring:
             basis.name,
             basis.photon_noise,
             trained,
-            replace(survey.settings, basis_from=(), scorer="built-in"),
+            replace(survey.settings, basis_from=(), catalogue="", scorer="built-in"),
         )
         self._cache = ResultCache(folder / f"results-{key}")
 
@@ -68,8 +68,8 @@ class Scoring:
         count = np.count_nonzero(np.isfinite(self.results.built_in))
         if count < _LEAST_TO_ADAPT:
             return 0.0
-        cleanness = np.clip(2 - 2 * lens_like_share(self.results) / SHORTLIST_SHARE, 0, 1)
-        return float(0.6 * cleanness * count / (count + 300))
+        cleanness = np.clip(4 - 4 * lens_like_share(self.results) / SHORTLIST_SHARE, 0, 1)
+        return float(0.55 * cleanness * count / (count + 100))
 
     def scorer(self, workers: Workers) -> "Scorer":
         """Call after `run`. The same stamps give the same scorer."""

@@ -11,16 +11,20 @@ import numpy as np
 
 from lensview.io.atomic import WriteError
 from lensview.io.label_store import grader_file, graders_in, read_events
-from lensview.io.listing import list_objects
-from lensview.io.names import stem
+from lensview.io.layouts.listing import list_objects
+from lensview.io.layouts.locator import parse_locator
+from lensview.io.layouts.names import stem
 from lensview.io.stamps import read_stamp
 from lensview.io.workspace import SUFFIX, Manifest, Workspace, is_workspace
-from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.catalogue import Catalogue
+from lensview.model.errors import BadStamp, LensviewError, LooksLikeTile
 from lensview.model.grades import Scheme
 from lensview.model.settings import Settings
 from lensview.model.stamp import Objects, Stamp
-from lensview.workflows.identity import identify, with_unique_ids
+from lensview.workflows.description import Description, describe
+from lensview.workflows.identity import identify, unique_names
 
+_TILE_PX = 350
 Paths = str | Path | Sequence[str | Path]
 
 
@@ -33,7 +37,12 @@ class Survey:
     inputs: tuple[Path, ...]
     settings: Settings
     scheme: Scheme
+    description: Description
+    tables: list[
+        tuple[int, Catalogue]
+    ]  # that came with the stamps, and the row at which each starts
     workspace: Workspace | None = None
+    set_aside: tuple[str, ...] = ()  # files that are no objects, each with the reason
     notices: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -58,8 +67,12 @@ class Survey:
         (target,) = as_paths(output)
         root = self.objects.root
         inside = target.relative_to(root).as_posix() if target.is_relative_to(root) else None
-        if target in self.inputs or inside in self.objects.locators:
+        if target.exists() and (target in self.inputs or inside in self._files()):
             raise LensviewError(f"{output} is one of the inputs; choose another name")
+
+    def _files(self) -> set[str]:
+        locators = {locator.rpartition("#")[0] + "#" for locator in self.objects.locators}
+        return {part.path for locator in locators for part in parse_locator(locator)[0]}
 
     def remember_fingerprints(self, fingerprints: np.ndarray) -> None:
         """Record newly read objects in the workspace, so that they keep their ids if renamed."""
@@ -71,7 +84,13 @@ class Survey:
 
 
 def open_survey(
-    paths: Paths, *, workspace: str | Path | None = None, for_grading: bool = False, **choices: Any
+    paths: Paths,
+    *,
+    workspace: str | Path | None = None,
+    for_grading: bool = False,
+    beside: bool = True,
+    refuse_tiles: bool = False,
+    **choices: Any,
 ) -> Survey:
     """Open stamps, or the workspace that lists them.
 
@@ -83,9 +102,9 @@ def open_survey(
         if workspace and Path(workspace).resolve() != inputs[0]:
             raise LensviewError(f"{inputs[0]} is a workspace already; leave out -w")
         workspace, inputs = inputs[0], ()
-    elif workspace is None:
-        beside = default_workspace(inputs)
-        workspace = beside if for_grading or is_workspace(beside) else None
+    elif workspace is None and beside:
+        usual = default_workspace(inputs)
+        workspace = usual if for_grading or is_workspace(usual) else None
     space = Workspace(Path(workspace)) if workspace else None
     stored = space.read_manifest() if space else None
     manifest = stored or Manifest(inputs, Settings(), Scheme())
@@ -93,13 +112,25 @@ def open_survey(
     given = {name: value for name, value in choices.items() if value is not None}
     if "basis_from" in given:
         given["basis_from"] = tuple(map(str, as_paths(given["basis_from"])))
+    if "catalogue" in given:
+        given["catalogue"] = str(as_paths(given["catalogue"])[0])
     settings = replace(manifest.settings, **given)
 
-    found = list_objects(inputs)
-    _check_band(found, settings.band)
+    listing = list_objects(inputs, settings.planes)
+    found = listing.objects
+    description = describe(found, settings.band)
+    if (
+        refuse_tiles
+        and stored is None
+        and description.side_px > (_TILE_PX if len(found) < 20 else 1000)
+    ):
+        raise LooksLikeTile(description.side_px)
+    blank, aside = np.zeros(len(found), "S20"), tuple(listing.set_aside)
+    survey = Survey(
+        found, blank, inputs, settings, manifest.scheme, description, listing.tables, space, aside
+    )
     if space is None:
-        blank = np.zeros(len(found), "S20")
-        return Survey(with_unique_ids(found), blank, inputs, settings, manifest.scheme)
+        return replace(survey, objects=replace(found, ids=unique_names(found.ids)))
 
     if stored is None and space.folder in inputs:
         raise LensviewError(f"{space.folder} holds the stamps; give the workspace its own folder")
@@ -114,8 +145,8 @@ def open_survey(
     if keeps_record and matched.fingerprints is not fingerprints:
         space.write_objects(matched.objects, matched.fingerprints)
     notices = (_changed_notice(matched.changed),) if matched.changed else ()
-    return Survey(
-        matched.objects, matched.fingerprints, inputs, settings, manifest.scheme, space, notices
+    return replace(
+        survey, objects=matched.objects, fingerprints=matched.fingerprints, notices=notices
     )
 
 
@@ -140,19 +171,6 @@ def _labelled(space: Workspace) -> dict[str, str]:
     return {label.id: "" for label in labels} | {
         label.id: label.fingerprint for label in labels if label.fingerprint
     }
-
-
-def _check_band(objects: Objects, band: str) -> None:
-    """A misspelt band is a wrong option, not a fault of every stamp."""
-    causes = []
-    for row in range(0, len(objects), max(1, len(objects) // 20)) if band else ():
-        try:
-            read_stamp(objects[row], band)
-            return
-        except BadStamp as error:
-            causes.append(f"{objects.ids[row]}: {error}")
-    if causes:
-        raise LensviewError(causes[0])
 
 
 def _changed_notice(ids: Sequence[str]) -> str:

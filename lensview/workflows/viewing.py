@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lensview.io.stamps import read_stamp
+from lensview.io.stamps import all_fingerprints, read_stamp
 from lensview.model.analysis import Detection, Residual
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
@@ -94,7 +94,10 @@ def reuse(request: Request, earlier: View | None) -> View:
 
 def _load(request: Request) -> View:
     stamp = read_stamp(request.source, request.band)
-    if request.fingerprint not in ("", stamp.fingerprint):
+    if request.fingerprint not in (
+        "",
+        stamp.fingerprint,
+    ) and request.fingerprint not in all_fingerprints(request.source):
         raise BadStamp("its pixels have changed since it was listed; open the stamps again")
     frame = make_frame(stamp.image, stamp.rms)
     height, width = stamp.image.shape

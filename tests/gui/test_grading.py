@@ -115,7 +115,7 @@ def test_reopening_resumes_place_order_and_grades(user, sit_down, stamps):
 
 
 def test_the_original_shows_and_takes_a_grade_before_the_basis(sit_down, stamps, monkeypatch):
-    def never(sources, band, workers):
+    def never(sources, settings, workers):
         while True:
             workers.check_cancelled()
             threading.Event().wait(0.01)

@@ -1,10 +1,12 @@
 import shutil
 from contextlib import closing
 
+import numpy as np
 import pytest
 from skies import galaxy, noisy, write_fits
 
 from lensview import LensviewError, open_survey
+from lensview.io.layouts.locator import parse_locator
 from lensview.model.grades import Label
 from lensview.workflows.grading import Grader
 
@@ -23,7 +25,8 @@ def grades_by_file(path):
 
 
 def files_of(survey):
-    return zip(survey.ids, survey.objects.locators, strict=True)
+    files = (parse_locator(locator)[0][0].path for locator in survey.objects.locators)
+    return zip(survey.ids, files, strict=True)
 
 
 def test_a_renamed_file_keeps_its_grade_and_id(stamps):
@@ -77,3 +80,19 @@ def test_a_newer_workspace_is_refused_untouched(stamps):
     with pytest.raises(LensviewError, match="newer lensview"):
         open_survey(stamps, for_grading=True)
     assert manifest.read_text() == '{"format_version": 99}'
+
+
+def test_an_object_that_gains_a_better_band_keeps_its_grade(tmp_path):
+    write_fits(tmp_path / "s" / "a_g.fits", noisy(galaxy(), 1))
+    grade(tmp_path / "s", a_g="A")
+    write_fits(tmp_path / "s" / "a_r.fits", noisy(galaxy(), 2))
+    assert grades_by_file(tmp_path / "s") == {"a_g.fits": "A"}
+
+
+def test_a_stack_that_is_reordered_keeps_its_grades(tmp_path):
+    stack = np.array([noisy(galaxy(), seed) for seed in range(14)])
+    np.save(tmp_path / "s.npy", stack)
+    grade(tmp_path / "s.npy", s_2="A")
+    np.save(tmp_path / "new.npy", stack[::-1])
+    (tmp_path / "new.npy").replace(tmp_path / "s.npy")
+    np.testing.assert_array_equal(open_survey(tmp_path / "s.npy")["s_2"].image, stack[2])

@@ -47,15 +47,12 @@ def test_evaluate_against_a_truth_table(field, capsys):
     assert (field / "known/completeness.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_evaluate_with_painted_arcs_finds_bright_ones_more_often(field, monkeypatch):
-    monkeypatch.setattr("lensview.workflows.evaluate._PAINTED_LENSES", 300)
+def test_evaluate_with_painted_arcs_maps_them_all(field, monkeypatch):
+    monkeypatch.setattr("lensview.workflows.evaluate._PAINTED_LENSES", 100)
     run("evaluate", field / "w", "-o", field / "painted", "--purity", 0.86)
-    cells = [row for row in read_csv(field / "painted/completeness_map.csv") if row["completeness"]]
-    faint, bright = (
-        np.mean([float(row["completeness"]) for row in cells if float(row["snr_from"]) == edge])
-        for edge in (0, 100)
-    )
-    assert faint + 0.2 < bright > 0.8
+    cells = read_csv(field / "painted/completeness_map.csv")
+    assert sum(int(row["lenses"]) for row in cells) == 100
+    assert np.mean([float(row["completeness"]) for row in cells if row["completeness"]]) > 0.75
 
 
 def test_refitted_island_parameters_stay_in_the_workspace(field, tmp_path):

@@ -36,7 +36,7 @@ class FindingsLine(QObject):
             if np.isfinite(value):
                 passes = thresholds and value > thresholds.by_detector[detector]
                 parts.append(f"{name} {value:{style}}" + (" ✓" if passes else ""))
-        radius = findings.lens.einstein_radius_px
+        radius = findings.einstein_radius_px
         arcsec = radius * view.stamp.sky.pixel_arcsec
         parts.append(f"θE {radius:.1f} px" + (f" = {arcsec:.2f}″" if np.isfinite(arcsec) else ""))
         self._label.setText("  ·  ".join(parts))

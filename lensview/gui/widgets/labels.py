@@ -4,6 +4,8 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QPalette
 from PyQt6.QtWidgets import QLabel, QMessageBox, QPushButton, QSizePolicy, QWidget
 
+from lensview.model.errors import Cancelled
+
 
 def plain_label(text: str = "", *, colour: str = "", shrinks: bool = False) -> QLabel:
     """A label that `shrinks` never widens the window, however long its text."""
@@ -49,3 +51,20 @@ def tell(parent: QWidget | None, text: str, *, warning: bool = False) -> None:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def ask(parent: QWidget | None, question: str, *answers: str) -> str:
+    """Raises `Cancelled` if the user gives none of the answers."""
+    box = QMessageBox(
+        QMessageBox.Icon.Question, "lensview", question, QMessageBox.StandardButton.Cancel, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = {
+        answer: box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers
+    }
+    box.exec()
+    chosen = [answer for answer, each in buttons.items() if each is box.clickedButton()]
+    box.deleteLater()
+    if not chosen:
+        raise Cancelled
+    return chosen[0]

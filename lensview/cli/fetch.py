@@ -1,0 +1,53 @@
+"""lensview fetch"""
+
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from lensview.cli import options as common
+from lensview.model.selection import Condition, select
+
+
+class Fetch(common.Command):
+    """Download a stamp for each row of a catalogue. Run it again to resume."""
+
+    @staticmethod
+    def add_arguments(parser: common.Parser) -> None:
+        add = parser.add_argument
+        add("table", type=Path, metavar="TABLE", help="with RA and Dec, and ids if it has them")
+        add("--survey", required=True, choices=("euclid-q1", "legacy"))
+        add("-o", "--output", type=Path, required=True, metavar="DIR")
+        add(
+            "--size",
+            type=common.positive,
+            metavar="PX",
+            help="default: 119 for Euclid, 101 for Legacy",
+        )
+        add(
+            "--bands", default="", metavar="LIST", help="such as VIS,Y,J,H (default: VIS, or g,r,z)"
+        )
+        common.add_where_option(parser)
+        add("--server", metavar="URL", help="in place of the survey's own")
+        add("--timeout", type=common.amount, default=60, metavar="SECONDS", help="for one reply")
+
+    @staticmethod
+    def run(options: Namespace) -> int:
+        from lensview.io.archives import ARCHIVES
+        from lensview.io.http import Client
+        from lensview.io.tables import read_table
+        from lensview.workflows.fetch import REPORT, Order, fetch_stamps
+
+        common.check_not_among(options.output / REPORT, [options.table])
+        table = read_table(options.table)
+        kept, _ = select(table, [Condition.parse(text) for text in options.where])
+        bands = re.findall(r"\w" if options.survey == "legacy" else r"\w+", options.bands)
+        order = Order.of(options.survey, options.output, options.size, bands)
+        client = Client(
+            options.server or ARCHIVES[options.survey].server, timeout_s=options.timeout
+        )
+        with common.workers_from(options) as workers:
+            counts = fetch_stamps(table.only(kept), order, client, workers)
+        summary = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        again = " Run this again to retry the failures." if counts["failed"] else ""
+        common.say(f"{summary}. Each object is listed in {options.output / REPORT}.{again}")
+        return 1 if counts["failed"] else 0

@@ -1,0 +1,1 @@
+"""The ways in which people store stamps. docs/inputs.md describes each."""

@@ -1,0 +1,61 @@
+"""What the names of files, folders and extensions say about bands and kinds of plane."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+_SUFFIX = re.compile(r"\.((fits|fit|fts)(\.(gz|fz|bz2))?|fz|h5|hdf5|hdf|npy)$", re.IGNORECASE)
+_ROLE_WORDS = {
+    "image": "sci science flux bgsub image images img data drz drc ooi",
+    "rms": "rms err error errors sigma sig unc noise noisemap rmsmap",
+    "variance": "var variance",
+    "weight": "weight weights weightmap wht wt wgt invvar ivar oow",
+    "mask": "mask masks msk dq flag flags bpm ood",
+    "other": "psf psfs kernel seg segmap segmentation bkg background residual residuals ctx con",
+}
+_ROLE_OF = {word: role for role, words in _ROLE_WORDS.items() for word in words.split()}
+# These could also be part of a galaxy's name, so they count only beside an image.
+_WEAK_WORDS = set(
+    "noise sigma sig err error errors var flag flags con background residual residuals".split()
+)
+_INSTRUMENT = r"(?:nir|nisp|des|decam|hsc|megacam|cfis|sdss|ps1|panstarrs|lsst|omegacam|band)"
+_BAND = rf"(?:{_INSTRUMENT}[_-]?)?(?:[ugrizyjhkbv]|ks|vis|f\d{{3}}[wmn]|f\d{{3}}lp|w[1-4])(?:[_-]?band)?"
+_ROLE = "(?:noise|weight|rms|sigma|mask)[_-]map|" + "|".join(
+    sorted(_ROLE_OF, key=len, reverse=True)
+)
+_BAND_WORD, _ROLE_WORD = (
+    re.compile(rf"(?:^|[_. -])({word})(?=[_. -]|$)", re.IGNORECASE) for word in (_BAND, _ROLE)
+)
+
+
+@dataclass(frozen=True)
+class Name:
+    rest: str
+    band: str = ""
+    role: str = ""  # empty if the name does not say
+    is_weak: bool = False
+
+
+def stem(name: str) -> str | None:
+    """The name less its image and compression suffixes; None if it has none."""
+    match = _SUFFIX.search(name)
+    return name[: match.start()] if match else None
+
+
+@lru_cache(maxsize=256)
+def parse_name(name: str, *, bands: bool = True) -> Name:
+    """Take the last band word and the last role word out of a name such as ``J12_g_rms``."""
+    band = role = word = ""
+    while matches := list(_ROLE_WORD.finditer(name)):
+        found = re.sub(r"[_-]map", "", matches[-1][1].lower())
+        if role in ("", "image"):  # as in x_sci_rms, or x_psf_image
+            word, role = found, _ROLE_OF[found]
+        name = _without(name, matches[-1])
+    if bands and name != "b" and (matches := list(_BAND_WORD.finditer(name))):
+        band = re.sub(r"(?i)^band[_-]?|[_-]?band$", "", matches[-1][1])
+        name = _without(name, matches[-1])
+    return Name(name, band, role, word in _WEAK_WORDS)
+
+
+def _without(name: str, match: re.Match[str]) -> str:
+    return name[: match.start()] + name[match.end() + (match.start() == 0) :]

@@ -1,0 +1,35 @@
+"""What band names mean."""
+
+import re
+from collections.abc import Sequence
+
+_BEST_BANDS = ("vis", "r", "i", "f814w")
+_NANOMETRES = {"u": 360, "b": 440, "g": 480, "v": 550, "r": 620, "vis": 710, "i": 760, "z": 890}
+_NANOMETRES |= {"y": 1020, "j": 1250, "h": 1650, "k": 2200, "ks": 2150, "w1": 3400, "w2": 4600}
+
+
+def short_band(band: str) -> str:
+    """Lower case, and without the instrument: ``y`` for ``NIR_Y``."""
+    return re.split(r"[_-]", band.lower())[-1]
+
+
+def find_band(wanted: str, bands: Sequence[str]) -> str | None:
+    for form in (str, str.lower, short_band):
+        if matches := [band for band in bands if form(band) == form(wanted)]:
+            return matches[0]
+    return None
+
+
+def default_band(bands: Sequence[str]) -> str:
+    """The band in which a survey is usually deepest and sharpest; failing that, the middle one."""
+    best = filter(None, (find_band(name, bands) for name in _BEST_BANDS))
+    return next(best, sorted(bands, key=wavelength_order)[(len(bands) - 1) // 2])
+
+
+def wavelength_order(band: str) -> tuple[float, int, str]:
+    """A sort key from blue to red. Bands that are only numbered keep their order."""
+    name = short_band(band)
+    wavelength = _NANOMETRES.get(name, 0)
+    if match := re.match(r"f(\d{3})", name):  # HST and JWST count in nm, or in tens of nm
+        wavelength = int(match[1]) * (10 if int(match[1]) < 210 else 1)
+    return wavelength, len(band), band

@@ -1,0 +1,307 @@
+import gzip
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+from astropy.io import fits
+from astropy.wcs import WCS
+from skies import SHAPE, galaxy, noisy, ring, wcs_header, write_fits
+
+import lensview
+from lensview import BadStamp, LensviewError, open_survey
+
+NAMES, BANDS = ["a.1", "b", "c"], "gri"
+PIXELS = np.array([[noisy(galaxy() + ring() * n, 3 * n + b) for b in range(3)] for n in range(3)])
+RMS = np.full(SHAPE, 1.25, np.float32)
+PSF = np.full((21, 21), 1 / 441)
+LAYOUTS = {}
+
+
+def layout(make):
+    LAYOUTS[make.__name__] = make
+    return make
+
+
+def every_image():
+    for name, bands in zip(NAMES, PIXELS, strict=True):
+        yield from ((name, band, image) for band, image in zip(BANDS, bands, strict=True))
+
+
+def write_hdus(path, *hdus):
+    path.parent.mkdir(exist_ok=True, parents=True)
+    fits.HDUList([fits.PrimaryHDU(), *hdus]).writeto(path)
+
+
+@layout
+def band_suffixes_and_sidecars(folder):
+    for name, band, image in every_image():
+        write_fits(folder / f"{name}_{band}_sci.FITS", image)
+        write_fits(folder / f"{name}_{band}.weight.fits", RMS**-2)
+        write_fits(folder / f"{name}_{band}_psf.fits", PSF)
+    for junk in ("README", ".DS_Store", "._b_r_sci.fits"):
+        (folder / junk).write_text("junk")
+    return NAMES, True
+
+
+@layout
+def band_folders(folder):
+    for name, band, image in every_image():
+        write_fits(folder / band / f"{name}.fit", image)
+        write_fits(folder / "variance" / band / f"{name}.fit", RMS**2)
+    return NAMES, True
+
+
+@layout
+def a_folder_per_object(folder):
+    for name, band, image in every_image():
+        for file, data in (("data", image), ("noise_map", RMS), ("psf", PSF)):
+            write_fits(folder / name / band / f"{file}.fits", data)
+    return NAMES, True
+
+
+@layout
+def named_extensions(folder):
+    for name, bands in zip(NAMES, PIXELS, strict=True):
+        planes = [
+            fits.ImageHDU(data, name=f"{band}_{role}")
+            for band, image in zip(BANDS, bands, strict=True)
+            for role, data in (("BGSUB", image), ("PSF", PSF), ("RMS", RMS))
+        ]
+        write_hdus(folder / name / f"{name}.fits", *planes)
+    return NAMES, True
+
+
+@layout
+def legacy_cubes(folder):
+    for name, bands in zip(NAMES, PIXELS, strict=True):
+        path = write_fits(folder / f"{name}.fits", bands, BANDS="gri")
+        fits.append(path, np.array([RMS**-2] * 3), fits.Header({"IMAGETYP": "INVVAR"}))
+    return NAMES, True
+
+
+@layout
+def unnamed_extensions_at_one_position(folder):
+    for name, bands in zip(NAMES, PIXELS, strict=True):
+        write_hdus(folder / f"{name}.fts", *(fits.ImageHDU(b, wcs_header(), "SCI") for b in bands))
+    return NAMES, False
+
+
+@layout
+def a_bare_weight_after_the_image(folder):
+    for name, bands in zip(NAMES, PIXELS, strict=True):
+        fits.append(write_fits(folder / f"{name}.fits", bands[1], ra=10), RMS**-2)
+    return NAMES, None
+
+
+@layout
+def an_object_per_extension(folder):
+    write_hdus(
+        folder / "x.fits", *(fits.ImageHDU(b[1], wcs_header(ra=n)) for n, b in enumerate(PIXELS))
+    )
+    return ["x_0", "x_1", "x_2"], False
+
+
+@layout
+def a_cube_per_band(folder):
+    for number, band in enumerate(BANDS):
+        write_fits(folder / f"set_{band}.fits", PIXELS[:, number])
+    return ["set_0", "set_1", "set_2"], False
+
+
+@layout
+def compressed(folder):
+    a, b, c = PIXELS[:, 1]
+    write_hdus(
+        folder / "a.1.fits.fz", fits.CompImageHDU(a, compression_type="GZIP_2", quantize_level=0)
+    )
+    (folder / "b.fits.gz").write_bytes(gzip.compress(write_fits(folder / ".b", b).read_bytes()))
+    table = fits.BinTableHDU.from_columns([fits.Column("x", "E", array=[1])])
+    write_hdus(folder / "c.fits", table, fits.ImageHDU(c.astype(">f8"), name="SCI"))
+    return NAMES, False
+
+
+@layout
+def an_hdf5_stack(folder):
+    with h5py.File(folder / "s.hdf5", "w") as file:
+        file["images"], file["id"], file["psf"] = PIXELS, NAMES, np.array([PSF] * 3)
+        file["rms"] = np.broadcast_to(RMS, PIXELS.shape)
+        file.attrs["bands"] = list(BANDS)
+    return NAMES, True
+
+
+@layout
+def an_hdf5_group_per_object(folder):
+    with h5py.File(folder / "s.h5", "w") as file:
+        for name, band, image in every_image():
+            file[f"{name}/{band}"], file[f"{name}/{band}_rms"] = image, RMS
+    return NAMES, True
+
+
+@layout
+def a_numpy_stack_with_bands_last(folder):
+    np.save(folder / "s.npy", np.moveaxis(PIXELS, 1, -1))
+    return ["s_0", "s_1", "s_2"], False
+
+
+@layout
+def a_table_of_files(folder):
+    for number, bands in enumerate(PIXELS):
+        write_fits(folder / "far" / f"{number}.fits", bands[1])
+    rows = "".join(f"{name};far\\{number}.fits\n" for number, name in enumerate(NAMES))
+    (folder / "list.csv").write_text(f"Name;File\n{rows}")
+    return NAMES, False
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
+    for name, bands in zip(NAMES, PIXELS, strict=True):
+        write_fits(folder / f"{name}.fits", bands[1])
+    return lensview.find(folder)
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_the_same_pixels_in_any_layout_give_the_same_result(tmp_path, reference, name):
+    ids, has_rms = LAYOUTS[name](tmp_path)
+    path = next(tmp_path.glob("*.csv"), tmp_path)
+    survey = open_survey(path)
+    assert survey.ids == ids
+    for stamp, bands in zip(survey, PIXELS, strict=True):
+        np.testing.assert_array_equal(stamp.image, bands[1])
+        assert (stamp.rms is None) == (has_rms is False)
+        if stamp.rms is not None:
+            np.testing.assert_allclose(stamp.rms, RMS, rtol=1e-6)
+    found = lensview.find(path)
+    for column in ("q", "score"):
+        np.testing.assert_allclose(found[column], reference[column], rtol=2e-3)
+
+
+def test_what_was_understood_is_said_and_the_band_can_change(tmp_path):
+    band_folders(tmp_path)
+    assert (
+        str(open_survey(tmp_path).description)
+        == "3 objects; g, r, i; analysing r; noise from its variance map"
+    )
+    stamp = open_survey(tmp_path, band="G")[0]
+    np.testing.assert_array_equal(stamp.image, PIXELS[0, 0])
+    assert stamp.fingerprint == open_survey(tmp_path)[0].fingerprint
+
+
+def test_a_bare_cube_names_the_option(tmp_path):
+    path = write_fits(tmp_path / "x.fits", np.concatenate([PIXELS[0], PIXELS[1, :2]]))
+    with pytest.raises(LensviewError, match="--planes"):
+        open_survey(path)
+    assert [len(open_survey(path, planes=kind)) for kind in ("bands", "objects")] == [1, 5]
+
+
+@pytest.mark.parametrize(
+    ("files", "ids"),
+    [
+        ("x_r y_r", "x_r y_r"),
+        ("lens_a lens_b lens_g lens_i", "lens_a lens_b lens_g lens_i"),
+        ("n/x s/x y", "n_x s_x y"),
+        ("1/cutout 2/cutout 3/cutout", "1 2 3"),
+        ("x psf x_mask lone_wht noise", "noise x"),
+        ("img_7 psf_7", "img_7"),
+        ("X x", "X x~2"),
+    ],
+)
+def test_names_make_the_right_objects(tmp_path, files, ids):
+    for number, name in enumerate(files.split()):
+        write_fits(tmp_path / f"{name}.fit{'s' * (number % 2)}", PIXELS[0, 0])
+    assert open_survey(tmp_path).ids == ids.split()
+
+
+@pytest.mark.parametrize("good", [0, 1])
+def test_a_mask_hides_its_pixels_whichever_value_means_good(tmp_path, good):
+    mask = np.full(SHAPE, good, np.uint8)
+    mask[3, 5] = 1 - good
+    write_hdus(
+        tmp_path / "x.fits", fits.ImageHDU(PIXELS[0, 0], name="SCI"), fits.ImageHDU(mask, name="DQ")
+    )
+    assert np.argwhere(np.isnan(open_survey(tmp_path)[0].image)).tolist() == [[3, 5]]
+
+
+@pytest.mark.parametrize("kind", ["i2", "u2", ">f4", "scaled"])
+def test_integers_and_byte_order_give_what_floats_give(tmp_path, basis, kind):
+    counts = np.round(PIXELS[1, 1] * 20 + 1000)
+    hdu = fits.PrimaryHDU(counts.astype("f8" if kind == "scaled" else kind))
+    if kind == "scaled":
+        hdu.scale("int16", bscale=0.5, bzero=200)
+    hdu.writeto(tmp_path / "x.fits")
+    stamp = open_survey(tmp_path)[0]
+    np.testing.assert_array_equal(stamp.image, counts)
+    assert lensview.analyse(stamp, basis).residual.q == lensview.analyse(counts, basis).residual.q
+
+
+def test_the_position_of_an_oblong_stamp_is_astropys(tmp_path):
+    header = wcs_header((40, 100))
+    header.update(CRPIX1=3, CRPIX2=80, CD1_2=2e-5, CD2_1=2e-5)
+    fits.writeto(tmp_path / "x.fits", noisy(np.zeros((40, 100))), header)
+    expected = WCS(header).pixel_to_world(49.5, 19.5)
+    assert open_survey(tmp_path)[0].position == pytest.approx(
+        (expected.ra.deg, expected.dec.deg), abs=1e-9
+    )
+
+
+def test_a_saturated_frame_gets_a_row(tmp_path):
+    write_fits(
+        tmp_path / "x.fits", np.minimum(noisy(galaxy((600, 600), (300, 300), 200, peak=1e7)), 6e4)
+    )
+    assert lensview.find(tmp_path)["status"][0] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("shape", "cause"), [((10**5, 10**5), "limit of 2048"), ((10**9, 64, 64), "the limit is")]
+)
+def test_a_header_that_claims_too_much_is_refused(tmp_path, shape, cause):
+    cards = {"SIMPLE": True, "BITPIX": -32, "NAXIS": len(shape)}
+    cards |= {f"NAXIS{axis}": length for axis, length in enumerate(shape[::-1], 1)}
+    (tmp_path / "x.fits").write_text(fits.Header(cards).tostring() + " " * 2880)
+    with pytest.raises(LensviewError, match=cause):
+        open_survey(tmp_path)[0]
+
+
+def test_normalised_pixels_are_pointed_out(tmp_path):
+    write_fits(tmp_path / "x.fits", PIXELS[0, 0], UNIT="normalised")
+    assert "q may mean nothing" in str(open_survey(tmp_path).description)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on open files")
+def test_2000_stamps_need_few_file_handles(tmp_path):
+    content = write_fits(tmp_path / "0.fits", noisy(np.zeros((16, 16)))).read_bytes()
+    for number in range(2000):
+        (tmp_path / f"{number}.fits").write_bytes(content)
+    code = (
+        "import resource, lensview; resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256));"
+        "assert len(list(lensview.open_survey('.'))) == 2000"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize(
+    ("folder", "said"),
+    [
+        ("band-suffix", "15 objects; g, r, i; analysing r; noise from the sky"),
+        ("cube-per-band", "46 objects; g, r, i; analysing r; noise from the sky"),
+        ("folder-per-object", "2 objects; band vis; noise from its rms map"),
+        ("sidecar-files", "1 object; g, i; analysing i; noise from its rms map"),
+        ("three-unnamed-bands", "10 objects; 1, 2, 3; analysing 2; noise from the sky"),
+    ],
+)
+def test_real_layouts(real_data, folder, said):
+    assert str(open_survey(real_data / "layouts" / folder).description) == said
+
+
+def test_every_real_file_opens_or_says_why_not(real_data):
+    survey, refused = open_survey(real_data), {}
+    for name in survey.ids:
+        try:
+            survey[name]
+        except BadStamp as error:
+            refused[name] = str(error)
+    assert len(survey) > 800
+    assert list(refused) == ["kids-tile"]
+    assert "lensview cut" in refused["kids-tile"]
