@@ -61,12 +61,12 @@ def script(desk, launched: float) -> Script:
 
     times = []
     for _ in range(60):
-        row, start = viewer.row, time.perf_counter()
+        row, start = viewer.entry, time.perf_counter()
         QTest.keyClick(window.windowHandle(), Qt.Key.Key_4)
         # The loop's next turn comes after every widget has painted.
         yield (
             lambda row=row: (
-                viewer.row != row and painted[-1] is viewer.view and viewer.view.detection
+                viewer.entry != row and painted[-1] is viewer.view and viewer.view.detection
             )
         )
         times.append(1000 * (time.perf_counter() - start))

@@ -40,7 +40,7 @@ class Find(common.Command):
             survey.check_not_input(path)
         with (
             common.workers_from(options) as workers,
-            scored(survey, workers, options.residuals) as scoring,
+            scored(survey, workers, options.residuals, output=options.output) as scoring,
         ):
             results = scoring.results
             thresholds = thresholds_for(options.purity, results) if options.purity else None

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from lensview import __version__
-from lensview.cli import cut, evaluate, fetch, find, simulate, window
+from lensview.cli import cluster, cut, evaluate, fetch, find, labels, simulate, window
 from lensview.cli.options import Parser
 from lensview.model.errors import LensviewError
 
@@ -15,6 +15,10 @@ _COMMANDS = {
     "fetch": fetch.Fetch,
     "simulate": simulate.Simulate,
     "evaluate": evaluate.Evaluate,
+    "cluster": cluster.Cluster,
+    "import": labels.Import,
+    "export": labels.Export,
+    "team": labels.Team,
     "tune-islands": evaluate.TuneIslands,
 }
 

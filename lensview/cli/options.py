@@ -24,6 +24,8 @@ _SURVEY_OPTIONS = (
     "recipe",
     "sizes",
     "scorer",
+    "repeat_share",
+    "painted_share",
 )
 
 
@@ -77,16 +79,16 @@ def share(text: str) -> float:
     return value
 
 
-def add_workspace_options(parser: Parser) -> None:
+def add_workspace_options(parser: Parser, grader: str = "") -> None:
     add = parser.add_argument
     add("-w", "--workspace", type=Path, metavar="DIR", help="default: beside the stamps")
-    add("--grader", metavar="NAME", help="whose labels (default: your login name)")
+    add("--grader", metavar="NAME", help=grader or "whose labels (default: your login name)")
 
 
-def add_survey_options(parser: Parser, *, paths: str | int = "+") -> None:
+def add_survey_options(parser: Parser, *, paths: str | int = "+", grader: str = "") -> None:
     add = parser.add_argument
     add("paths", nargs=paths, type=Path, metavar="PATH", help="stamps, or a workspace")
-    add_workspace_options(parser)
+    add_workspace_options(parser, grader)
     add("--band", metavar="NAME", help="the band to analyse (default: VIS, else r, else i)")
     add(
         "--basis-from",
@@ -96,6 +98,13 @@ def add_survey_options(parser: Parser, *, paths: str | int = "+") -> None:
         help="other stamps to learn the PCA basis from, or a saved basis",
     )
     add_planes_option(parser)
+    add(
+        "--catalogue",
+        "--catalog",
+        type=Path,
+        metavar="TABLE",
+        help="further columns, by id or position",
+    )
     add("--recipe", choices=RECIPES, help="published: the paper's subtraction, as a baseline")
     add(
         "--sizes", choices=SIZE_HANDLINGS, help="one basis (default), one per size bin, or rescaled"

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ class Open(common.Command):
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
         common.add_survey_options(parser, paths="*")
+        _add_team_options(parser)
 
     @staticmethod
     def run(options: Namespace) -> int:
@@ -23,7 +24,7 @@ class Open(common.Command):
             if not path.exists():
                 raise LensviewError(f"no such file or folder: {path}")
         paths = options.paths or ([options.workspace] if options.workspace else [])
-        return _run_window(paths, options.grader, common.survey_options(options))
+        return _run_window(paths, options)
 
 
 class Demo(common.Command):
@@ -32,15 +33,36 @@ class Demo(common.Command):
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
         common.add_workspace_options(parser)
+        _add_team_options(parser)
 
     @staticmethod
     def run(options: Namespace) -> int:
-        return _run_window([], options.grader, common.survey_options(options), demo=True)
+        return _run_window([], options, demo=True)
 
 
-def _run_window(
-    paths: list[Path], grader: str | None, choices: dict[str, Any], *, demo: bool = False
-) -> int:
+def _add_team_options(parser: common.Parser) -> None:
+    add = parser.add_argument
+    add(
+        "--blind",
+        action=BooleanOptionalAction,
+        help="hide names, scores and others' grades, and shuffle",
+    )
+    add("--shuffle", type=common.count, metavar="SEED", help="list the objects in a seeded order")
+    for option, name in (("--repeats", "repeat_share"), ("--painted", "painted_share")):
+        add(
+            option,
+            dest=name,
+            type=_test_share,
+            metavar="SHARE",
+            help="of hidden tests in blind grading, e.g. 0.05",
+        )
+
+
+def _test_share(text: str) -> float:
+    return 0.0 if text == "0" else common.share(text)
+
+
+def _run_window(paths: list[Path], options: Namespace, *, demo: bool = False) -> int:
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise LensviewError("there is no display for the window; `lensview find` needs none")
@@ -50,4 +72,7 @@ def _run_window(
         raise LensviewError(f"Qt cannot start ({error}); see Install in the README") from error
     from lensview.gui.opening import OpenRequest
 
-    return run(OpenRequest(tuple(paths), grader, choices, demo))
+    own: dict[str, Any] = {} if options.blind is None else {"is_blind": options.blind}
+    if options.shuffle is not None:
+        own |= {"shuffle_seed": options.shuffle, "sort_by": "shuffle", "filter": ""}
+    return run(OpenRequest(tuple(paths), options.grader, common.survey_options(options), demo, own))

@@ -10,121 +10,196 @@ from PyQt6.QtWidgets import QMainWindow
 from lensview.gui.held_keys import HeldKeys
 from lensview.model.grades import Scheme
 
+SINGLE, MOSAIC = "single", "mosaic"
+
 
 @dataclass(frozen=True)
 class Spec:
     name: str
     text: str
     keys: str = ""  # separated by spaces
+    page: str = ""  # the only one on which it works
     toggles: bool = False
     repeats: bool = False  # while the key is held
+    reveals: bool = False  # what blind grading hides
 
 
-def menus(scheme: Scheme) -> dict[str, list[Spec | None]]:
-    """None is a separator."""
-    grades = [
-        Spec(f"grade {grade.name}", f"{grade.name}: {grade.meaning}", grade.key)
-        for grade in scheme.grades
-    ]
-    tags = [
-        Spec(f"tag {tag}", f"Tag: {tag}", f"Ctrl+{number}" if number < 10 else "")
-        for number, tag in enumerate(scheme.tags, 1)
-    ]
+single, mosaic = partial(Spec, page=SINGLE), partial(Spec, page=MOSAIC)
+Menu = list[Spec | None]  # None is a separator
+
+_FILE: Menu = [
+    Spec("open folder", "Open a folder or workspace…", "Ctrl+O"),
+    Spec("open files", "Open files…", "Ctrl+Shift+O"),
+    Spec("catalogue", "Add columns from a catalogue…", reveals=True),
+    None,
+    Spec("import", "Import grades or scores…"),
+    Spec("export", "Export a catalogue…", "Ctrl+E"),
+    Spec("export training set", "Export a training set…"),
+    Spec("export qt-stamp", "Export for Qt-stamp-visualizer…"),
+    Spec("contact sheet", "Save a contact sheet of the list…", reveals=True),
+    single("save panels", "Save the panels as a figure…", "Ctrl+S"),
+    None,
+    Spec("quit", "Quit", "Ctrl+Q"),
+]
+_GO: Menu = [
+    single("next", "Next", "J Right Down PgDown", repeats=True),
+    single("previous", "Previous", "K Left Up PgUp", repeats=True),
+    single("next ungraded", "Next ungraded", "N"),
+    single("first", "First", "Home"),
+    single("last", "Last", "End"),
+    single("go to", "Go to id…", "G", reveals=True),
+    None,
+    Spec("filter", "Filter the list", "Ctrl+F /", reveals=True),
+    Spec("sort by score", "Sort by score", "Ctrl+R", reveals=True),
+    Spec("relearn", "Re-rank from my grades", "Ctrl+Shift+R", reveals=True),
+    Spec("shuffle", "Shuffle…"),
+    None,
+    single("copy id", "Copy the id", "C", reveals=True),
+    single("copy position", "Copy RA and Dec", "Ctrl+C", reveals=True),
+    single("Legacy Survey", "Open in the Legacy Survey viewer", reveals=True),
+    single("ESASky", "Open in ESASky", reveals=True),
+    single("Aladin", "Open in Aladin", reveals=True),
+    single("ds9", "Send to DS9", "D", reveals=True),
+]
+_VIEW: Menu = [
+    Spec("mosaic", "Mosaic", "Ctrl+M W", toggles=True),
+    None,
+    single("blink", "Blink original against residual", "B Space", toggles=True),
+    single("model", "Show the model", "M", toggles=True),
+    single("mask", "Show the mask and the aperture of q", "Shift+M", toggles=True),
+    single("markers", "Mark what was found", "O", toggles=True, reveals=True),
+    single("colour", "Colour", "V", toggles=True),
+    single("flip band", "Flip to the next band", "F"),
+    None,
+    single("stretch", "Next stretch", "S"),
+    single("more contrast", "More contrast", ".", repeats=True),
+    single("less contrast", "Less contrast", ",", repeats=True),
+    single("colour map", "Next colour map for the original", "L"),
+    single("residual colour map", "Next colour map for the residual", "Shift+L"),
+    None,
+    Spec("zoom in", "Zoom in", "Z", repeats=True),
+    Spec("zoom out", "Zoom out", "Shift+Z", repeats=True),
+    Spec("reset view", "Reset zoom and contrast", "0"),
+]
+_GRADE: Menu = [
+    single("comment", "Type a comment", "T"),
+    None,
+    Spec("undo", "Undo", "Ctrl+Z U"),
+    Spec("redo", "Redo", "Ctrl+Shift+Z Ctrl+Y Shift+U"),
+    Spec("auto advance", "Advance after a grade", toggles=True),
+    Spec("progress", "Plot lenses found against stamps seen"),
+]
+_MOSAIC: Menu = [
+    mosaic("mark", "Mark as a lens", "Space"),
+    mosaic("mark interesting", "Mark as interesting", "I"),
+    mosaic("confirm page", "Confirm the page", "Return Enter"),
+    mosaic("open tile", "Open in the panels", "O"),
+    mosaic("next kind", "Next kind of thumbnail", "V"),
+    None,
+    mosaic("next page", "Next page", "J PgDown"),
+    mosaic("previous page", "Previous page", "K PgUp"),
+    *(
+        mosaic(f"cursor {way.lower()}", f"Move {way.lower()}", way, repeats=True)
+        for way in ("Left", "Right", "Up", "Down")
+    ),
+    None,
+    mosaic("next pass", "Go over the marked ones again"),
+    mosaic("grade marked", "Grade the marked ones singly", reveals=True),
+]
+_ANALYSIS: Menu = [
+    single("more components", "One more component", "] + =", repeats=True),
+    single("fewer components", "One fewer component", "[ -", repeats=True),
+    single("automatic", "Automatic component count", "A"),
+    single("same for all", "Use this count for every stamp", "Shift+A", toggles=True),
+    None,
+    single("recentre", "Click to recentre", "R", toggles=True),
+    single("paint", "Paint over what the fit should ignore", "P", toggles=True),
+    single("reset fit", "Forget my centre and painting", "Shift+R"),
+    Spec("escape", "Put the tool down", "Esc"),
+    None,
+    Spec("band", "Analyse another band…"),
+    Spec("scoring", "Stop or resume scoring"),
+    Spec("purity", "Set the thresholds by purity…", reveals=True),
+    Spec("tune islands", "Refit the island finder to my grades"),
+    None,
+    Spec("components", "Show the PCA components"),
+    Spec("sample quality", "Plot q over the whole sample"),
+    Spec("save basis", "Save the basis…"),
+    Spec("use basis", "Use a saved basis…"),
+    Spec("own basis", "Learn the basis from these stamps"),
+    Spec("published", "Use the published recipe, as a baseline", toggles=True),
+]
+_SHAPE: Menu = [
+    single("persistence", "Show the persistence diagram", "H", toggles=True),
+    single("similar", "Show similar", "Y", reveals=True),
+    Spec("cluster", "Group the list by shape", "Ctrl+G", reveals=True),
+]
+_TEAM: Menu = [
+    Spec("blind", "Grade blind", toggles=True),
+    Spec("hidden tests", "Hidden repeats and painted lenses…", reveals=True),
+    Spec("scheme", "Edit grades, tags and keys…"),
+    None,
+    Spec("disagreements", "List the disagreements", reveals=True),
+    Spec("team report", "Agreement and consensus", reveals=True),
+]
+_HELP: Menu = [Spec("shortcuts", "Keys", "F1 ?"), Spec("about", "About lensview")]
+
+
+def _menus(scheme: Scheme) -> dict[str, Menu]:
+    grades = [single(f"grade {g.name}", f"{g.name}: {g.meaning}", g.key) for g in scheme.grades]
+    tags = [single(f"tag {tag}", f"Tag: {tag}", scheme.key_of(tag)) for tag in scheme.tags]
+    clear = single("clear grade", "Clear the grade", "Del Backspace")
     return {
-        "File": [
-            Spec("open folder", "Open a folder or workspace…", "Ctrl+O"),
-            Spec("open files", "Open files…", "Ctrl+Shift+O"),
-            None,
-            Spec("quit", "Quit", "Ctrl+Q"),
-        ],
-        "Go": [
-            Spec("next", "Next", "J Right Down PgDown", repeats=True),
-            Spec("previous", "Previous", "K Left Up PgUp", repeats=True),
-            Spec("next ungraded", "Next ungraded", "N"),
-            Spec("first", "First", "Home"),
-            Spec("last", "Last", "End"),
-            Spec("go to", "Go to id…", "G"),
-            None,
-            Spec("sort by score", "Sort by score", "Ctrl+R"),
-        ],
-        "View": [
-            Spec("blink", "Blink original against residual", "B Space", toggles=True),
-            Spec("model", "Show the model", "M", toggles=True),
-            Spec("mask", "Show the mask and the aperture of q", "Shift+M", toggles=True),
-            Spec("markers", "Mark what was found", "O", toggles=True),
-            None,
-            Spec("stretch", "Next stretch", "S"),
-            Spec("more contrast", "More contrast", ".", repeats=True),
-            Spec("less contrast", "Less contrast", ",", repeats=True),
-            Spec("colour map", "Next colour map for the original", "L"),
-            Spec("residual colour map", "Next colour map for the residual", "Shift+L"),
-            None,
-            Spec("zoom in", "Zoom in", "Z", repeats=True),
-            Spec("zoom out", "Zoom out", "Shift+Z", repeats=True),
-            Spec("reset view", "Reset zoom and contrast", "0"),
-        ],
-        "Grade": [
-            *grades,
-            Spec("clear grade", "Clear the grade", "Del Backspace"),
-            None,
-            *tags,
-            Spec("comment", "Type a comment", "T"),
-            None,
-            Spec("undo", "Undo", "Ctrl+Z U"),
-            Spec("redo", "Redo", "Ctrl+Shift+Z Ctrl+Y Shift+U"),
-            Spec("auto advance", "Advance after a grade", toggles=True),
-        ],
-        "Analysis": [
-            Spec("more components", "One more component", "] + =", repeats=True),
-            Spec("fewer components", "One fewer component", "[ -", repeats=True),
-            Spec("automatic", "Automatic component count", "A"),
-            Spec("same for all", "Use this count for every stamp", "Shift+A", toggles=True),
-            None,
-            Spec("recentre", "Click to recentre", "R", toggles=True),
-            Spec("paint", "Paint over what the fit should ignore", "P", toggles=True),
-            Spec("reset fit", "Forget my centre and painting", "Shift+R"),
-            Spec("escape", "Put the tool down", "Esc"),
-            None,
-            Spec("scoring", "Stop or resume scoring"),
-            Spec("purity", "Set the thresholds by purity…"),
-            Spec("tune islands", "Refit the island finder to my grades"),
-            None,
-            Spec("components", "Show the PCA components"),
-            Spec("sample quality", "Plot q over the whole sample"),
-            Spec("save basis", "Save the basis…"),
-            Spec("use basis", "Use a saved basis…"),
-            Spec("own basis", "Learn the basis from these stamps"),
-            Spec("published", "Use the published recipe, as a baseline", toggles=True),
-        ],
-        "Help": [
-            Spec("shortcuts", "Keys", "F1 ?"),
-            Spec("about", "About lensview"),
-        ],
+        "&File": _FILE,
+        "G&o": _GO,
+        "&View": _VIEW,
+        "&Grade": [*grades, clear, None, *tags, *_GRADE],
+        "&Mosaic": _MOSAIC,
+        "&Analysis": _ANALYSIS,
+        "&Shape": _SHAPE,
+        "&Team": _TEAM,
+        "&Help": _HELP,
     }
 
 
 class Actions:
-    def __init__(self, window: QMainWindow, scheme: Scheme) -> None:
+    """A key that the scheme gives to a grade or a tag is taken from whatever else had it."""
+
+    def __init__(self, window: QMainWindow, scheme: Scheme, *, is_blind: bool) -> None:
         self._actions: dict[str, QAction] = {}
-        self._menus = menus(scheme)
+        self._menus, self._is_blind = _menus(scheme), is_blind
         self.held_keys = HeldKeys(window)
+        owned = {f"grade {grade.name}": grade.key for grade in scheme.grades}
+        owned |= {f"tag {tag}": scheme.key_of(tag) for tag in scheme.tags}
+        taken = [QKeySequence(key) for key in owned.values()]
         bar = window.menuBar()
         assert bar is not None
         for title, specs in self._menus.items():
-            menu = bar.addMenu(f"&{title}" if title != "Go" else "G&o")
+            menu = bar.addMenu(title)
             assert menu is not None
             for spec in specs:
                 if spec is None:
                     menu.addSeparator()
                     continue
                 action = self._actions[spec.name] = QAction(spec.text.replace("&", "&&"), window)
-                action.setShortcuts([QKeySequence(key) for key in spec.keys.split()])
+                keys, keeps_all = (
+                    map(QKeySequence, spec.keys.split()),
+                    spec.name in owned or spec.page == MOSAIC,
+                )
+                action.setShortcuts([key for key in keys if keeps_all or key not in taken])
                 action.setCheckable(spec.toggles)
                 action.setAutoRepeat(spec.repeats)
                 menu.addAction(action)
+        self.enable_for(SINGLE)
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
+
+    def enable_for(self, page: str) -> None:
+        for spec in (spec for specs in self._menus.values() for spec in specs if spec):
+            self[spec.name].setEnabled(
+                spec.page in ("", page) and not (spec.reveals and self._is_blind)
+            )
 
     def connect(self, handlers: dict[str, Callable[[], object]]) -> None:
         for name, handler in handlers.items():
@@ -141,6 +216,9 @@ class Actions:
         native = QKeySequence.SequenceFormat.NativeText
         for title, specs in self._menus.items():
             for spec in specs:
-                if spec and spec.keys:
-                    keys = "   ".join(key.toString(native) for key in self[spec.name].shortcuts())
-                    yield title, keys, spec.text
+                if spec and (keys := self[spec.name].shortcuts()):
+                    yield (
+                        title.replace("&", ""),
+                        "  ".join(key.toString(native) for key in keys),
+                        spec.text,
+                    )

@@ -20,6 +20,8 @@ from lensview.gui.theme import apply_theme
 from lensview.gui.widgets.labels import tell
 from lensview.model.errors import Cancelled, LensviewError
 
+_QUEUED = Qt.ConnectionType.QueuedConnection
+
 
 class Shell:
     """Shows the start page or one desk."""
@@ -32,7 +34,7 @@ class Shell:
     def show_start_page(self) -> None:
         self.window = page = StartWindow(memory.recent_workspaces())
         # Queued, so that a drop has ended before any dialog opens.
-        page.chosen.connect(self.open_paths, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+        page.chosen.connect(self.open_paths, _QUEUED)  # type: ignore[call-arg]
         page.folder.clicked.connect(lambda: self.ask_for_folder())
         page.files.clicked.connect(lambda: self.ask_for_files())
         page.demo.clicked.connect(lambda: self._try(OpenRequest(demo=True)))
@@ -45,10 +47,23 @@ class Shell:
         self.desk.window.commands.connect(
             {"open folder": self.ask_for_folder, "open files": self.ask_for_files}
         )
+        self.desk.window.reopening.connect(self._reopen, _QUEUED)  # type: ignore[call-arg]
         self.window.show()
         if earlier:
             earlier.close()
             earlier.deleteLater()
+
+    def _reopen(self) -> None:
+        if self.desk:
+            QApplication.setQuitOnLastWindowClosed(False)
+            try:
+                self.desk.window.close()
+                self.open(OpenRequest((self.desk.grader.workspace.folder,)))
+            except (LensviewError, Cancelled):
+                self.show_start_page()
+                raise
+            finally:
+                QApplication.setQuitOnLastWindowClosed(True)
 
     def ask_for_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self.window, "Open stamps or a workspace"):

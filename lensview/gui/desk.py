@@ -2,12 +2,20 @@
 
 from PyQt6.QtCore import QObject, QTimer
 
+from lensview.gui.controllers.bands import Bands
 from lensview.gui.controllers.browsing import Browsing
 from lensview.gui.controllers.display import Display
+from lensview.gui.controllers.exchange import Exchange
 from lensview.gui.controllers.findings import FindingsLine
 from lensview.gui.controllers.grading import Grading
+from lensview.gui.controllers.learning import Learning
 from lensview.gui.controllers.method import Method
+from lensview.gui.controllers.mosaic import Mosaic
+from lensview.gui.controllers.ordering import Ordering
 from lensview.gui.controllers.scoring import Scoring
+from lensview.gui.controllers.shapes import Shapes
+from lensview.gui.controllers.sharing import Sharing
+from lensview.gui.controllers.teamwork import Teamwork
 from lensview.gui.controllers.tuning import Tuning
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.widgets.help import ABOUT, ShortcutSheet
@@ -18,18 +26,29 @@ from lensview.workflows.grading import Grader
 
 class Desk(QObject):
     def __init__(self, grader: Grader) -> None:
-        self.window = window = MainWindow(grader.survey.scheme)
+        self.window = window = MainWindow(
+            grader.survey.scheme, is_blind=grader.preferences.is_blind
+        )
         super().__init__(window)
         self.grader = grader
-        window.setWindowTitle(f"{grader.workspace.folder.name} · {grader.name} · lensview")
-        self.viewer = Viewer(window, grader)
-        self.scoring = Scoring(window, grader, self.viewer)
-        self.browsing = Browsing(window, grader, self.viewer, self.scoring)
-        self.display = Display(window, grader, self.viewer)
-        self.findings = FindingsLine(window, self.viewer, self.scoring)
-        self.method = Method(window, grader, self.viewer, self.scoring)
-        self.tuning = Tuning(window, grader, self.viewer, self.display)
-        self.grading = Grading(window, grader, self.viewer, self.browsing)
+        self.viewer = viewer = Viewer(window, grader)
+        self.scoring = scoring = Scoring(window, grader, viewer)
+        self.ordering = ordering = Ordering(window, grader, scoring)
+        self.browsing = browsing = Browsing(window, grader, viewer, scoring, ordering)
+        self.display = Display(window, grader, viewer)
+        self.tuning = Tuning(window, grader, viewer, self.display)
+        self.grading = Grading(window, grader, viewer, browsing)
+        self.mosaic = Mosaic(window, grader, viewer, ordering, browsing, self.grading)
+        self.teamwork = Teamwork(window, grader, viewer, ordering, browsing)
+        self.shapes = Shapes(window, grader, viewer, ordering, self.mosaic)
+        # The window owns these, and nothing else needs them.
+        Bands(window, grader, viewer, scoring)
+        Method(window, grader, viewer, scoring)
+        Sharing(window, grader, viewer)
+        Learning(window, grader, viewer, scoring, ordering, browsing)
+        Exchange(window, grader, viewer, scoring, ordering, self.grading, self.teamwork)
+        if not grader.preferences.is_blind:
+            FindingsLine(window, viewer, scoring)
         window.commands.connect(
             {
                 "quit": window.close,
@@ -42,9 +61,22 @@ class Desk(QObject):
         self._saver = QTimer(self)
         self._saver.timeout.connect(grader.save_preferences)
         self._saver.start(1000)
-        if grader.survey.notices:
-            window.banner.warn(" ".join(grader.survey.notices))
-        self.browsing.resume()
+        browsing.resume()
+        self._introduce()
+
+    def _introduce(self) -> None:
+        survey, window = self.grader.survey, self.window
+        window.setWindowTitle(
+            f"{self.grader.workspace.folder.name} · {self.grader.name} · {survey.description}"
+        )
+        aside = (
+            f" Set aside {len(survey.set_aside)} file(s), such as {survey.set_aside[0]}."
+            if survey.set_aside
+            else ""
+        )
+        window.status.say(f"{survey.description}.{aside} F1 lists the keys.")
+        if survey.notices:
+            window.banner.warn(" ".join(survey.notices))
 
     def _close(self) -> None:
         if self._is_open:
@@ -52,5 +84,5 @@ class Desk(QObject):
             self._saver.stop()
             self.grading.close()
             self.grader.close()
-            self.scoring.close()
-            self.viewer.close()
+            for part in (self.scoring, self.mosaic, self.teamwork, self.shapes, self.viewer):
+                part.close()

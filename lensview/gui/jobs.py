@@ -26,6 +26,7 @@ class Lane(QObject):
         self._pool = pool
         self._waiting: Job | None = None
         self._stop: threading.Event | None = None
+        self._is_open = True
         self._ended.connect(self._on_ended)
 
     @property
@@ -33,7 +34,7 @@ class Lane(QObject):
         return self._stop is None
 
     def submit(self, job: Job) -> None:
-        self._waiting = job
+        self._waiting = job if self._is_open else None
         if self.is_idle:
             self._start_waiting()
 
@@ -42,6 +43,10 @@ class Lane(QObject):
         self._waiting = None
         if self._stop:
             self._stop.set()
+
+    def close(self) -> None:
+        self._is_open = False
+        self.interrupt()
 
     def _start_waiting(self) -> None:
         job, self._waiting = self._waiting, None

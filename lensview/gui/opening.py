@@ -23,6 +23,7 @@ class OpenRequest:
     grader: str | None = None
     choices: dict[str, Any] = field(default_factory=dict)  # keywords of `open_survey`
     demo: bool = False
+    preferences: dict[str, Any] = field(default_factory=dict)  # the grader's, to overrule
 
     def choosing(self, **choices: Any) -> "OpenRequest":
         return replace(self, choices=self.choices | choices)
@@ -67,7 +68,7 @@ def _open_with_progress(request: OpenRequest, parent: QWidget | None) -> Grader:
             paths = (make_demo(demo_folder(), workers),)
         survey = open_survey(paths, for_grading=True, **request.choices)
         workers.check_cancelled()
-        return Grader(survey, request.grader)
+        return Grader(survey, request.grader, **request.preferences)
 
     return run_with_progress(parent, "Opening…", work)
 

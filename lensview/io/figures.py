@@ -12,6 +12,7 @@ from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 from lensview.model.evaluation import Curve
 
+_DPI = 150
 _DETECTOR_STYLES = {
     "score": ("learned score", "#000000", "-"),
     "ring_score": ("ring finder", "#d55e00", "--"),
@@ -32,7 +33,7 @@ def check_figure_path(path: Path) -> None:
 def save_figure(figure: Figure, path: Path) -> None:
     check_figure_path(path)
     with replacing(path) as temporary:
-        figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=150)
+        figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=_DPI)
 
 
 def completeness_figure(curves: Sequence[Curve]) -> Figure:
@@ -124,4 +125,26 @@ def components_figure(images: Sequence[Floats]) -> Figure:
         axes.imshow(shown, origin="lower", cmap="RdBu_r", vmin=-1, vmax=1)
         axes.set(xticks=[], yticks=[])
         axes.set_title(str(number), fontsize="small", pad=2)
+    return figure
+
+
+def progress_figure(is_lens: np.ndarray, total: int) -> Figure:
+    """When the curve levels off, little is left to find."""
+    figure = new_figure(6.4, 3.8)
+    axes, recent = figure.subplots(), is_lens[-max(50, len(is_lens) // 10) :]
+    axes.step(
+        np.arange(len(is_lens) + 1), np.r_[0, np.cumsum(is_lens)], where="post", color="#0072b2"
+    )
+    axes.set(xlabel=f"stamps seen, of {total:,}", ylabel="lenses found (any vote but the lowest)")
+    axes.set_title(f"{recent.sum()} found in the last {len(recent)}", fontsize="medium")
+    axes.grid(alpha=0.3)
+    return figure
+
+
+def picture_figure(pixels: np.ndarray) -> Figure:
+    """An RGB picture, pixel for pixel when it is saved."""
+    figure = Figure(figsize=(pixels.shape[1] / _DPI, pixels.shape[0] / _DPI))
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.imshow(pixels, interpolation="none")
+    axes.set_axis_off()
     return figure

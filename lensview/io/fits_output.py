@@ -1,5 +1,6 @@
 """Write an image as FITS."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -20,12 +21,19 @@ def file_name(object_id: str) -> str:
 
 
 def write_image(
-    path: Path, image: Floats, sky: SkyMap, unit: str = "", rms: Floats | None = None, **cards: Any
+    path: Path,
+    image: Floats,
+    sky: SkyMap,
+    unit: str = "",
+    extensions: Mapping[str, Floats] | None = None,
+    **cards: Any,
 ) -> None:
     header = header_for(sky, unit)
+    more = [
+        fits.ImageHDU(np.array(data), header, name) for name, data in (extensions or {}).items()
+    ]
     header.update(cards)
-    hdus = fits.HDUList([fits.PrimaryHDU(np.asarray(image), header)])
-    if rms is not None:
-        hdus.append(fits.ImageHDU(np.array(rms), name="RMS"))
     with replacing(path, durable=False) as temporary:
-        hdus.writeto(temporary, output_verify="silentfix+ignore")
+        fits.HDUList([fits.PrimaryHDU(np.asarray(image), header), *more]).writeto(
+            temporary, output_verify="silentfix+ignore"
+        )

@@ -37,9 +37,15 @@ def add_images(file: h5py.File, name: str, shape: tuple[int, ...]) -> h5py.Datas
 def add_columns(group: h5py.Group, columns: Mapping[str, np.ndarray]) -> None:
     for name, values in columns.items():
         key = name.replace("/", "_")
-        if values.dtype.kind in "OU":
+        if values.dtype.kind in "OUT":
             text = np.array(
-                [str(value).encode() for value in np.ma.filled(values, "").tolist()], "S"
+                [
+                    str(value).encode()
+                    for value in (
+                        values.filled("") if np.ma.isMaskedArray(values) else values
+                    ).tolist()
+                ],
+                "S",
             )
             group.create_dataset(
                 key, data=text.astype(h5py.string_dtype(length=text.itemsize)), compression="gzip"

@@ -44,6 +44,7 @@ class Workspace:
         self.folder = folder.resolve()
         self.labels = self.folder / "labels"
         self.bases = self.folder / "bases"
+        self.scores = self.folder / "scores"
         self.cache = self.folder / "cache"
 
     def read_manifest(self) -> Manifest | None:
@@ -89,6 +90,10 @@ class Workspace:
         if manifest := self.read_manifest():
             self.write_manifest(replace(manifest, settings=replace(manifest.settings, **changes)))
 
+    def change_scheme(self, scheme: Scheme) -> None:
+        if manifest := self.read_manifest():
+            self.write_manifest(replace(manifest, scheme=scheme))
+
     def _place(self, path: Path) -> dict[str, str]:
         """Both forms, so that the workspace can move with its stamps or without them."""
         same_drive = path.drive == self.folder.drive
@@ -131,16 +136,14 @@ class Workspace:
         write_bytes(self._preferences(grader), text.encode(), durable=False)
 
     def read_order(self, grader: str, objects: Objects) -> Ints:
-        """The rows as the grader last had them listed; objects that are new come last."""
+        """The rows that the grader last had listed, in order, if their files are as they were."""
         try:
-            stored = np.load(self._preferences(grader).with_suffix(".npy"))
+            rows, is_present = objects.rows_with(
+                np.load(self._preferences(grader).with_suffix(".npy"))
+            )
         except (OSError, ValueError, EOFError):
-            return np.arange(len(objects))
-        rows, is_present = objects.rows_with(stored)
-        rows = rows[is_present]
-        return np.concatenate(
-            [rows, np.setdiff1d(np.arange(len(objects)), rows, assume_unique=True)]
-        )
+            return np.zeros(0, int)
+        return rows[is_present]
 
     def write_order(self, grader: str, objects: Objects, rows: Ints) -> None:
         path = self._preferences(grader).with_suffix(".npy")

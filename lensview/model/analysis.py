@@ -108,6 +108,12 @@ class Findings:
         )
 
     @property
+    def image_count(self) -> int:
+        """Clear sources where the lens could have put them."""
+        share = self.components.radius_px / self.einstein_radius_px
+        return int(np.count_nonzero((share > 0.25) & (share < 1.9) & (self.components.peak > 4)))
+
+    @property
     def island_score(self) -> float:
         return float(self.points.sum())
 

@@ -33,3 +33,12 @@ def wavelength_order(band: str) -> tuple[float, int, str]:
     if match := re.match(r"f(\d{3})", name):  # HST and JWST count in nm, or in tens of nm
         wavelength = int(match[1]) * (10 if int(match[1]) < 210 else 1)
     return wavelength, len(band), band
+
+
+def colour_bands(bands: Sequence[str]) -> tuple[str, ...]:
+    """Up to three, for red, green and blue."""
+    for choice in (("h", "y", "vis"), ("j", "y", "vis"), ("i", "r", "g"), ("z", "r", "g")):
+        if all(found := [find_band(name, bands) or "" for name in choice]):
+            return tuple(found)
+    ordered = sorted(bands, key=wavelength_order, reverse=True)
+    return tuple(dict.fromkeys([ordered[0], ordered[len(ordered) // 2], ordered[-1]]))

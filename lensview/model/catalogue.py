@@ -54,6 +54,8 @@ class Catalogue:
 
     def text(self, name: str) -> list[str]:
         values = self.columns[name]
+        if values.dtype.kind in "OT" and not np.ma.isMaskedArray(values):
+            return list(values.tolist())
         return list(
             np.where(np.ma.getmaskarray(values), "", np.ma.getdata(values).astype(str)).tolist()
         )
@@ -122,10 +124,12 @@ class Catalogue:
 
     def typed(self, name: str) -> np.ndarray:
         """Numbers if the column holds nothing else and no digit would be lost; else text."""
+        if self.columns[name].dtype.kind == "T":
+            return self.columns[name]
         try:
             values = self.numbers(name)
             if name != self.id_column and not (np.abs(values) > 2**53).any():
                 return values
         except LensviewError:
             pass
-        return np.array(self.text(name))
+        return np.array(self.text(name), np.dtypes.StringDType())

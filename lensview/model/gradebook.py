@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from lensview.model.grades import GRADES, Event, Label, replay
+from lensview.model.grades import GRADES, PAINTED, REPEATS, Event, Label, replay
+
+_SINGLE = (GRADES, REPEATS, PAINTED)
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,13 @@ class GradeBook:
         self._sequence = max((event.sequence for event in events), default=0)
         self._done: list[Step] = []
         self._undone: list[Step] = []
-        self.graded_count = sum(bool(label.grade) for label in self.labels.values())
+        # (id, ledger) of whatever has a grade that was given singly, hidden tests included
+        self.graded = {
+            (name, ledger)
+            for ledger in _SINGLE
+            for name, label in self.ledgers.get(ledger, {}).items()
+            if label.grade
+        }
 
     @property
     def labels(self) -> dict[str, Label]:
@@ -70,10 +78,9 @@ class GradeBook:
         ]
         self._save(events)
         self._sequence += len(events)
-        touched = {label.id for label in labels}
-        self.graded_count -= sum(bool(self.label(name).grade) for name in touched)
         replay(events, self.ledgers)
-        self.graded_count += sum(bool(self.label(name).grade) for name in touched)
+        for label in labels if ledger in _SINGLE else ():
+            (self.graded.add if label.grade else self.graded.discard)((label.id, ledger))
 
 
 def _now() -> str:

@@ -21,10 +21,8 @@ COLUMNS = (
     "size_px",
 )
 DETECTORS = COLUMNS[:3]
-_FOR_PAINTING = ("sharpest_px", "painted_snr", "painted_radius_px")
-ROW = np.dtype(
-    [(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS + _FOR_PAINTING]
-)
+_UNLISTED = ("images", "coverage_deg", "sharpest_px", "painted_snr", "painted_radius_px")
+ROW = np.dtype([(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS + _UNLISTED])
 OK = "ok"
 
 

@@ -47,8 +47,9 @@ class Condition:
             found = np.isin(values, [self._number(each) for each in choices if each])
             found |= np.isnan(values) & ("" in choices)
         else:
-            folded = {choice.casefold() for choice in choices}
-            found = np.array([text.casefold() in folded for text in values.tolist()], bool)
+            folded, texts = {choice.casefold() for choice in choices}, values.tolist()
+            spellings = {text for text in set(texts) if text.casefold() in folded}
+            found = np.fromiter(map(spellings.__contains__, texts), bool, len(texts))
         return found if self.relation == "=" else ~found
 
     def _number(self, text: str) -> float:
@@ -76,7 +77,15 @@ def select(table: Catalogue, conditions: Sequence[Condition]) -> tuple[Mask, lis
 
 
 def parse_conditions(text: str) -> list[Condition]:
-    """Several in one line, separated by spaces, as in ``score > 2  grade=A,B``."""
+    """Several in one line, separated by spaces, as in ``score > 2  grade=A,B``.
+
+    A bare word is looked for in the id.
+    """
     tight = re.sub(r"\s*(<=|>=|!=|==|=|<|>|~|,)\s*(?![\w-]+\s*[<>=!~])", r"\1", text)
     words = re.findall(r"""(?:"[^"]*"|\S)+""", tight)
-    return [Condition.parse(word) for word in words if word.casefold() != "and"]
+    words = [
+        word if _CONDITION.fullmatch(word) else f"id~{word}"
+        for word in words
+        if word.casefold() != "and"
+    ]
+    return [Condition.parse(word) for word in words]

@@ -35,6 +35,8 @@ class Settings:
     recipe: str = RECIPES[0]
     sizes: str = SIZE_HANDLINGS[0]
     scorer: str = SCORERS[0]
+    repeat_share: float = 0.0  # of the objects, shown twice in blind grading
+    painted_share: float = 0.0  # likewise, shown again with a painted arc
     islands: IslandParameters = IslandParameters()
 
     def __post_init__(self) -> None:
@@ -61,8 +63,12 @@ class Preferences:
     """One grader's place in the list, and their choices. Never shared with the team."""
 
     current_id: str = ""
+    current_ledger: str = "grades"
     band: str = ""
-    sort_by: str = "#"
+    is_blind: bool = False
+    shuffle_seed: int = 0
+    filter: str = ""
+    sort_by: str = "#"  # a column, or "#" for the order of the files, or "shuffle"
     descending: bool = False
     auto_advance: bool = True
     components_for_all: int | None = None
@@ -73,5 +79,11 @@ class Preferences:
     residual_colour_map: str = "blue and orange"
     show_mask: bool = False
     show_markers: bool = True
+    in_colour: bool = False
     purity: float = 0.95
+    fwhm_px: float = 2.5  # as last measured; for the hidden painted lenses
+    mosaic_kind: str = "pair"
+    mosaic_size: int = 24
+    mosaic_pass: int = 1
+    pending_marks: dict[str, str] = field(default_factory=dict)  # by "<pass> <id>", until confirmed
     adjustments: dict[str, Adjustment] = field(default_factory=dict)

@@ -1,6 +1,8 @@
 """A galaxy's picture, and where to find it."""
 
 import hashlib
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -43,6 +45,16 @@ class Objects:
     @cached_property
     def row_of(self) -> dict[str, int]:
         return dict(zip(self.ids, range(len(self.ids)), strict=True))
+
+    def find(self, name: str) -> int | None:
+        """One row, without the cost of indexing them all."""
+        with suppress(ValueError):
+            return self.ids.index(name)
+        return None
+
+    def rows_of(self, names: Iterable[str]) -> Ints:
+        """Of those that are here."""
+        return np.array([self.row_of[name] for name in names if name in self.row_of], int)
 
     def rows_with(self, signatures: Ints) -> tuple[Ints, Mask]:
         """The row for each signature, and whether it is really there."""

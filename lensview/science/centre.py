@@ -5,6 +5,7 @@ from scipy import ndimage
 
 from lensview.model.arrays import Floats
 from lensview.science.peaks import peak_offset
+from lensview.science.polar import to_polar
 
 _SIGNIFICANT_PEAK = 1.0  # about five times the noise of the sharpened image
 
@@ -30,10 +31,23 @@ def find_centre(image: Floats) -> tuple[float, float]:
     height = np.maximum(blurred[y, x], sharp[y, x])
     best = np.argmax(height / (1 + distance**2) ** 2)
     row, column = int(y[best]), int(x[best])
+    if _is_on_a_ring(sharp, middle, (column, row)):
+        return left + middle[0], top + middle[1]
     return (
         left + column + peak_offset(sharp[row], column),
         top + row + peak_offset(sharp[:, column], row),
     )
+
+
+def _is_on_a_ring(sharp: Floats, middle: tuple[float, float], peak: tuple[int, int]) -> bool:
+    """A ring can outshine its galaxy until that is no peak at all, and then the middle is best."""
+    distance = np.hypot(peak[0] - middle[0], peak[1] - middle[1])
+    if distance < 2.5:
+        return False
+    round_about = to_polar(sharp, middle, distance * np.array([0.7, 0.85, 1, 1.2, 1.45])).max(
+        axis=0
+    )
+    return bool(np.quantile(round_about, 0.42) > max(0.12 * sharp[peak[::-1]], 0.5))
 
 
 def opposite(image: Floats, centre: tuple[float, float]) -> Floats:

@@ -61,6 +61,7 @@ class Guide:
     mixture: Mixture
     centre: tuple[float, float]
     axis_ratio: float
+    sky: Floats  # the coefficients of `sky_terms` about the region's origin
     light: Floats  # on the cells, like the rest
     residual: Floats
     mask: Mask
@@ -84,9 +85,13 @@ def fit_guide(
     *,
     centre: tuple[float, float] | None = None,
     ignore: Mask | None = None,
+    angle: float | None = None,
     rounds: int,
 ) -> Guide:
-    """Fit the galaxy nearest the middle, or the one at `centre` (x, y), without `ignore`."""
+    """Fit the galaxy nearest the middle, or the one at `centre` (x, y), without `ignore`.
+
+    An `angle` holds the major axis there.
+    """
     image = frame.image if ignore is None else np.where(ignore, 0, frame.image)
     origin = find_centre(image) if centre is None else centre
     cells = Cells(frame.image, frame.weight, origin)
@@ -101,7 +106,7 @@ def fit_guide(
     mask = region.mask((here - there) / 1.1, there, _ASYMMETRY / 1.1)
     shear = _first_shear(np.minimum(blurred, turned), origin)
     level = np.maximum(np.minimum(here, there), 0)
-    return _refine(region, _Family.spanning(max(image.shape)), shear, level, mask, rounds)
+    return _refine(region, _Family.spanning(max(image.shape)), shear, level, mask, rounds, angle)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,13 +141,22 @@ def _first_shear(symmetric: Floats, centre: tuple[float, float]) -> Floats:
 
 
 def _refine(
-    region: Region, family: _Family, shear: Floats, level: Floats, mask: Mask, rounds: int
+    region: Region,
+    family: _Family,
+    shear: Floats,
+    level: Floats,
+    mask: Mask,
+    rounds: int,
+    angle: float | None,
 ) -> Guide:
     """Alternate between amplitudes, shape and mask."""
     cells = region.cells
     centre = np.array(region.origin)
     trust = (~mask).astype(np.float32)
     for turn in range(rounds):
+        if angle is not None:
+            direction = np.array([np.cos(2 * angle), np.sin(2 * angle)])
+            shear = np.outer(direction, direction @ shear)
         offsets = cells.x - float(centre[0]), cells.y - float(centre[1])
         terms = quadratic_terms(*offsets)
         coefficients = exponents(family.width_px, shear @ family.shear_from_knots)
@@ -176,7 +190,7 @@ def _refine(
     mixture = Mixture(amplitudes[used], coefficients[used], float(np.arctan2(cross, plus) / 2))
     found = float(centre[0]), float(centre[1])
     axis_ratio = float(np.exp(-np.arcsinh(np.hypot(plus, cross) / (inner_flux.sum() + 1e-9))))
-    return Guide(region, mixture, found, axis_ratio, np.maximum(light, 0), residual, mask)
+    return Guide(region, mixture, found, axis_ratio, sky, np.maximum(light, 0), residual, mask)
 
 
 def _amplitudes(shapes: Floats, plane: Floats, data: Floats, root: Floats) -> tuple[Floats, Floats]:

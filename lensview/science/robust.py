@@ -62,7 +62,7 @@ class RobustSubtraction(Subtraction):
 
     @cached_property
     def quality_curves(self) -> tuple[Floats, Floats]:
-        pixels = np.flatnonzero(self._aperture)
+        pixels = np.flatnonzero(self.aperture)
         models = self._warp[pixels] @ (self._components @ self._fit.coefficients.astype(np.float32))
         models += self._sky_terms[:, pixels].T @ self._fit.sky.astype(np.float32)
         data, noise = self.frame.image.ravel()[pixels, None], self.noise.ravel()[pixels, None]

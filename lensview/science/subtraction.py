@@ -32,7 +32,7 @@ class Subtraction(ABC):
         self.aperture_px = max(_APERTURE_PER_RADIUS * self.half_light_radius_px, _LEAST_APERTURE_PX)
         x, y = pixel_axes(frame.image.shape)
         squared = (x[:1] - self.centre[0]) ** 2 + (y[:, :1] - self.centre[1]) ** 2
-        self._aperture = (squared <= self.aperture_px**2) & self.valid
+        self.aperture = (squared <= self.aperture_px**2) & self.valid
         self.galaxy = self._galaxy(self.automatic_components)
         # One noise map serves every count, so that q compares like with like.
         photons = basis.photon_noise * self.galaxy.clip(0, None)
@@ -58,19 +58,19 @@ class Subtraction(ABC):
 
         q is its mean square in a circle of `aperture_px`; q_fit leaves out the masked pixels.
         """
-        q, q_fit = self._mean_squares(significance[self._aperture])
+        q, q_fit = self._mean_squares(significance[self.aperture])
         return float(q), float(q_fit)
 
     def _mean_squares(self, in_aperture: Floats) -> tuple[Floats, Floats]:
         squares = in_aperture**2
-        return _mean(squares), _mean(squares[~self.mask[self._aperture]])
+        return _mean(squares), _mean(squares[~self.mask[self.aperture]])
 
     def verdict(self, q_fit: float) -> str:
         """A plain word for the fit, allowing for the scatter that q_fit has by chance."""
-        kept = np.count_nonzero(self._aperture & ~self.mask)
-        masked_light = self.frame.image[self._aperture & self.mask].sum()
-        few_pixels = kept <= 0.15 * np.count_nonzero(self._aperture)
-        if few_pixels or masked_light > 5 * abs(self.galaxy[self._aperture].sum()):
+        kept = np.count_nonzero(self.aperture & ~self.mask)
+        masked_light = self.frame.image[self.aperture & self.mask].sum()
+        few_pixels = kept <= 0.15 * np.count_nonzero(self.aperture)
+        if few_pixels or masked_light > 5 * abs(self.galaxy[self.aperture].sum()):
             return "mostly masked"
         scatter = self.frame.correlation * np.sqrt(2 / kept)
         if q_fit < 1 - max(0.1, 2 * scatter):

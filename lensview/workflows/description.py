@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from math import nan
 
 from lensview.io.fits_header import card
 from lensview.io.layouts.planes import open_bands
@@ -21,6 +22,7 @@ class Description:
     noise: str = ""
     side_px: int = 0  # typical
     is_normalised: bool = False
+    pixel_arcsec: float = nan
 
     def __str__(self) -> str:
         parts = [f"{self.count:,} object{'s' * (self.count != 1)}"]
@@ -37,7 +39,8 @@ class Description:
 
 def describe(objects: Objects, band: str) -> Description:
     """Raises `LensviewError` if none has the band: that is a wrong option, not a bad stamp."""
-    seen, causes = [], []
+    seen: list[tuple[tuple[tuple[str, ...], str, str, bool], int]] = []
+    causes, scale = [], nan
     for row in range(0, len(objects), -(-len(objects) // _SAMPLE)):
         try:
             with open_bands(objects[row]) as bands:
@@ -45,6 +48,7 @@ def describe(objects: Objects, band: str) -> Description:
                 noise = f"its {main.noise.role} map" if main.noise else "the sky"
                 is_normalised = card(main.image.array.header, "UNIT").lower().startswith("normali")
                 names = tuple(sorted(bands, key=wavelength_order))
+                scale = scale if seen else main.sky.pixel_arcsec
                 seen.append(((names, name, noise, is_normalised), max(main.image.shape)))
         except BadStamp as error:
             causes.append(f"{objects.ids[row]}: {error}")
@@ -62,4 +66,5 @@ def describe(objects: Objects, band: str) -> Description:
         noise,
         sorted(side for _, side in seen)[len(seen) // 2],
         is_normalised,
+        scale,
     )

@@ -1,6 +1,7 @@
 """From stamps to a ranked table."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,25 +9,58 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from lensview.io.atomic import check_writable
+from lensview.model.catalogue import plain
 from lensview.model.errors import LensviewError
 from lensview.model.results import COLUMNS, OK, Results
+from lensview.model.selection import Condition
 from lensview.workflows.batch import Workers
-from lensview.workflows.learn import learn_basis
+from lensview.workflows.learn import learn_basis, stored_basis
 from lensview.workflows.scoring import Scoring
 from lensview.workflows.survey import Survey
 from lensview.workflows.thresholds import Thresholds
 
 
 @contextmanager
-def scored(survey: Survey, workers: Workers, residuals: Path | None = None) -> Iterator[Scoring]:
-    """A finished `Scoring`, whose cache lasts as long as the block or the workspace."""
+def cache_folder(survey: Survey | None, output: Path | None = None) -> Iterator[Path]:
+    """The workspace's cache; or one beside `output`, which stays until the block succeeds.
+
+    So a command that was stopped, in any way, carries on when it is run again.
+    """
+    if survey and survey.workspace:
+        yield survey.workspace.cache
+    elif output:
+        folder = output.with_name(f".{output.name}.unfinished")
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)
+    else:
+        with TemporaryDirectory(prefix="lensview-") as scratch:
+            yield Path(scratch)
+
+
+@contextmanager
+def scored(
+    survey: Survey, workers: Workers, residuals: Path | None = None, *, output: Path | None = None
+) -> Iterator[Scoring]:
+    """A finished `Scoring`, whose cache lasts at least as long as the block."""
     if residuals:
         _check_residual_folder(survey, residuals)
-    with TemporaryDirectory(prefix="lensview-") as scratch:
-        folder = survey.workspace.cache if survey.workspace else Path(scratch)
-        scoring = Scoring(survey, learn_basis(survey, workers), folder)
+    with cache_folder(survey, output) as folder:
+        scoring = Scoring(survey, learn_basis(survey, workers, cache=folder), folder)
         scoring.run(workers, residuals)
         yield scoring
+
+
+def results_for(
+    survey: Survey, conditions: Sequence[Condition], workers: Workers, *, needs_scores: bool = False
+) -> Results:
+    """What the workspace has cached; the rest too, if scores or the `conditions` call for it."""
+    basis, results = stored_basis(survey), Results(len(survey))
+    if basis and survey.workspace:
+        Scoring(survey, basis, survey.workspace.cache, results).load()
+    if needs_scores or any(plain(each.column) in map(plain, COLUMNS) for each in conditions):
+        with scored(survey, workers) as scoring:
+            return scoring.results
+    return results
 
 
 def result_columns(
@@ -47,7 +81,7 @@ def result_columns(
 
 def _check_residual_folder(survey: Survey, folder: Path) -> None:
     folder = folder.resolve()
-    for path in (*survey.inputs, *map(Path, survey.settings.basis_from)):
-        if folder.is_relative_to(path) or (path.is_file() and folder == path.parent):
-            raise LensviewError(f"{folder} holds stamps; write the residuals somewhere else")
+    inputs = (*survey.inputs, *map(Path, survey.settings.basis_from))
+    if any(map(folder.is_relative_to, inputs)) or survey.has_fits_files_in(folder):
+        raise LensviewError(f"{folder} holds stamps; write the residuals somewhere else")
     check_writable(folder / "residual.fits")

@@ -8,10 +8,13 @@ from typing import Any
 
 from lensview.io.atomic import WriteError
 from lensview.io.label_store import LabelStore
+from lensview.model.bands import find_band
 from lensview.model.errors import LensviewError
 from lensview.model.gradebook import GradeBook
-from lensview.model.grades import Label
+from lensview.model.grades import GRADES, Label
+from lensview.model.roster import Roster
 from lensview.model.settings import Preferences
+from lensview.workflows.description import describe
 from lensview.workflows.survey import Survey
 from lensview.workflows.viewing import View
 
@@ -24,26 +27,41 @@ def login_name() -> str:
 
 
 class Grader:
-    """Holds the grader's lock until closed. Changes to `book` raise `WriteError` if not saved."""
+    """Holds the grader's lock until closed. Changes to `book` raise `WriteError` if not saved.
 
-    def __init__(self, survey: Survey, name: str | None = None) -> None:
+    `choices` are fields of `Preferences` that overrule the stored ones.
+    """
+
+    def __init__(self, survey: Survey, name: str | None = None, **choices: Any) -> None:
         if survey.workspace is None:
             raise LensviewError("grading needs a workspace")
         self.name = login_name() if name is None else name
         self.survey, self.workspace = survey, survey.workspace
+        self._saved = self.workspace.read_preferences(self.name)
+        self.preferences = replace(_snapshot(self._saved), **choices)
+        self.use_band(
+            survey.settings.band or find_band(self.preferences.band, survey.description.bands) or ""
+        )
+        # A test is hidden only where names and scores are.
+        shares = (
+            (survey.settings.repeat_share, survey.settings.painted_share)
+            if self.preferences.is_blind
+            else ()
+        )
+        self.roster = Roster(survey.ids, *shares)
         self._store = LabelStore(self.workspace.labels, self.name, survey.scheme)
         self.book = GradeBook(self._store.events, self._store.append)
-        self.preferences = self.workspace.read_preferences(self.name)
-        self._saved = _snapshot(self.preferences)
+        # The book may also hold objects whose files have gone.
+        listed = set(map(self.roster.key, range(len(survey), len(self.roster))))
         self._graded_elsewhere = sum(
-            bool(label.grade) and name not in survey.objects.row_of
-            for name, label in self.book.labels.items()
+            key not in listed and not (key[1] == GRADES and key[0] in survey.objects.row_of)
+            for key in self.book.graded
         )
 
     @property
     def graded_count(self) -> int:
-        """Of the objects that are open; the book may hold others, whose files have gone."""
-        return self.book.graded_count - self._graded_elsewhere
+        """Of the entries in the roster."""
+        return len(self.book.graded) - self._graded_elsewhere
 
     @property
     def label_file(self) -> Path:
@@ -53,19 +71,34 @@ class Grader:
     def label_file_problem(self) -> str:
         return self._store.problem
 
+    def label_at(self, entry: int) -> Label:
+        return self.book.label(*self.roster.key(entry))
+
     def label_as_seen(self, view: View, seconds: float) -> Label:
         """The object's label, with a record of what is on the screen now."""
         if view.stamp is None:
             raise LensviewError("an object that cannot be shown takes no grade")
-        stamp, residual = view.stamp, view.residual
-        old = self.book.label(stamp.id)
+        stamp, residual, old = view.stamp, view.residual, self.book.label(*view.request.key)
         label = Label(
             stamp.id, stamp.fingerprint, *stamp.position, old.grade, old.tags, old.comment
         )
-        label = replace(label, band=stamp.band, seconds=round(seconds, 3))
+        shows_other = view.colours or view.request.also in view.bands
+        label = replace(
+            label, band=view.request.also if shows_other else stamp.band, seconds=round(seconds, 3)
+        )
         if residual is None:
             return label
         return replace(label, basis=residual.basis, components=residual.components, q=residual.q)
+
+    def use_band(self, band: str) -> None:
+        """The band to analyse, for this grader alone."""
+        survey, self.preferences.band = self.survey, band
+        if band != survey.settings.band:
+            self.survey = replace(
+                survey,
+                settings=replace(survey.settings, band=band),
+                description=describe(survey.objects, band),
+            )
 
     def change_settings(self, **changes: Any) -> None:
         """For everyone who opens the workspace from now on."""
@@ -79,9 +112,13 @@ class Grader:
                 self._saved = _snapshot(self.preferences)
 
     def close(self) -> None:
-        self._store.close()
         self.save_preferences()
+        self._store.close()
 
 
 def _snapshot(preferences: Preferences) -> Preferences:
-    return replace(preferences, adjustments=dict(preferences.adjustments))
+    return replace(
+        preferences,
+        adjustments=dict(preferences.adjustments),
+        pending_marks=dict(preferences.pending_marks),
+    )

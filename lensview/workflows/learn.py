@@ -32,45 +32,74 @@ def cache_key(*parts: object) -> str:
 
 
 def learn_basis(
-    survey: Survey, workers: Workers | None = None, *, stamps: int | None = None
+    survey: Survey,
+    workers: Workers | None = None,
+    *,
+    stamps: int | None = None,
+    cache: Path | None = None,
 ) -> Basis:
     """Learn from at most this many `stamps` of the survey, or of its `basis_from` setting.
 
-    A workspace keeps the basis, and gives it back while the training stamps are unchanged.
+    The workspace, or else `cache`, keeps the basis while the training stamps are unchanged.
     """
     if workers is None:
         with Workers() as own:
-            return learn_basis(survey, own, stamps=stamps)
-    settings = survey.settings
-    elsewhere = [Path(path) for path in settings.basis_from]
-    if len(elsewhere) == 1 and is_basis_file(elsewhere[0]):
-        basis = load_basis(elsewhere[0])
-        if survey.workspace:
-            with suppress(WriteError):
-                save_basis(basis, _basis_path(survey.workspace.bases, basis.name))
-        return basis
-    stamps = stamps or (
-        _PUBLISHED_TRAINING_STAMPS if settings.recipe == "published" else TRAINING_STAMPS
+            return learn_basis(survey, own, stamps=stamps, cache=cache)
+    basis = stored_basis(survey, stamps, cache) or _learn(
+        _training_sources(survey, stamps), survey.settings, workers
     )
-    sources = sample_of(
-        open_survey(elsewhere, planes=settings.planes, beside=False).objects
-        if elsewhere
-        else survey.objects,
-        stamps,
-    )
-    if survey.workspace is None:
-        return _learn(sources, settings, workers)
-
-    signatures = [source.signature for source in sources]
-    key = cache_key(settings.band, settings.recipe, settings.sizes, signatures)
-    pointer, folder = survey.workspace.cache / f"basis-{key}", survey.workspace.bases
-    with suppress(OSError, LensviewError):
-        return load_basis(_basis_path(folder, pointer.read_text()))
-    basis = _learn(sources, settings, workers)
-    with suppress(WriteError):  # a full disk need not stop anyone looking
-        save_basis(basis, _basis_path(folder, basis.name))
-        write_bytes(pointer, basis.name.encode())
+    if folders := _folders(survey, cache):
+        with suppress(WriteError):  # a full disk need not stop anyone looking
+            if not (path := _basis_path(folders[0], basis.name)).exists():
+                save_basis(basis, path)
+            if not _saved_basis(survey):
+                write_bytes(
+                    _pointer(survey, folders[1], stamps), basis.name.encode(), durable=False
+                )
     return basis
+
+
+def stored_basis(
+    survey: Survey, stamps: int | None = None, cache: Path | None = None
+) -> Basis | None:
+    """The basis that `learn_basis` would give, if it is on the disk already."""
+    if saved := _saved_basis(survey):
+        return load_basis(saved)
+    if folders := _folders(survey, cache):
+        with suppress(OSError, LensviewError):
+            return load_basis(
+                _basis_path(folders[0], _pointer(survey, folders[1], stamps).read_text())
+            )
+    return None
+
+
+def _folders(survey: Survey, cache: Path | None) -> tuple[Path, Path] | None:
+    """For bases, and for the notes of which stamps gave which."""
+    if survey.workspace:
+        return survey.workspace.bases, survey.workspace.cache
+    return (cache, cache) if cache else None
+
+
+def _saved_basis(survey: Survey) -> Path | None:
+    paths = [Path(path) for path in survey.settings.basis_from]
+    return paths[0] if len(paths) == 1 and is_basis_file(paths[0]) else None
+
+
+def _training_sources(survey: Survey, stamps: int | None) -> list[Source]:
+    settings = survey.settings
+    if settings.basis_from:
+        survey = open_survey(settings.basis_from, planes=settings.planes, beside=False)
+    usual = _PUBLISHED_TRAINING_STAMPS if settings.recipe == "published" else TRAINING_STAMPS
+    return sample_of(survey.objects, stamps or usual)
+
+
+def _pointer(survey: Survey, cache: Path, stamps: int | None) -> Path:
+    """A file that names the basis which these training stamps gave."""
+    settings, signatures = (
+        survey.settings,
+        [source.signature for source in _training_sources(survey, stamps)],
+    )
+    return cache / f"basis-{cache_key(settings.band, settings.recipe, settings.sizes, signatures)}"
 
 
 def sample_of(objects: Objects, most: int) -> list[Source]:

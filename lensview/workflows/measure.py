@@ -20,7 +20,7 @@ from lensview.model.stamp import Source, Stamp
 from lensview.science.features import Fitted, describe
 from lensview.science.islands import sharpest_fwhm_px
 from lensview.science.network import log_odds
-from lensview.science.search import search
+from lensview.science.search import Scene, search
 from lensview.workflows.analyse import scene_of, subtract
 
 
@@ -28,6 +28,7 @@ from lensview.workflows.analyse import scene_of, subtract
 class Measured:
     values: dict[str, float]  # by column
     features: Floats
+    scene: Scene
     findings: Findings
     residual: Floats  # in the stamp's units
 
@@ -53,10 +54,12 @@ def measure_stamp(stamp: Stamp, basis: Basis, settings: Settings) -> Measured:
         "ra": stamp.position[0],
         "dec": stamp.position[1],
         "size_px": subtraction.half_light_radius_px,
+        "images": findings.image_count,
+        "coverage_deg": 360 * findings.ellipse.coverage,
         "sharpest_px": sharpest_fwhm_px(findings.components),
     }
     residual = (left * np.float64(subtraction.frame.sigma)).astype(stamp.image.dtype)
-    return Measured(values, describe(scene, findings, galaxy), findings, residual)
+    return Measured(values, describe(scene, findings, galaxy), scene, findings, residual)
 
 
 def measure_sources(

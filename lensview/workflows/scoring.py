@@ -1,6 +1,7 @@
 """Score every object of a survey: measure them all, then adapt the scorer to them."""
 
 import hashlib
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lensview.io.fits_output import file_name
 from lensview.io.resources import built_in_scorer
 from lensview.io.result_cache import ResultCache
 from lensview.model.arrays import Ints
@@ -43,7 +45,14 @@ class Scoring:
             basis.name,
             basis.photon_noise,
             trained,
-            replace(survey.settings, basis_from=(), catalogue="", scorer="built-in"),
+            replace(
+                survey.settings,
+                basis_from=(),
+                catalogue="",
+                repeat_share=0.0,
+                painted_share=0.0,
+                scorer="built-in",
+            ),
         )
         self._cache = ResultCache(folder / f"results-{key}")
 
@@ -51,22 +60,41 @@ class Scoring:
         survey, results = self.survey, self.results
         self._measure(workers, residuals)
         survey.remember_fingerprints(results.fingerprints)
-        everyone = hashlib.sha256(
-            survey.objects.signatures.tobytes() + np.isnan(results.values["score"]).tobytes()
-        )
-        if survey.settings.scorer == "adapted" and self.adaptation_weight:
-            scores = self._cache.read_scores(everyone.hexdigest())
-            if scores is None:
-                scores = self._scores_from(self.scorer(workers), workers)
-                self._cache.write_scores(everyone.hexdigest(), scores)
+        if self.adaptation_weight and not self._load_adapted():
+            scorer, scores = self.scorer(workers), results.built_in.copy()
+            for rows, batch in self.large_batches():
+                workers.check_cancelled()
+                scores[rows] = scorer.score(batch)
+            self._cache.write_scores(self._everyone, scores)
             results.values["score"] = scores
         return results
+
+    def load(self) -> Results:
+        """Only what is cached."""
+        for rows, batch in self.batches():
+            self.results.fill(rows, batch)
+        if self.adaptation_weight:
+            self._load_adapted()
+        return self.results
+
+    def _load_adapted(self) -> bool:
+        scores = self._cache.read_scores(self._everyone)
+        if scores is not None:
+            self.results.values["score"] = scores
+        return scores is not None
+
+    @property
+    def _everyone(self) -> str:
+        analysed = np.isfinite(self.results.built_in)
+        return hashlib.sha256(
+            self.survey.objects.signatures.tobytes() + analysed.tobytes()
+        ).hexdigest()
 
     @property
     def adaptation_weight(self) -> float:
         """How far to trust a survey's own stamps as non-lenses: not if few, or mostly lenses."""
         count = np.count_nonzero(np.isfinite(self.results.built_in))
-        if count < _LEAST_TO_ADAPT:
+        if count < _LEAST_TO_ADAPT or self.survey.settings.scorer != "adapted":
             return 0.0
         cleanness = np.clip(4 - 4 * lens_like_share(self.results) / SHORTLIST_SHARE, 0, 1)
         return float(0.55 * cleanness * count / (count + 100))
@@ -75,7 +103,7 @@ class Scoring:
         """Call after `run`. The same stamps give the same scorer."""
         from lensview.science.adaptation import Scorer, adapt  # scikit-learn is slow to load
 
-        if self.survey.settings.scorer != "adapted" or not self.adaptation_weight:
+        if not self.adaptation_weight:
             return Scorer()
         rows = self.sample(_MOST_PLAIN)
         plain = _in_fixed_order([batch.only(np.isin(at, rows)) for at, batch in self.batches()])
@@ -115,30 +143,42 @@ class Scoring:
 
         Failures are left out: their cause may have passed.
         """
-        for batch in self._cache:
+        return self._current(self._cache)
+
+    def _current(self, cache: ResultCache) -> Iterator[tuple[Ints, Measurements]]:
+        for batch in cache:
             rows, current = self.survey.objects.rows_with(batch.signatures)
             current &= batch.statuses == OK
             yield rows[current], batch.only(current)
 
     def _measure(self, workers: Workers, residuals: Path | None) -> None:
         objects, results = self.survey.objects, self.results
-        for rows, batch in () if residuals else self.batches():
+        written = (
+            ResultCache(self._cache.folder / f"writing-{cache_key(str(residuals.resolve()))}")
+            if residuals
+            else None
+        )
+        # A residual that is to be written counts as done only if this very command wrote it.
+        for rows, batch in self._current(written) if written else self.batches():
             workers.check_cancelled()
             results.fill(rows, batch)
+        if residuals:
+            results.done &= [(residuals / file_name(name)).exists() for name in objects.ids]
         missing = np.flatnonzero(~results.done).tolist()
         chunks = in_chunks(map(objects.__getitem__, missing), 20 if len(missing) < 5000 else 100)
         shared = self.basis, self.survey.settings, residuals
         for _, batch in workers.map("Scoring", measure_sources, chunks, len(missing), *shared):
             results.fill(objects.rows_with(batch.signatures)[0], batch)
-            self._cache.add(batch)
+            for cache in filter(None, (self._cache, written)):
+                cache.add(batch)
+        if written:
+            shutil.rmtree(written.folder, ignore_errors=True)
 
-    def _scores_from(self, scorer: "Scorer", workers: Workers) -> np.ndarray:
-        scores = self.results.built_in.copy()
-        for group in in_chunks(self.batches(), 200):
-            workers.check_cancelled()
+    def large_batches(self) -> Iterator[tuple[Ints, Measurements]]:
+        """As `batches`, in pieces that are worth a call to scikit-learn."""
+        for group in in_chunks((entry for entry in self.batches() if len(entry[0])), 200):
             rows, batches = zip(*group, strict=True)
-            scores[np.concatenate(rows)] = scorer.score(Measurements.joined(batches))
-        return scores
+            yield np.concatenate(rows), Measurements.joined(batches)
 
 
 def _in_fixed_order(batches: Sequence[Measurements]) -> Measurements:

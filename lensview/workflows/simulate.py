@@ -117,7 +117,7 @@ def _paint(jobs: Sequence[tuple[Source, bool]], output: Output, band: str, brush
             stamp.image,
             stamp.sky,
             stamp.unit,
-            rms=stamp.rms,
+            {} if stamp.rms is None else {"RMS": stamp.rms},
         )
         rows.append(row)
     return rows

@@ -20,7 +20,7 @@ from lensview.model.catalogue import Catalogue
 from lensview.model.errors import BadStamp, LensviewError, LooksLikeTile
 from lensview.model.grades import Scheme
 from lensview.model.settings import Settings
-from lensview.model.stamp import Objects, Stamp
+from lensview.model.stamp import Objects, Source, Stamp
 from lensview.workflows.description import Description, describe
 from lensview.workflows.identity import identify, unique_names
 
@@ -62,13 +62,32 @@ class Survey:
     def ids(self) -> list[str]:
         return self.objects.ids
 
+    @property
+    def typical(self) -> tuple[Source, ...]:
+        """A few objects, evenly spread."""
+        return tuple(self.objects[row] for row in range(0, len(self), -(-len(self) // 16)))
+
     def check_not_input(self, output: Path) -> None:
-        """Stamps are never changed, whatever name an output is given."""
+        """Stamps and labels are never overwritten, whatever name an output is given."""
         (target,) = as_paths(output)
+        if self.workspace and target.parent in (
+            self.workspace.labels,
+            self.workspace.scores,
+            self.workspace.bases,
+        ):
+            raise LensviewError(
+                f"{output} is among the workspace's own files; choose another folder"
+            )
         root = self.objects.root
         inside = target.relative_to(root).as_posix() if target.is_relative_to(root) else None
         if target.exists() and (target in self.inputs or inside in self._files()):
             raise LensviewError(f"{output} is one of the inputs; choose another name")
+
+    def has_fits_files_in(self, folder: Path) -> bool:
+        folders = {
+            file.rpartition("/")[0] for file in self._files() if file.lower().endswith(".fits")
+        }
+        return any((self.objects.root / each).resolve() == folder for each in folders)
 
     def _files(self) -> set[str]:
         locators = {locator.rpartition("#")[0] + "#" for locator in self.objects.locators}

@@ -1,21 +1,29 @@
 """Prepare one object for the screen, in stages, reusing what an earlier look worked out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lensview.io.stamps import all_fingerprints, read_stamp
 from lensview.model.analysis import Detection, Residual
+from lensview.model.arrays import Floats
+from lensview.model.bands import colour_bands, wavelength_order
 from lensview.model.basis import Basis
+from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp
+from lensview.model.grades import GRADES, PAINTED
 from lensview.model.settings import Adjustment, IslandParameters
 from lensview.model.stamp import Source, Stamp
 from lensview.science.frame import Frame, make_frame
+from lensview.science.stretch import original_levels, residual_limit
 
 if TYPE_CHECKING:
     from lensview.science.subtraction import Subtraction
+
+COLOUR = "colour"
+_TEST_SNR, _TEST_SEED = (30.0, 150.0), 50
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,14 @@ class Request:
     adjustment: Adjustment
     islands: IslandParameters
     fingerprint: str = ""  # that the pixels must have, if any is on record
+    ledger: str = GRADES  # `PAINTED` asks for a hidden arc
+    fwhm_px: float = 2.5  # of that arc
+    also: str = ""  # another band to prepare, or `COLOUR`
+    typical: tuple[Source, ...] = ()  # for the white balance
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.source.id, self.ledger
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +53,12 @@ class View:
     frame: Frame | None = None
     levels: tuple[float, float] = (0.0, 1.0)  # from the sky to the galaxy's peak, in the frame
     compass: tuple[float, float] = (np.nan, np.nan)
+    hidden_arc: Floats | None = None  # in the frame
     subtraction: "Subtraction | None" = None
-    residual_peak: float = 1.0  # at the automatic count, so that it holds still under the slider
+    residual_limit: float = 6.0  # at the automatic count, so that it holds still under the slider
     residual: Residual | None = None
+    bands: dict[str, BandImages] = field(default_factory=dict)  # the others
+    colours: tuple[ColourImage, ColourImage] | None = None  # original and residual
     detection: Detection | None = None
     problem: str = ""
 
@@ -59,17 +78,15 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
         # Imported late, so that the first original does not wait for the fitting code.
         from lensview.workflows import analyse
 
-        subtraction = view.subtraction
+        stamp, subtraction, residual = view.stamp, view.subtraction, view.residual
         if subtraction is None:
-            subtraction = analyse.subtract(
-                view.stamp, request.basis, request.adjustment.corrections
-            )
-            automatic = np.abs(subtraction.residual() / subtraction.noise)
-            view = replace(view, subtraction=subtraction, residual_peak=_inner_peak(automatic))
-        residual = view.residual
+            subtraction = analyse.subtract(stamp, request.basis, request.adjustment.corrections)
+            limit = residual_limit(subtraction.residual() / subtraction.noise)
+            view = replace(view, subtraction=subtraction, residual_limit=limit)
         if residual is None:
             residual = analyse.residual_of(subtraction, request.adjustment.components)
-            yield (view := replace(view, residual=residual))
+            view = replace(view, residual=residual)
+            yield (view := _with_bands(view, stamp, subtraction) if request.also else view)
         yield replace(
             view, detection=view.detection or analyse.detect(subtraction, residual, request.islands)
         )
@@ -82,32 +99,62 @@ def reuse(request: Request, earlier: View | None) -> View:
     if earlier is None or earlier.stamp is None:
         return View(request)
     old = earlier.request
-    if (old.source, old.band) != (request.source, request.band):
+    if (old.source, old.band, old.ledger) != (request.source, request.band, request.ledger):
         return View(request)
     view = replace(earlier, request=request, problem="")
     if (old.basis, old.adjustment.corrections) != (request.basis, request.adjustment.corrections):
-        return replace(view, subtraction=None, residual=None, detection=None)
-    if old.adjustment != request.adjustment:
-        return replace(view, residual=None, detection=None)
+        return replace(
+            view, subtraction=None, residual=None, bands={}, colours=None, detection=None
+        )
+    if (old.adjustment, old.also) != (request.adjustment, request.also):
+        return replace(view, residual=None, colours=None, detection=None)
     return view if old.islands == request.islands else replace(view, detection=None)
 
 
 def _load(request: Request) -> View:
-    stamp = read_stamp(request.source, request.band)
-    if request.fingerprint not in (
-        "",
-        stamp.fingerprint,
-    ) and request.fingerprint not in all_fingerprints(request.source):
+    stamp, arc = read_stamp(request.source, request.band), None
+    expected = request.fingerprint
+    if expected not in ("", stamp.fingerprint) and expected not in all_fingerprints(request.source):
         raise BadStamp("its pixels have changed since it was listed; open the stamps again")
+    if request.ledger == PAINTED:
+        from lensview.workflows.painting import brush_for, painted
+
+        stamp, arc, _ = painted(
+            stamp, replace(brush_for(stamp, request.fwhm_px), snr=_TEST_SNR), _TEST_SEED
+        )
     frame = make_frame(stamp.image, stamp.rms)
     height, width = stamp.image.shape
     compass = stamp.sky.compass(width / 2, height / 2)
-    levels = float(np.quantile(frame.image, 0.05)), max(_inner_peak(frame.image), 5)
-    return View(request, stamp, frame, levels, compass)
+    return View(
+        request,
+        stamp,
+        frame,
+        original_levels(frame.image),
+        compass,
+        None if arc is None else arc / frame.sigma,
+    )
 
 
-def _inner_peak(image: np.ndarray) -> float:
-    """Nearly the top value in the middle third, so that a star further out does not dim it."""
-    height, width = image.shape
-    inner = np.nan_to_num(image[height // 3 : -(height // 3), width // 3 : -(width // 3)])
-    return float(np.quantile(inner, 0.998))
+def _with_bands(view: View, stamp: Stamp, subtraction: "Subtraction") -> View:
+    from lensview.workflows.colour import fit_bands, in_colour
+
+    request = view.request
+    wanted = colour_bands(stamp.bands) if request.also == COLOUR else [request.also]
+    fitted = fit_bands(
+        request.source, stamp, subtraction, [name for name in wanted if name not in view.bands]
+    )
+    if view.hidden_arc is not None:  # in every band, and bluer, or colour would give it away
+        for name, band in fitted.items():
+            arc = view.hidden_arc * (
+                1.3 if wavelength_order(name) < wavelength_order(stamp.band) else 0.5
+            )
+            fitted[name] = replace(band, original=band.original + arc, residual=band.residual + arc)
+    bands = view.bands | fitted
+    if request.also != COLOUR:
+        return replace(view, bands=bands)
+    used = {name: bands[name] for name in wanted if name in bands}
+    return replace(
+        view,
+        bands=bands,
+        colours=in_colour(stamp, subtraction, request.adjustment.components, used, request.typical),
+    )

@@ -30,7 +30,7 @@ def test_the_book_and_its_replay_follow_a_plain_undo_stack(script):
             state = {name: grade for name, grade in (states[at] | dict([move])).items() if grade}
             states, at = [*states[: at + 1], state], at + 1
         assert grades(book) == states[at] == grades(GradeBook(events, print))
-        assert book.graded_count == len(states[at])
+        assert len(book.graded) == len(states[at])
 
 
 def test_a_change_that_cannot_be_saved_does_not_happen():

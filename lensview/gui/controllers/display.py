@@ -1,25 +1,29 @@
 """Draw the current view as the user wants to see it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PyQt6.QtCore import QObject
 
 from lensview.gui import markers, theme
 from lensview.gui.controllers.viewer import Viewer
-from lensview.gui.stretch import (
-    COLOUR_MAPS,
-    RESIDUAL_COLOUR_MAPS,
-    STRETCHES,
-    colour_table,
-    to_indices,
-)
 from lensview.gui.widgets.image_panel import Legend
 from lensview.gui.widgets.labels import sentence
 from lensview.gui.widgets.outlines import Outline
 from lensview.gui.window import MainWindow
 from lensview.model.analysis import Detection, Residual
 from lensview.model.arrays import Floats
+from lensview.model.bands import colour_bands
+from lensview.science.stretch import (
+    COLOUR_MAPS,
+    RESIDUAL_COLOUR_MAPS,
+    STRETCHES,
+    colour_table,
+    original_levels,
+    tinted,
+    to_indices,
+)
 from lensview.workflows.grading import Grader
 from lensview.workflows.viewing import View
 
@@ -65,7 +69,7 @@ class Display(QObject):
 
     @property
     def residual_limit(self) -> float:
-        return float(np.clip(self._viewer.view.residual_peak, 6, 30)) / self._preferences.contrast
+        return self._viewer.view.residual_limit / self._preferences.contrast
 
     def force_mask(self, forced: bool) -> None:
         self._mask_forced = forced
@@ -112,6 +116,7 @@ class Display(QObject):
         self._drawn = view
         is_new = drawn is None or view.residual is not drawn.residual
         overlaid = self._is_on("blink") or self._is_on("model") or self._shows_mask
+        overlaid |= bool(view.request.also or (drawn and drawn.request.also))
         if drawn is None or view.stamp is not drawn.stamp or view.problem or (is_new and overlaid):
             self._draw_original(view)
         if view.residual is None:
@@ -122,7 +127,7 @@ class Display(QObject):
             self._clear_detection("")
             return
         if is_new:
-            self._draw_residual(view.residual)
+            self._draw_residual(view, view.residual)
         if view.detection:
             self._draw_detection(view, view.residual, view.detection)
 
@@ -133,6 +138,10 @@ class Display(QObject):
     def _shows_mask(self) -> bool:
         return self._preferences.show_mask or self._mask_forced
 
+    @property
+    def _shows_markers(self) -> bool:
+        return self._preferences.show_markers and not self._preferences.is_blind
+
     def _draw_original(self, view: View) -> None:
         panel, preferences = self._panels.original, self._preferences
         stamp, frame, residual = view.stamp, view.frame, view.residual
@@ -142,19 +151,33 @@ class Display(QObject):
             )
             panel.show_message("Original", cause)
             return
-        title, image = "Original", np.where(frame.weight > 0, frame.image, np.nan)
-        if residual and self._is_on("blink"):
-            title, image = "Residual, at the original's levels", residual.image / frame.sigma
-        elif residual and self._is_on("model"):
-            title, image = "Model", (residual.model - frame.sky) / frame.sigma
-        low, high = view.levels
-        high = low + (high - low) / preferences.contrast
-        self._panels.fit_to(image.shape)
-        panel.show_picture(
-            to_indices(image, low, high, preferences.stretch),
-            colour_table(preferences.colour_map),
-            Legend(title, stamp.band, stamp.sky.pixel_arcsec, view.compass),
+        image, tint, note = np.where(frame.weight > 0, frame.image, np.nan), None, stamp.band
+        title, (low, high), blinks = (
+            "Original",
+            view.levels,
+            residual is not None and self._is_on("blink"),
         )
+        if residual and self._is_on("model"):
+            title, image = "Model", (residual.model - frame.sky) / frame.sigma
+        elif view.colours:
+            (low, high), shown = original_levels(view.colours[0].brightness), view.colours[blinks]
+            image, tint, note = shown.brightness, shown.tint, " ".join(colour_bands(stamp.bands))
+        elif other := view.bands.get(view.request.also):
+            (low, high), note = original_levels(other.original), view.request.also
+            image = other.residual if blinks else other.original
+        elif residual and blinks:
+            image = residual.image / frame.sigma
+        indices = to_indices(
+            image, low, low + (high - low) / preferences.contrast, preferences.stretch
+        )
+        pixels, table = (
+            (indices, colour_table(preferences.colour_map))
+            if tint is None
+            else (tinted(indices, tint), None)
+        )
+        title = "Residual, at the original's levels" if blinks else title
+        self._panels.fit_to(image.shape)
+        panel.show_picture(pixels, table, Legend(title, note, stamp.sky.pixel_arcsec, view.compass))
         panel.show_markers(
             residual.mask if residual and self._shows_mask else None, self._strokes()
         )
@@ -168,23 +191,36 @@ class Display(QObject):
         indices = to_indices(image, -limit, limit, preferences.stretch)
         return indices, colour_table(preferences.residual_colour_map)
 
-    def _draw_residual(self, residual: Residual) -> None:
+    def _draw_residual(self, view: View, residual: Residual) -> None:
         panel = self._panels.residual
         legend = Legend(
             "PCA residual", f"k = {residual.components}", limit_sigma=self.residual_limit
         )
-        panel.show_picture(*self._about_zero(residual.significance), legend)
+        if view.colours:
+            indices = to_indices(
+                view.colours[1].brightness, -0.3, self.residual_limit, self._preferences.stretch
+            )
+            panel.show_picture(
+                tinted(indices, view.colours[1].tint), None, Legend("Colour residual", legend.note)
+            )
+        elif other := view.bands.get(view.request.also):
+            panel.show_picture(
+                *self._about_zero(other.residual),
+                replace(legend, title="Residual", note=view.request.also),
+            )
+        else:
+            panel.show_picture(*self._about_zero(residual.significance), legend)
         if self._shows_mask:
             aperture = markers.circle(residual.centre, residual.aperture_px, theme.TEXT)
             panel.show_markers(
                 residual.mask, [aperture, *self._strokes(), *markers.centre_cross(residual.centre)]
             )
-        elif self._viewer.view.detection is not None or not self._preferences.show_markers:
+        elif self._viewer.view.detection is not None or not self._shows_markers:
             panel.show_markers(None, ())
         self._panels.quality.show_residual(residual)
 
     def _draw_detection(self, view: View, residual: Residual, detection: Detection) -> None:
-        panels, ring, marked = self._panels, detection.findings.ring, self._preferences.show_markers
+        panels, ring, marked = self._panels, detection.findings.ring, self._shows_markers
         panels.denoised.show_picture(*self._about_zero(detection.denoised), Legend("Denoised"))
         panels.denoised.show_markers(
             None, markers.found_outlines(residual.centre, detection.findings) if marked else ()
@@ -207,6 +243,6 @@ class Display(QObject):
         if residual:
             parts.append(f"residual {residual.significance[row, column]:+.1f}σ")
         ra, dec = stamp.sky.position(x, y)
-        if np.isfinite(ra):
+        if np.isfinite(ra) and not self._preferences.is_blind:
             parts.append(f"RA {ra:.6f}  Dec {dec:+.6f}")
         self._window.status.say("   ·   ".join(parts))

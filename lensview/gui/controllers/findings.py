@@ -29,7 +29,7 @@ class FindingsLine(QObject):
             return
         findings, parts = view.detection.findings, []
         for name, detector, value, style in (
-            ("score", "score", self._scoring.results.values["score"][self._viewer.row], ".2f"),
+            ("score", "score", self._scoring.results.values["score"][self._viewer.entry], ".2f"),
             ("ring", "ring_score", findings.ring.significance, ".1f"),
             ("islands", "island_score", findings.island_score, ".3g"),
         ):

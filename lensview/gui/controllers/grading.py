@@ -1,25 +1,30 @@
 """Grades, tags and comments, with undo."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import QObject, QTimer
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from lensview.gui.controllers.browsing import Browsing
 from lensview.gui.controllers.viewer import Viewer
+from lensview.gui.jobs import run_with_progress
 from lensview.gui.window import MainWindow
 from lensview.io.atomic import WriteError
 from lensview.model.gradebook import Step
+from lensview.model.grades import Label, pass_number
 from lensview.workflows.grading import Grader
+from lensview.workflows.matching import Matcher
 
 _NOT_SAVED = "NOT SAVED"
 
 
 class Grading(QObject):
     """A change applies to the object on the screen, and shows only once it is on the disk."""
+
+    travelled = pyqtSignal(object)  # the `Step` that was undone or redone
 
     def __init__(
         self, window: MainWindow, grader: Grader, viewer: Viewer, browsing: Browsing
@@ -29,7 +34,7 @@ class Grading(QObject):
         self._bar, scheme = window.grade_bar, grader.survey.scheme
         self._bar.graded.connect(self.grade)
         self._bar.tagged.connect(self.toggle_tag)
-        self._bar.comment.editingFinished.connect(self._keep_comment)
+        self._bar.comment.editingFinished.connect(self.keep_comment)
         self._bar.comment.returnPressed.connect(window.setFocus)
         viewer.leaving.connect(self._leave_comment)
         viewer.updated.connect(self.show_label)
@@ -51,15 +56,34 @@ class Grading(QObject):
         self._watch.timeout.connect(self._show_counts)
         self._watch.start(1000)
 
+    @property
+    def _title(self) -> str:
+        if self._grader.preferences.is_blind:
+            return f"Object {self._browsing.position + 1:,}"
+        return self._viewer.view.request.source.id
+
+    def records_of(self, names: Sequence[str]) -> list[Label]:
+        """Empty labels that identify these objects, leaving out any that cannot be read."""
+        objects = self._grader.survey.objects
+        rows = objects.rows_of(names).tolist()
+        records = run_with_progress(
+            self._window, "Reading stamps…", lambda workers: Matcher(objects, workers).records(rows)
+        )
+        return [record for record in records if record.fingerprint]
+
+    def show_all(self) -> None:
+        self._window.list_pane.objects.refresh()
+        self.show_label()
+
     def grade(self, name: str) -> None:
         if self._change(grade=name):
-            message = f"{self._viewer.view.request.source.id}: {name}"
+            message = f"{self._title}: {name}"
             if self._grader.preferences.auto_advance and not self._browsing.step(1):
                 message += ". That was the end of the list."
             self._window.status.say(message)
 
     def toggle_tag(self, tag: str) -> None:
-        tags = self._grader.book.label(self._viewer.view.request.source.id).tag_list
+        tags = self._grader.label_at(self._viewer.entry).tag_list
         tags = [other for other in tags if other != tag] if tag in tags else [*tags, tag]
         self._change(tags=",".join(tags))
 
@@ -69,11 +93,11 @@ class Grading(QObject):
 
     def show_label(self) -> None:
         view = self._viewer.view
-        label = self._grader.book.label(view.request.source.id)
+        label = self._grader.label_at(self._viewer.entry)
         self._bar.show_label(label)
         self._bar.setEnabled(view.stamp is not None or not view.problem)
         verdict = f"    {label.grade}" if label.grade else ""
-        self._window.heading.setText(label.id + verdict)
+        self._window.heading.setText(self._title + verdict)
         self._show_counts()
 
     def _change(self, **fields: Any) -> bool:
@@ -87,14 +111,16 @@ class Grading(QObject):
             comment = self._bar.comment
             if comment.isModified():
                 label = replace(label, comment=comment.text().replace("\0", "").strip())
-            step = self._saving(lambda: self._grader.book.set([replace(label, **fields)]))
+            step = self.saving(
+                lambda: self._grader.book.set([replace(label, **fields)], view.request.ledger)
+            )
             saved = step is not None
             comment.setModified(comment.isModified() and not saved)
-            self._window.objects.refresh(self._browsing.position)
+            self._window.list_pane.objects.refresh(self._browsing.position)
         self.show_label()
         return saved
 
-    def _saving(self, change: Callable[[], Step | None]) -> Step | None:
+    def saving(self, change: Callable[[], Step | None]) -> Step | None:
         banner = self._window.banner
         try:
             step = change()
@@ -107,7 +133,7 @@ class Grading(QObject):
             banner.hide()
         return step
 
-    def _keep_comment(self) -> None:
+    def keep_comment(self) -> None:
         if self._bar.comment.isModified():
             self._change()
 
@@ -117,23 +143,28 @@ class Grading(QObject):
         self.show_label()
 
     def _leave_comment(self) -> None:
-        self._keep_comment()
+        self.keep_comment()
         self._bar.comment.setModified(False)
         if self._bar.comment.hasFocus():
             self._window.setFocus()
 
     def _travel(self, move: Callable[[], Step | None], verb: str) -> None:
         self._leave_comment()
-        step = self._saving(move)
+        step = self.saving(move)
         if step is None:
             self._window.status.say(f"Nothing to {verb}.")
             return
-        name = step.after[0].id
-        if (row := self._grader.survey.objects.row_of.get(name)) is not None:
-            self._browsing.go_to_row(row)
-        self._window.objects.refresh()
-        now = self._grader.book.label(name).grade or "no grade"
-        self._window.status.say(f"{verb.capitalize()}: {name} now has {now}")
+        if (
+            len(step.after) == 1
+            and not pass_number(step.ledger)
+            and self._browsing.go_to_key(step.after[0].id, step.ledger)
+        ):
+            outcome = f"{self._title} now has {self._grader.label_at(self._viewer.entry).grade or 'no grade'}"
+        else:
+            outcome = f"{len(step.after):,} objects"
+        self.show_all()
+        self.travelled.emit(step)
+        self._window.status.say(f"{verb.capitalize()}: {outcome}")
 
     def _remember_auto_advance(self) -> None:
         self._grader.preferences.auto_advance = self._window.commands["auto advance"].isChecked()
@@ -145,7 +176,9 @@ class Grading(QObject):
             _NOT_SAVED
         ):
             state = "last change not saved"
+        if (listed := len(self._browsing.model.order)) < len(self._grader.roster):
+            state += f" · {listed:,} listed"
         counts.setText(
-            f"{self._grader.graded_count:,} of {len(self._grader.survey):,} graded · {state}"
+            f"{self._grader.graded_count:,} of {len(self._grader.roster):,} graded · {state}"
         )
         counts.setToolTip(problem or str(self._grader.label_file))

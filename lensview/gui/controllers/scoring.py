@@ -90,13 +90,15 @@ class Scoring(QObject):
 
     def _work(
         self, survey: Survey, basis: Basis | None, results: Results, workers: Workers
-    ) -> None:
+    ) -> float:
         from lensview.workflows import scoring
         from lensview.workflows.learn import learn_basis
+        from lensview.workflows.painting import fwhm_of
 
         basis = basis or learn_basis(survey, workers)
         self._learnt.emit(basis, results)
         scoring.Scoring(survey, basis, self._grader.workspace.cache, results).run(workers)
+        return fwhm_of(results.values)
 
     def _on_learnt(self, basis: Basis, results: Results) -> None:
         if results is self.results:
@@ -119,6 +121,7 @@ class Scoring(QObject):
         with suppress(LensviewError):  # too high a purity for this sample; setting it says so
             self.set_thresholds()
         if self.is_complete:
+            self._grader.preferences.fwhm_px = round(task.result, 1)
             self.finished.emit()
         elif task.error and not isinstance(task.error, Cancelled):
             raise task.error

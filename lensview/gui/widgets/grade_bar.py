@@ -23,8 +23,8 @@ class GradeBar(QWidget):
             each.clicked.connect(lambda _, name=name: self.graded.emit(name))
             grades.addWidget(each, 1)
         self.tags = {tag: button(tag, toggles=True) for tag in scheme.tags}
-        for number, (tag, each) in enumerate(self.tags.items(), 1):
-            each.setToolTip(f"Ctrl+{number}" if number < 10 else "")
+        for tag, each in self.tags.items():
+            each.setToolTip(scheme.key_of(tag))
             each.setMinimumWidth(30)
             each.clicked.connect(lambda _, tag=tag: self.tagged.emit(tag))
             notes.addWidget(each)

@@ -12,7 +12,8 @@ from lensview.gui.widgets.labels import plain_label
 ABOUT = (
     f"Version {__version__} of lensview, free software under the GNU GPL, version 3.\n\n"
     "Galaxy subtraction and ring finding follow Joseph et al. (2014), "
-    "“A PCA-based automated finder for galaxy-scale strong lenses”."
+    "“A PCA-based automated finder for galaxy-scale strong lenses”. "
+    "Grouping by shape follows “Persistent Images of Gravitationally Lensed Galaxies”."
 )
 _COLUMNS = 3
 

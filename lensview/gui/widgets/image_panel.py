@@ -50,7 +50,8 @@ class ImagePanel(pg.GraphicsView):
 
     def show_picture(self, pixels: np.ndarray, colours: np.ndarray | None, legend: Legend) -> None:
         """`pixels` are indices into `colours`, or RGB."""
-        self.picture.setImage(pixels, autoLevels=False, levels=None, lut=colours)
+        self.picture.setLookupTable(colours, update=False)
+        self.picture.setImage(pixels, autoLevels=False, levels=None)
         self.picture.show()
         self.legend, self.message = legend, ""
         self.scene().update()

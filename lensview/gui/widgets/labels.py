@@ -1,7 +1,7 @@
 """Labels and buttons in which a user's text stays text."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QPalette
+from PyQt6.QtGui import QColor, QFontDatabase, QPalette
 from PyQt6.QtWidgets import QLabel, QMessageBox, QPushButton, QSizePolicy, QWidget
 
 from lensview.model.errors import Cancelled
@@ -41,9 +41,15 @@ def _lit() -> QPalette:
     return palette
 
 
-def tell(parent: QWidget | None, text: str, *, warning: bool = False) -> None:
+def tell(
+    parent: QWidget | None, text: str, *, warning: bool = False, as_table: bool = False
+) -> None:
     icon = QMessageBox.Icon.Warning if warning else QMessageBox.Icon.Information
-    box = QMessageBox(icon, "lensview", sentence(text), parent=parent)
+    box = QMessageBox(icon, "lensview", text if as_table else sentence(text), parent=parent)
+    if as_table:
+        box.setIcon(QMessageBox.Icon.NoIcon)
+        box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        box.setStyleSheet("#qt_msgbox_label { min-width: 640px; font-family: monospace; }")
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.exec()
     box.deleteLater()

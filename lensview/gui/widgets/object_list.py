@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 from lensview.model.arrays import Ints
 
 COLUMNS = ("#", "id", "score", "grade")
-Cell = Callable[[int, str], tuple[str, str]]  # (object's row, column) -> text, colour
+Cell = Callable[[int, int], tuple[str, str]]  # (entry, column) -> text, colour
 _NO_PARENT = QModelIndex()
 
 
@@ -58,7 +58,7 @@ class ObjectModel(QAbstractTableModel):
         return self._text_and_colour(index)[0] if role == Qt.ItemDataRole.DisplayRole else None
 
     def _text_and_colour(self, index: QModelIndex) -> tuple[str, str]:
-        text, colour = self._cell(int(self.order[index.row()]), self.headings[index.column()])
+        text, colour = self._cell(int(self.order[index.row()]), index.column())
         return (text if index.column() else str(index.row() + 1)), colour
 
 

@@ -17,7 +17,7 @@ class Panels(QWidget):
         self.denoised = ImagePanel("Denoised")
         self.images = self.original, self.residual, self.denoised
         self.quality, self.profile, self.polar = QualityPlot(), ProfilePlot(), PolarPanel()
-        grid = QGridLayout(self)
+        self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(3)
         for column, plot in enumerate((self.quality, self.profile, self.polar)):
@@ -30,6 +30,9 @@ class Panels(QWidget):
         self._visible = QRectF(0, 0, 1, 1)  # in shares of the stamp, so that any size fits
         for panel in self.images:
             panel.box.sigRangeChangedManually.connect(lambda _, panel=panel: self._follow(panel))
+
+    def add_beside(self, widget: QWidget) -> None:
+        self._grid.addWidget(widget, 0, len(self.images), 2, 1)
 
     def fit_to(self, shape: tuple[int, ...]) -> None:
         if shape != self._shape:

@@ -17,6 +17,7 @@ class ArcRecipe:
     snr: float
     point_source: bool = False
     halo: bool = False
+    source_offset: float | None = None  # in Einstein radii; None for a random one
 
 
 def draw_arc(
@@ -34,6 +35,7 @@ def draw_arc(
     radius = recipe.einstein_radius_px
     lens = _random_lens(rng, recipe, axis_ratio, angle)
     offset = radius * (0.3 * rng.random() ** 0.5 if rng.random() < 0.75 else rng.uniform(0.2, 0.6))
+    offset = offset if recipe.source_offset is None else radius * recipe.source_offset
     direction = rng.uniform(0, 2 * np.pi)
     part, x, y = canvas.near(0, 0, 2.6 * radius + 3)
     source_x, source_y = lens.trace(x, y)

@@ -1,0 +1,140 @@
+"""lensview import, export and team"""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lensview.cli import options as common
+from lensview.model.errors import LensviewError
+from lensview.model.selection import Condition
+
+_KINDS = ("pair", "original", "residual", "colour", "colour pair")
+
+
+def _pairs(texts: list[str]) -> dict[str, str]:
+    pairs = [item.partition("=") for text in texts for item in text.split(",")]
+    if not all(old.strip() and new.strip() for old, _, new in pairs):
+        raise LensviewError(f"write {' '.join(texts)} as NAME=VALUE, with commas between several")
+    return {old.strip(): new.strip() for old, _, new in pairs}
+
+
+def _add_cuts_option(parser: common.Parser) -> None:
+    text = "the mean vote that a grade must exceed (default: A=2,B=1.5,C=0.5)"
+    parser.add_argument("--cuts", action="append", default=[], metavar="A=2.5,B=1.5", help=text)
+
+
+def _with_cuts(options: Namespace) -> Any:
+    survey = common.survey_from(options)
+    return replace(survey, scheme=survey.scheme.with_cuts(_pairs(options.cuts)))
+
+
+class Import(common.Command):
+    """Bring in grades or scores from other tools, or a colleague's label file."""
+
+    @staticmethod
+    def add_arguments(parser: common.Parser) -> None:
+        common.add_survey_options(parser, paths=1)
+        add = parser.add_argument
+        add("tables", nargs="+", type=Path, metavar="TABLE")
+        add("--map", action="append", default=[], metavar="OLD=NEW", help="translate a grade")
+        add(
+            "--score",
+            action="append",
+            default=[],
+            metavar="COLUMN",
+            help="default: any named like a score",
+        )
+        add(
+            "--radius",
+            type=common.amount,
+            default=1.5,
+            metavar="ARCSEC",
+            help="of a match by position",
+        )
+        common.add_jobs_option(parser)
+
+    @staticmethod
+    def run(options: Namespace) -> None:
+        from lensview.workflows.importing import apply_import, plan_import
+        from lensview.workflows.matching import Matcher
+
+        survey = common.survey_from(options, for_grading=True)
+        with common.workers_from(options) as workers:
+            matcher = Matcher(survey.objects, workers, options.radius)
+            choices = {
+                "grader": options.grader,
+                "renames": _pairs(options.map),
+                "scores": options.score,
+            }
+            plan = plan_import(survey, options.tables, matcher, **choices)
+        print("\n".join(apply_import(survey, plan)))
+
+
+class Export(common.Command):
+    """Write a catalogue (.csv, .fits, .vot), training set (.h5) or contact sheet (.pdf, .png)."""
+
+    @staticmethod
+    def add_arguments(parser: common.Parser) -> None:
+        common.add_survey_options(parser, grader="only this grader's labels (default: everyone's)")
+        add = parser.add_argument
+        add("-o", "--output", type=Path, required=True, metavar="FILE")
+        common.add_where_option(parser)
+        add("--all", action="store_true", help="also the objects that nobody has labelled")
+        add(
+            "--top",
+            type=common.positive,
+            metavar="N",
+            help="only the best, by vote and then by score",
+        )
+        _add_cuts_option(parser)
+        add("--format", choices=["qt-stamp"], help="Qt-stamp-visualizer's CSV")
+        add(
+            "--split",
+            type=float,
+            nargs=3,
+            default=(0.8, 0.1, 0.1),
+            metavar=("TRAIN", "VALIDATION", "TEST"),
+        )
+        add("--seed", type=common.count, default=0, help="of the split")
+        add(
+            "--show",
+            choices=_KINDS,
+            help="on a contact sheet (default: a pair, in colour if it can be)",
+        )
+        add("--zoom", type=common.amount, default=1.0, help="on a contact sheet")
+        common.add_batch_options(parser)
+
+    @staticmethod
+    def run(options: Namespace) -> None:
+        from lensview.workflows.export import ExportChoices, export
+
+        conditions = tuple(Condition.parse(text) for text in options.where)
+        choices = ExportChoices(
+            grader=options.grader,
+            conditions=conditions,
+            everything=options.all,
+            top=options.top,
+            qt_stamp=bool(options.format),
+            shares=tuple(options.split),
+            seed=options.seed,
+            kind=options.show or "colour pair",
+            zoom=options.zoom,
+        )
+        with common.workers_from(options) as workers:
+            common.say(export(_with_cuts(options), options.output, choices, workers))
+
+
+class Team(common.Command):
+    """Report each grader's agreement, consistency and completeness."""
+
+    @staticmethod
+    def add_arguments(parser: common.Parser) -> None:
+        common.add_survey_options(parser)
+        _add_cuts_option(parser)
+
+    @staticmethod
+    def run(options: Namespace) -> None:
+        from lensview.workflows.team import team_report
+
+        print(team_report(_with_cuts(options)))

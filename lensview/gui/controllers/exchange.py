@@ -1,0 +1,156 @@
+"""Import and export, from the window."""
+
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import QObject
+from PyQt6.QtWidgets import QFileDialog, QInputDialog
+
+from lensview.gui.controllers.grading import Grading
+from lensview.gui.controllers.ordering import Ordering
+from lensview.gui.controllers.scoring import Scoring
+from lensview.gui.controllers.teamwork import Teamwork
+from lensview.gui.controllers.viewer import Viewer
+from lensview.gui.jobs import run_with_progress
+from lensview.gui.widgets.files import ask_where_to_save
+from lensview.gui.widgets.labels import tell
+from lensview.gui.window import MainWindow
+from lensview.model.errors import LensviewError
+from lensview.workflows.batch import Workers
+from lensview.workflows.grading import Grader
+from lensview.workflows.matching import Matcher
+from lensview.workflows.thumbnails import KINDS, Look
+
+
+class Exchange(QObject):
+    """Workflows are imported when they are used, to keep them out of the window's start-up."""
+
+    def __init__(
+        self,
+        window: MainWindow,
+        grader: Grader,
+        viewer: Viewer,
+        scoring: Scoring,
+        ordering: Ordering,
+        grading: Grading,
+        teamwork: Teamwork,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._grader, self._viewer, self._scoring = window, grader, viewer, scoring
+        self._ordering, self._grading, self._teamwork = ordering, grading, teamwork
+        window.commands.connect(
+            {
+                "catalogue": self._add_catalogue,
+                "import": self._import,
+                "export": lambda: self._export("catalogue.csv", "csv", "fits", "vot"),
+                "export training set": lambda: self._export("training.h5", "h5"),
+                "export qt-stamp": lambda: self._export(
+                    f"classification_single_{grader.name}_{len(grader.survey)}.csv",
+                    "csv",
+                    qt_stamp=True,
+                ),
+                "contact sheet": self._contact_sheet,
+            }
+        )
+
+    def _add_catalogue(self) -> None:
+        if name := QFileDialog.getOpenFileName(self._window, "Add columns, by id or position")[0]:
+            before = self._grader.survey.settings.catalogue
+            try:
+                self._use_catalogue(str(Path(name).resolve()))
+            except Exception:
+                self._use_catalogue(before)
+                raise
+
+    def _use_catalogue(self, name: str) -> None:
+        self._grader.change_settings(catalogue=name)
+        self._ordering.forget_catalogue()
+        added = self._ordering.columns().extra_names
+        self._window.status.say(
+            f"You can now filter and sort by {', '.join(added)}." if added else ""
+        )
+
+    def _import(self) -> None:
+        paths = [
+            Path(name)
+            for name in QFileDialog.getOpenFileNames(self._window, "Import grades or scores")[0]
+        ]
+        grader = self._grader
+
+        def work(workers: Workers) -> list[str]:
+            from lensview.workflows.importing import apply_import, plan_import
+
+            plan = plan_import(
+                grader.survey,
+                paths,
+                Matcher(grader.survey.objects, workers),
+                default_grader=grader.name,
+            )
+            workers.check_cancelled()
+            return apply_import(grader.survey, plan, grader)
+
+        if paths:
+            report = run_with_progress(self._window, "Importing…", work)
+            self._grading.show_all()
+            self._teamwork.refresh()
+            tell(self._window, "\n".join(report), as_table=True)
+
+    def _export(self, suggestion: str, *suffixes: str, qt_stamp: bool = False) -> None:
+        self._grading.keep_comment()
+        path = ask_where_to_save(
+            self._window, "Export the consensus of all graders", suggestion, *suffixes
+        )
+
+        def work(workers: Workers) -> Any:
+            from lensview.workflows.export import ExportChoices, export
+
+            return path and export(
+                self._grader.survey, path, ExportChoices(qt_stamp=qt_stamp), workers
+            )
+
+        if path:
+            self._window.status.say(run_with_progress(self._window, "Exporting…", work))
+
+    def _contact_sheet(self) -> None:
+        grader, order = self._grader, self._ordering.model.order
+        if self._viewer.basis is None:
+            raise LensviewError("the basis has not been learnt yet; try again in a moment")
+        question = "How many, from the top of the list? Filter and sort it to choose them."
+        count, accepted = QInputDialog.getInt(
+            self._window, "Contact sheet", question, min(20, len(order)), 1, len(order)
+        )
+        kinds = [
+            kind
+            for kind in KINDS[::-1]
+            if len(grader.survey.description.bands) > 1 or "colour" not in kind
+        ]
+        first = kinds.index("colour pair" if "colour" in kinds else "pair")
+        kind, accepted = (
+            QInputDialog.getItem(self._window, "Contact sheet", "Show:", kinds, first, False)
+            if accepted
+            else ("", False)
+        )
+        if accepted and (
+            path := ask_where_to_save(
+                self._window, "Save the contact sheet", "candidates.pdf", "pdf", "png"
+            )
+        ):
+            from lensview.workflows.outcome import export_contact_sheet, grade_and_score
+
+            rows, scores = order[:count].tolist(), self._scoring.results.values["score"]
+            notes = [grade_and_score(grader.label_at(row).grade, scores[row]) for row in rows]
+            look = Look(
+                kind,
+                grader.survey.settings.band,
+                self._viewer.basis,
+                self._viewer.typical,
+                grader.preferences.zoom,
+            )
+            run_with_progress(
+                self._window,
+                "Drawing…",
+                lambda workers: export_contact_sheet(
+                    grader.survey, rows, notes, look, path, workers
+                ),
+            )
+            self._window.status.say(f"Wrote {path}")

@@ -1,0 +1,407 @@
+"""The first pass: mark the promising ones on pages of thumbnails."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from lensview.gui.actions import MOSAIC, SINGLE
+from lensview.gui.controllers.browsing import Browsing
+from lensview.gui.controllers.grading import Grading
+from lensview.gui.controllers.ordering import Ordering
+from lensview.gui.controllers.viewer import LEAST_LOOK_MS, Viewer
+from lensview.gui.jobs import Lane
+from lensview.gui.widgets.labels import ask
+from lensview.gui.widgets.mosaic import PAGE_SIZES, Tile
+from lensview.gui.window import MainWindow
+from lensview.model.arrays import Ints
+from lensview.model.gradebook import Step
+from lensview.model.grades import (
+    GRADES,
+    INTERESTING,
+    MARKED,
+    REJECTED,
+    pass_ledger,
+    pass_number,
+    passes_in,
+)
+from lensview.model.stamp import Source
+from lensview.workflows.batch import in_chunks
+from lensview.workflows.grading import Grader
+from lensview.workflows.thumbnails import KINDS, Look, Thumbnail, make_thumbnails
+
+_MOST_THUMBNAILS = 600
+
+
+class Mosaic(QObject):
+    """Shows either a pass, whose pages are confirmed, or a group, which can be graded as one."""
+
+    members_changed = pyqtSignal()
+
+    def __init__(
+        self,
+        window: MainWindow,
+        grader: Grader,
+        viewer: Viewer,
+        ordering: Ordering,
+        browsing: Browsing,
+        grading: Grading,
+    ) -> None:
+        super().__init__(window)
+        self._window, self._grader, self._viewer, self._page = window, grader, viewer, window.mosaic
+        self._ordering, self._browsing, self._grading = ordering, browsing, grading
+        self._preferences = grader.preferences
+        self.members: Ints = np.zeros(0, int)
+        self.start = 0  # of the page, among the members
+        self.group = ""  # its title
+        self.is_seen = False
+        self._is_stale = True
+        self._selected: dict[str, str] = {}  # the marks within a group
+        self._look: Look | None = None
+        self._thumbnails: dict[str, Thumbnail] = {}
+        self._lane = Lane(viewer.pool, self)
+        self._lane.ready.connect(self._receive)
+        self._seeing = QTimer(self)
+        self._seeing.setSingleShot(True)
+        self._seeing.timeout.connect(self._on_seen)
+        self._connect()
+
+    def _connect(self) -> None:
+        page, grid, scheme = self._page, self._page.grid, self._grader.survey.scheme
+        grid.clicked.connect(
+            lambda number, shift: self.mark(number, INTERESTING if shift else MARKED)
+        )
+        grid.opened.connect(self._open)
+        grid.hovered.connect(self._describe)
+        grid.painted.connect(self._on_painted)
+        page.kind.textActivated.connect(partial(self._choose, "mosaic_kind"))
+        page.page_size.activated.connect(
+            lambda index: self._choose("mosaic_size", PAGE_SIZES[index])
+        )
+        page.passes.activated.connect(lambda index: self.show_pass(index + 1))
+        page.grade_all.activated.connect(
+            lambda n: self.label_group(grade=scheme.grades[n - 1].name) if n else None
+        )
+        page.tag_all.activated.connect(
+            lambda n: self.label_group(tag=scheme.tags[n - 1]) if n else None
+        )
+        page.leave.clicked.connect(lambda: self.show_pass(self._preferences.mosaic_pass))
+        page.confirm.clicked.connect(self.confirm)
+        page.next.clicked.connect(lambda: self.turn(1))
+        page.previous.clicked.connect(lambda: self.turn(-1))
+        self._ordering.changed.connect(self._on_list_changed)
+        self._viewer.basis_changed.connect(self._refresh)
+        self._window.panels.zoomed.connect(self._refresh)
+        self._grading.travelled.connect(self._on_travelled)
+        moves = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+        self._window.commands.connect(
+            {f"cursor {way}": partial(grid.move_cursor, *by) for way, by in moves.items()}
+        )
+        self._window.commands.connect(
+            {
+                "mosaic": self._toggle,
+                "mark": lambda: self.mark(grid.cursor_at, MARKED),
+                "mark interesting": lambda: self.mark(grid.cursor_at, INTERESTING),
+                "confirm page": self.confirm,
+                "open tile": lambda: self._open(grid.cursor_at),
+                "next kind": lambda: self._choose(
+                    "mosaic_kind", KINDS[(page.kind.currentIndex() + 1) % len(KINDS)]
+                ),
+                "next page": lambda: self.turn(1),
+                "previous page": lambda: self.turn(-1),
+                "next pass": lambda: self.show_pass(self._preferences.mosaic_pass + 1),
+                "grade marked": self._grade_marked,
+            }
+        )
+
+    @property
+    def is_idle(self) -> bool:
+        return self._lane.is_idle
+
+    @property
+    def _ledger(self) -> str:
+        return pass_ledger(self._preferences.mosaic_pass)
+
+    def _ids(self, page: int = 0) -> list[str]:
+        size = self._preferences.mosaic_size
+        rows = self.members[self.start + page * size : self.start + (page + 1) * size]
+        return [self._grader.survey.ids[row] for row in rows.tolist()]
+
+    def close(self) -> None:
+        self._lane.close()
+
+    def show_pass(self, number: int) -> None:
+        """From its first page that has an object not yet seen."""
+        survey, book, order = self._grader.survey, self._grader.book, self._ordering.model.order
+        members = order[order < len(survey)]
+        if number > 1:
+            earlier = book.ledgers.get(pass_ledger(number - 1), {})
+            members = members[
+                np.isin(
+                    members,
+                    survey.objects.rows_of(n for n, m in earlier.items() if m.grade != REJECTED),
+                )
+            ]
+            if not len(members):
+                self.show_pass(number - 1)
+                self._window.status.say(
+                    f"Pass {number - 1} has no confirmed marks in this list yet."
+                )
+                return
+        self._preferences.mosaic_pass = number
+        is_seen = np.isin(members, survey.objects.rows_of(book.ledgers.get(self._ledger, {})))
+        self._show(members, "", int(np.argmin(is_seen)) if len(members) else 0)
+
+    def show_group(self, rows: Ints, title: str) -> None:
+        self._selected = {}
+        self._show(rows, title, 0)
+
+    def _show(self, members: Ints, group: str, position: int) -> None:
+        self.members, self.group, self._is_stale = members, group, False
+        passes = range(
+            1,
+            max(
+                [
+                    self._preferences.mosaic_pass,
+                    *(n + 1 for n in passes_in(self._grader.book.ledgers)),
+                ]
+            )
+            + 1,
+        )
+        self._page.passes.clear()
+        self._page.passes.addItems([f"Pass {number}" for number in passes])
+        self._page.passes.setCurrentIndex(self._preferences.mosaic_pass - 1)
+        self._page.show_controls(for_group=bool(group))
+        self._window.show_page(MOSAIC)
+        self._go_to(position)
+        self.members_changed.emit()
+
+    def _go_to(self, position: int) -> None:
+        self.start = position - position % self._preferences.mosaic_size
+        self._page.grid.cursor_at = 0
+        self._refresh()
+
+    def turn(self, by: int) -> bool:
+        position = self.start + by * self._preferences.mosaic_size
+        if exists := 0 <= position < len(self.members):
+            self._go_to(position)
+        return exists
+
+    def mark(self, number: int, mark: str) -> None:
+        """Giving the same mark again takes it off. Nothing is recorded until the page is confirmed."""
+        ids = self._ids()
+        if number < len(ids) and self._is_drawn(ids[number]):
+            name = ids[number]
+            mark = "" if self._mark_of(name) == mark else mark
+            if self.group:
+                self._selected[name] = mark
+            else:
+                self._preferences.pending_marks[f"{self._ledger} {name}"] = mark
+            self._draw()
+
+    def confirm(self) -> None:
+        if self.group:
+            return
+        if not self.is_seen:
+            self._window.status.say("Not confirmed: the page had not been drawn yet.")
+            return
+        ids = list(filter(self._is_drawn, self._ids()))
+        labels = [
+            self._thumbnails[name].label(self._mark_of(name) or REJECTED, "mosaic") for name in ids
+        ]
+        if labels and not self._grading.saving(lambda: self._grader.book.set(labels, self._ledger)):
+            return
+        for name in ids:
+            self._preferences.pending_marks.pop(f"{self._ledger} {name}", None)
+        if not self.turn(1):
+            self._show(self.members, "", self.start)
+            self._window.status.say(
+                "That was the last page. The Mosaic menu goes on to the marked ones."
+            )
+
+    def label_group(self, *, grade: str = "", tag: str = "") -> None:
+        """The marked members, or else all of them, as one step."""
+        self._page.grade_all.setCurrentIndex(0)
+        self._page.tag_all.setCurrentIndex(0)
+        ids, book = self._grader.survey.ids, self._grader.book
+        names = [name for name, mark in self._selected.items() if mark] or [
+            ids[row] for row in self.members.tolist()
+        ]
+        own = {
+            name
+            for name in names
+            if book.label(name).source == "inspected" and book.label(name).grade not in ("", grade)
+        }
+        if grade and own:
+            question = (
+                f"You gave {len(own)} of these {len(names)} objects another grade, one by one."
+            )
+            if ask(self._window, question, "Keep those", "Replace them") == "Keep those":
+                names = [name for name in names if name not in own]
+        labels = []
+        for record in self._grading.records_of(names):
+            old = book.label(record.id)
+            label = (
+                replace(record, tags=old.tags, comment=old.comment, source="group")
+                if grade or old.is_empty
+                else replace(old, time="")
+            )
+            tags = ",".join(dict.fromkeys([*old.tag_list, *filter(None, [tag])]))
+            labels.append(replace(label, grade=grade or old.grade, tags=tags))
+        if labels and self._grading.saving(lambda: book.set(labels)):
+            self._selected = {}
+            self._window.status.say(f"{len(labels)} objects: {grade or tag}. Ctrl+Z takes it back.")
+            self._grading.show_all()
+            self._draw()
+
+    def _mark_of(self, name: str) -> str:
+        if self.group:
+            return self._selected.get(name, "")
+        confirmed = self._grader.book.label(name, self._ledger).grade
+        return self._preferences.pending_marks.get(
+            f"{self._ledger} {name}", "" if confirmed == REJECTED else confirmed
+        )
+
+    def _is_drawn(self, name: str) -> bool:
+        return name in self._thumbnails and self._thumbnails[name].pixels is not None
+
+    def _toggle(self) -> None:
+        if self._window.page == MOSAIC:
+            self._window.show_page(SINGLE)
+        elif self._is_stale:
+            self.show_pass(self._preferences.mosaic_pass)
+        else:
+            self._window.show_page(MOSAIC)
+            self._refresh()
+
+    def _open(self, number: int) -> None:
+        if self.start + number < len(self.members):
+            self._window.show_page(SINGLE)
+            self._browsing.go_to_entry(int(self.members[self.start + number]))
+            self._window.status.say("W returns to the mosaic.")
+
+    def _grade_marked(self) -> None:
+        self._window.show_page(SINGLE)
+        self._ordering.set_filter(f"mosaic={MARKED},{INTERESTING}")
+
+    def _choose(self, preference: str, value: object) -> None:
+        setattr(self._preferences, preference, value)
+        self._go_to(self.start)
+
+    def _on_list_changed(self) -> None:
+        self._is_stale = True
+        if self._window.page == MOSAIC:
+            self.show_pass(self._preferences.mosaic_pass)
+
+    def _on_travelled(self, step: Step) -> None:
+        """An undone page comes back with its marks, ready to be corrected."""
+        if number := pass_number(step.ledger):
+            self.show_pass(number)
+            marks = {
+                f"{step.ledger} {label.id}": label.grade
+                for label in step.after
+                if label.grade != REJECTED
+            }
+            self._preferences.pending_marks |= marks
+            found = np.flatnonzero(
+                np.isin(self.members, self._grader.survey.objects.rows_of([step.after[0].id]))
+            )
+            self._go_to(int(found[0]) if len(found) else 0)
+        elif len(step.after) == 1:
+            self._window.show_page(SINGLE)
+        self._draw()
+
+    def _refresh(self, *_: object) -> None:
+        """Draw what is ready of this page, and have the rest of it and the next one made."""
+        if self._window.page != MOSAIC:
+            return
+        survey, preferences = self._grader.survey, self._preferences
+        basis = None if preferences.mosaic_kind == "original" else self._viewer.basis
+        look = Look(
+            preferences.mosaic_kind,
+            survey.settings.band,
+            basis,
+            self._viewer.typical,
+            round(preferences.zoom, 2),
+        )
+        if look != self._look:
+            self._look, self._thumbnails = look, {}
+        self.is_seen = False
+        self._seeing.stop()
+        self._page.kind.setCurrentText(look.kind)
+        self._page.page_size.setCurrentText(f"{preferences.mosaic_size} a page")
+        self._draw()
+        if self._missing(0):
+            self._make(self._missing(0))
+
+    def _missing(self, page: int) -> list[Source]:
+        objects = self._grader.survey.objects
+        return [
+            objects[objects.row_of[name]]
+            for name in self._ids(page)
+            if name not in self._thumbnails
+        ]
+
+    def _make(self, sources: Sequence[Source]) -> None:
+        look = self._look
+
+        def job() -> Iterator[tuple[Look, list[Thumbnail]]]:
+            for chunk in in_chunks(sources, 6) if look else ():
+                yield look, make_thumbnails(chunk, look)  # type: ignore[arg-type, misc]
+
+        self._lane.interrupt()
+        self._lane.submit(job)
+
+    def _receive(self, made: tuple[Look, list[Thumbnail]]) -> None:
+        look, thumbnails = made
+        if look == self._look:
+            self._thumbnails |= {each.id: each for each in thumbnails}
+            wanted = set(self._ids())
+            for name in [name for name in self._thumbnails if name not in wanted][
+                :-_MOST_THUMBNAILS
+            ]:
+                del self._thumbnails[name]
+            if any(each.id in wanted for each in thumbnails):
+                self._draw()
+
+    def _draw(self) -> None:
+        book, ids, size = self._grader.book, self._ids(), self._preferences.mosaic_size
+        tiles = []
+        for name in ids:
+            thumbnail = self._thumbnails.get(name, Thumbnail(name))
+            note = "unreadable" if thumbnail.problem else book.label(name, GRADES).grade
+            tiles.append(Tile(thumbnail.pixels, note, self._mark_of(name)))
+        is_pair = bool(self._look and self._look.basis and self._look.kind.endswith("pair"))
+        self._page.grid.show_tiles(tiles, max(min(size, len(self.members)), 6), 1 + is_pair)
+        parts = [
+            self.group or "Click to mark a lens",
+            f"page {self.start // size + 1:,} of {max(-(-len(self.members) // size), 1):,}",
+        ]
+        if (
+            ids
+            and not self.group
+            and all(book.label(name, self._ledger).grade for name in filter(self._is_drawn, ids))
+            and not self._missing(0)
+        ):
+            parts.append("confirmed")
+        if self._look and not self._look.basis and self._look.kind != "original":
+            parts.append("originals, until the basis is learnt")
+        self._page.title.setText("  ·  ".join(parts))
+
+    def _describe(self, number: int) -> None:
+        if not self._preferences.is_blind and (ids := self._ids()[number : number + 1]):
+            problem = self._thumbnails.get(ids[0], Thumbnail("")).problem
+            self._window.status.say(
+                f"{ids[0]}   {problem or 'Double-click to open; Shift-click if interesting'}"
+            )
+
+    def _on_painted(self) -> None:
+        if not (self.is_seen or self._seeing.isActive() or self._missing(0)):
+            self._seeing.start(LEAST_LOOK_MS)
+
+    def _on_seen(self) -> None:
+        self.is_seen = True
+        self._viewer.shown.emit()
+        self._make(self._missing(1))

@@ -1,0 +1,194 @@
+"""A page of thumbnails, with marks in the gaps between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PyQt6.QtCore import QRect, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PyQt6.QtWidgets import QComboBox, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
+
+from lensview.gui import theme
+from lensview.gui.widgets.labels import button, plain_label
+from lensview.model.grades import INTERESTING, MARKED
+
+PAGE_SIZES = (12, 24, 48, 100)
+_GAP = 4
+_MARK_STYLES = {MARKED: (theme.GOOD, "lens"), INTERESTING: ("#c79bf2", "interesting")}
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    pixels: np.ndarray | None  # RGB, top row first
+    note: str = ""  # in its place if there are no pixels, else in a corner
+    mark: str = ""
+
+
+class MosaicGrid(QWidget):
+    clicked = pyqtSignal(int, bool)  # which tile, and whether with Shift
+    opened = pyqtSignal(int)
+    hovered = pyqtSignal(int)
+    painted = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMouseTracking(True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.tiles: Sequence[Tile] = ()
+        self.cursor_at = 0
+        self._capacity, self._aspect = 1, 1
+
+    def show_tiles(self, tiles: Sequence[Tile], capacity: int, aspect: int) -> None:
+        self.tiles, self._capacity, self._aspect = tiles, capacity, aspect
+        self.cursor_at = max(min(self.cursor_at, len(tiles) - 1), 0)
+        self.update()
+
+    def move_cursor(self, across: int, down: int) -> None:
+        if 0 <= (place := self.cursor_at + across + down * self._layout()[0]) < len(self.tiles):
+            self.cursor_at = place
+            self.hovered.emit(place)
+            self.update()
+
+    def _layout(self) -> tuple[int, int]:
+        """The number of columns that makes the pictures largest, and their height."""
+
+        def height(columns: int) -> int:
+            rows = -(-self._capacity // columns)
+            return min(
+                self.height() // rows - 2 * _GAP,
+                (self.width() // columns - 2 * _GAP) // self._aspect,
+            )
+
+        columns = max(range(1, self._capacity + 1), key=height)
+        return columns, max(height(columns), 4)
+
+    def places(self) -> list[QRect]:
+        columns, height = self._layout()
+        width = height * self._aspect
+        left = (self.width() - columns * (width + 2 * _GAP)) // 2 + _GAP
+        return [
+            QRect(
+                left + n % columns * (width + 2 * _GAP),
+                _GAP + n // columns * (height + 2 * _GAP),
+                width,
+                height,
+            )
+            for n in range(len(self.tiles))
+        ]
+
+    def paintEvent(self, _: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.BACKGROUND))
+            for number, (tile, place) in enumerate(zip(self.tiles, self.places(), strict=True)):
+                _draw_tile(painter, tile, place)
+                if number == self.cursor_at:
+                    painter.setPen(QPen(QColor("white"), 1, Qt.PenStyle.DashLine))
+                    painter.drawRect(place.adjusted(-_GAP, -_GAP, _GAP - 1, _GAP - 1))
+        self.painted.emit()
+
+    def _tile_at(self, event: QMouseEvent | None) -> int | None:
+        return next(
+            (n for n, place in enumerate(self.places()) if event and place.contains(event.pos())),
+            None,
+        )
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if (number := self._tile_at(event)) is not None:
+            self.hovered.emit(number)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and (number := self._tile_at(event)) is not None:
+            self.cursor_at = number
+            if event.button() == Qt.MouseButton.RightButton:
+                self.opened.emit(number)
+            else:
+                self.clicked.emit(
+                    number, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+                )
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
+        self.mousePressEvent(event)  # which takes back the mark of the first click
+        if (number := self._tile_at(event)) is not None:
+            self.opened.emit(number)
+
+
+def _draw_tile(painter: QPainter, tile: Tile, place: QRect) -> None:
+    colour, word = _MARK_STYLES.get(tile.mark, ("", ""))
+    if colour:
+        painter.fillRect(place.adjusted(1 - _GAP, 1 - _GAP, _GAP - 1, _GAP - 1), QColor(colour))
+    align = Qt.AlignmentFlag
+    if tile.pixels is None:
+        painter.fillRect(place, QColor(theme.SURFACE))
+        painter.setPen(QColor(theme.MUTED))
+        painter.drawText(place, align.AlignCenter | Qt.TextFlag.TextWordWrap, tile.note)
+        return
+    height, width, _ = tile.pixels.shape
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, height > place.height())
+    painter.drawImage(
+        place, QImage(tile.pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888)
+    )
+    for text, corner, ink in (
+        (word if place.height() > 90 else word[:1].upper(), align.AlignTop, colour),
+        (tile.note, align.AlignBottom, theme.TEXT),
+    ):
+        if text:
+            painter.fillRect(painter.boundingRect(place, corner, f" {text} "), QColor(0, 0, 0, 170))
+            painter.setPen(QColor(ink))
+            painter.drawText(place, corner, f" {text} ")
+
+
+def choice_box(items: Sequence[str], tip: str = "") -> QComboBox:
+    box = QComboBox()
+    box.addItems(items)
+    box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    box.setToolTip(tip)
+    return box
+
+
+class MosaicPage(QWidget):
+    def __init__(self, kinds: Sequence[str], grades: Sequence[str], tags: Sequence[str]) -> None:
+        super().__init__()
+        self.grid, self.title = MosaicGrid(), plain_label(shrinks=True)
+        self.kind = choice_box(kinds, "What each thumbnail shows (V)")
+        self.page_size = choice_box([f"{size} a page" for size in PAGE_SIZES])
+        self.passes = choice_box([], "Each pass shows what the one before it marked")
+        self.previous, self.next = (
+            button("‹", "Previous page (K)"),
+            button("›", "Next page, without confirming (J)"),
+        )
+        self.confirm = button(
+            "Confirm page (Enter)", "Keep the marks, and reject the rest of this page"
+        )
+        self.grade_all = choice_box(
+            ["Grade all as…", *grades], "Only the marked ones, if any are marked"
+        )
+        self.tag_all = choice_box(["Tag all as…", *tags], "Only the marked ones, if any are marked")
+        self.leave = button("Back to the passes")
+        self.splitter = QSplitter(Qt.Orientation.Vertical)
+        self.splitter.addWidget(self.grid)
+        controls = QHBoxLayout()
+        controls.addWidget(self.title, 1)
+        for widget in (
+            self.passes,
+            self.kind,
+            self.page_size,
+            self.grade_all,
+            self.tag_all,
+            self.leave,
+            self.previous,
+            self.next,
+            self.confirm,
+        ):
+            controls.addWidget(widget)
+        for arrow in (self.previous, self.next):
+            arrow.setFixedWidth(34)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 0, 0, 0)
+        column.addWidget(self.splitter, 1)
+        column.addLayout(controls)
+
+    def show_controls(self, *, for_group: bool) -> None:
+        for widget in (self.grade_all, self.tag_all, self.leave):
+            widget.setVisible(for_group)
+        for other in (self.passes, self.confirm):
+            other.setVisible(not for_group)

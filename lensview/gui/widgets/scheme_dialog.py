@@ -1,0 +1,108 @@
+"""Edit the team's grades, tags and keys."""
+
+from collections.abc import Iterator, Sequence
+
+from PyQt6.QtGui import QKeySequence
+from PyQt6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from lensview.gui import theme
+from lensview.gui.widgets.labels import plain_label, sentence
+from lensview.model.errors import LensviewError
+from lensview.model.grades import Grade, Scheme
+
+_ROWS = 12
+_HELP = (
+    "These belong to the whole team. Empty a name to remove its row; labels that use it are kept.\n"
+    "A grade with no vote is a flag. The consensus gives a grade when the mean vote is above its cut."
+)
+
+
+class Sheet(QTableWidget):
+    def __init__(self, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        super().__init__(max(_ROWS, len(rows) + 2), len(headings))
+        self.setHorizontalHeaderLabels(headings)
+        across, down = self.horizontalHeader(), self.verticalHeader()
+        assert across and down
+        across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        down.hide()
+        for row, cells in enumerate(rows):
+            for column, value in enumerate(cells):
+                self.setItem(
+                    row,
+                    column,
+                    QTableWidgetItem(
+                        ""
+                        if value is None
+                        else f"{value:g}"
+                        if isinstance(value, float)
+                        else str(value)
+                    ),
+                )
+
+    def filled_rows(self) -> Iterator[list[str]]:
+        for row in range(self.rowCount()):
+            cells = [
+                item.text().strip() if (item := self.item(row, column)) else ""
+                for column in range(self.columnCount())
+            ]
+            if cells[0]:
+                yield cells
+
+
+class SchemeDialog(QDialog):
+    def __init__(self, scheme: Scheme, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Grades, tags and keys")
+        self.resize(680, 600)
+        self.scheme = scheme
+        self.grades = Sheet(
+            ("grade", "meaning", "key", "vote", "cut"),
+            [list(vars(grade).values()) for grade in scheme.grades],
+        )
+        self.tags = Sheet(("tag", "key"), [(tag, scheme.key_of(tag)) for tag in scheme.tags])
+        self.problem = plain_label(colour=theme.WARNING)
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        )
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        column = QVBoxLayout(self)
+        for widget in (plain_label(_HELP), self.grades, self.tags, self.problem, buttons):
+            column.addWidget(widget)
+
+    def accept(self) -> None:
+        try:
+            grades = tuple(
+                Grade(name, meaning, _key(key), _number(vote), _number(cut))
+                for name, meaning, key, vote, cut in self.grades.filled_rows()
+            )
+            tags = list(self.tags.filled_rows())
+            self.scheme = Scheme(
+                grades, tuple(tag for tag, _ in tags), tuple(_key(key) for _, key in tags)
+            )
+        except LensviewError as error:
+            self.problem.setText(sentence(str(error)))
+        else:
+            super().accept()
+
+
+def _key(text: str) -> str:
+    key = QKeySequence(text).toString()
+    if text and (not key or " " in key):
+        raise LensviewError(f"“{text}” is not a key; write it like 6, E or Ctrl+7")
+    return key
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text.replace(",", ".")) if text else None
+    except ValueError:
+        raise LensviewError(f"“{text}” is not a number") from None

@@ -1,0 +1,33 @@
+"""Columns of scores that were imported or learnt, kept in the workspace by object id."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import h5py
+import numpy as np
+
+from lensview.io import hdf5
+
+_FORMAT_VERSION = 1
+
+
+def score_names(folder: Path) -> list[str]:
+    return sorted(unquote(path.stem) for path in folder.glob("[!.]*.h5"))
+
+
+def _path(folder: Path, name: str) -> Path:
+    return folder / f"{quote(name, safe=' ')}.h5"
+
+
+def read_scores(folder: Path, name: str) -> dict[str, float]:
+    if not _path(folder, name).exists():
+        return {}
+    with hdf5.reading(_path(folder, name), _FORMAT_VERSION) as file:
+        return dict(zip(file["id"].asstr()[:].tolist(), file["value"][:].tolist(), strict=True))
+
+
+def write_scores(folder: Path, name: str, scores: Mapping[str, float]) -> None:
+    with hdf5.writing(_path(folder, name), _FORMAT_VERSION) as file:
+        file["id"] = np.array(list(scores), h5py.string_dtype())
+        file["value"] = np.array(list(scores.values()), float)

@@ -1,0 +1,34 @@
+"""Bend a ranking towards one grader's verdicts."""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from lensview.model.arrays import Floats, Mask
+
+Ranker = Callable[[Floats, Floats], Floats]  # of scores and features
+
+
+def learn_ranker(scores: Floats, features: Floats, is_lens: Mask) -> Ranker:
+    """The fixed score, moved towards the grades as far as the rarer kind of grade warrants."""
+    inputs = np.column_stack([scores, features])
+    linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500)).fit(
+        inputs, is_lens
+    )
+    trees = ExtraTreesClassifier(200, min_samples_leaf=2, max_features=0.25, random_state=0).fit(
+        inputs, is_lens
+    )
+    rarer = min(is_lens.sum(), (~is_lens).sum())
+    trust = 0.8 * rarer / (rarer + 15)
+
+    def rank(scores: Floats, features: Floats) -> Floats:
+        inputs = np.column_stack([scores, features])
+        chance = trees.predict_proba(inputs)[:, 1].clip(0.005, 0.995)
+        learnt = (linear.decision_function(inputs) + np.log(chance / (1 - chance))) / 2
+        return np.asarray(scores + trust * (learnt - scores))
+
+    return rank

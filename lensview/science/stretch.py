@@ -1,0 +1,72 @@
+"""Turn brightness into colours."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from lensview.model.arrays import Floats
+
+# Each takes values in units of the noise, and keeps zero and the sign.
+STRETCHES: dict[str, Callable[[Floats], Floats]] = {
+    "asinh": lambda values: np.arcsinh(values / 3),
+    "linear": lambda values: values,
+    "square root": lambda values: np.sign(values) * np.sqrt(np.abs(values)),
+    "log": lambda values: np.sign(values) * np.log1p(np.abs(values)),
+}
+COLOUR_MAPS = ("grey", "inverted grey", "magma", "viridis")
+RESIDUAL_COLOUR_MAPS = ("blue and orange", "grey", "inverted grey")
+_OWN_MAPS = {
+    "grey": "000000 ffffff",
+    "inverted grey": "ffffff 000000",
+    "blue and orange": "d5f0ff 4aa3f0 24528c 101114 8c4a1c f09a3a fff3d5",
+}
+_NO_DATA = (52, 40, 66)
+
+
+def to_indices(image: Floats, low: float, high: float, stretch: str = "asinh") -> np.ndarray:
+    """1 to 255 from `low` to `high`; 0 where there is no data."""
+    bend = STRETCHES[stretch]
+    bottom, top = bend(np.array([low, high], np.float32))
+    scaled = ((bend(image.astype(np.float32)) - bottom) * (254 / (top - bottom)) + 1.5).clip(1, 255)
+    return np.where(np.isnan(scaled), 0, scaled).astype(np.uint8)
+
+
+@cache
+def colour_table(name: str) -> np.ndarray:
+    """256 rows of RGB, for `to_indices`."""
+    steps = np.linspace(0, 1, 255)
+    if name in _OWN_MAPS:
+        anchors = np.array([list(bytes.fromhex(colour)) for colour in _OWN_MAPS[name].split()])
+        colours = np.column_stack(
+            [np.interp(steps, np.linspace(0, 1, len(anchors)), channel) for channel in anchors.T]
+        )
+    else:
+        from matplotlib import colormaps
+
+        colours = colormaps[name](steps, bytes=True)[:, :3]
+    return np.vstack([_NO_DATA, colours]).astype(np.uint8)
+
+
+def tinted(indices: np.ndarray, tint: Floats) -> np.ndarray:
+    """RGB, from the brightness that `to_indices` gave and a tint whose largest channel is 1."""
+    return np.where(indices[..., None] > 0, indices[..., None] * tint, _NO_DATA).astype(np.uint8)
+
+
+def inner_peak(image: Floats) -> float:
+    """Nearly the top value in the middle third, so that a star further out does not dim it."""
+    height, width = image.shape
+    inner = np.nan_to_num(image[height // 3 : -(height // 3), width // 3 : -(width // 3)])
+    return float(np.quantile(inner, 0.998))
+
+
+def original_levels(image: Floats) -> tuple[float, float]:
+    """From the sky to the galaxy's peak, for an image in units of its noise."""
+    return min(float(np.quantile(np.nan_to_num(image[::2, ::2]), 0.05)), 0), max(
+        inner_peak(image), 10
+    )
+
+
+def residual_limit(significance: Floats) -> float:
+    """High enough that noise stays dim, and low enough that a neighbour cannot hide an arc."""
+    return float(np.clip(inner_peak(np.abs(significance)), 6, 30))

@@ -1,0 +1,190 @@
+"""Write what the team decided, as a catalogue or a contact sheet."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lensview.io.layouts.locator import parse_locator
+from lensview.io.table_output import write_table
+from lensview.model.arrays import Ints
+from lensview.model.consensus import Team, Verdict
+from lensview.model.errors import LensviewError
+from lensview.model.grades import GRADES, REJECTED, Ledgers
+from lensview.model.results import COLUMNS, Results
+from lensview.workflows.batch import Workers, in_chunks
+from lensview.workflows.columns import ObjectColumns, joined_tables
+from lensview.workflows.matching import Matcher
+from lensview.workflows.survey import Survey
+from lensview.workflows.team import read_team
+from lensview.workflows.thumbnails import Look, Thumbnail, make_thumbnails
+
+_NO_VERDICT = Verdict("", "", {}, {})
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A search as it stands. In `columns`, "grade" means the consensus."""
+
+    survey: Survey
+    team: Team
+    results: Results
+    columns: ObjectColumns
+
+    @classmethod
+    def of(
+        cls, survey: Survey, results: Results, workers: Workers, grader: str | None = None
+    ) -> "Outcome":
+        team = read_team(survey, grader)
+        pooled: Ledgers = {GRADES: {}}
+        columns = ObjectColumns(
+            survey, results, pooled, lambda: team, joined_tables(survey, workers)
+        )
+        pooled[GRADES] |= {name: verdict.pooled for name, verdict in columns.verdicts.items()}
+        return cls(survey, team, results, columns)
+
+    def verdicts(self, rows: Ints) -> list[Verdict]:
+        return [
+            self.columns.verdicts.get(self.survey.ids[row], _NO_VERDICT) for row in rows.tolist()
+        ]
+
+    @property
+    def is_labelled(self) -> np.ndarray:
+        return self.columns.spread_out(dict.fromkeys(self.columns.verdicts, 1), 0.0) > 0
+
+    def best_first(self, chosen: np.ndarray) -> Ints:
+        """By the mean vote, and then by score."""
+        order = np.lexsort([-self.results.values["score"], -self.columns["mean_vote"]])
+        return order[chosen[order]]
+
+
+def catalogue_columns(outcome: Outcome, rows: Ints) -> dict[str, np.ndarray]:
+    verdicts, values = outcome.verdicts(rows), outcome.results.values[rows]
+
+    def each(measure: Callable[[Verdict], Any], kind: type = object) -> np.ndarray:
+        return np.array([measure(verdict) for verdict in verdicts], kind)
+
+    def count(grade: str) -> np.ndarray:
+        return each(lambda v: sum(label.grade == grade for label in v.labels.values()), np.int32)
+
+    def grades_of(grader: str) -> np.ndarray:
+        return each(lambda v: v.labels[grader].grade if grader in v.labels else "")
+
+    columns = {
+        "id": np.array([outcome.survey.ids[row] for row in rows.tolist()], object),
+        "grade": each(lambda v: v.grade),
+    }
+    places = each(lambda v: (v.pooled.ra, v.pooled.dec), float).reshape(-1, 2)
+    for name, recorded in zip(("ra", "dec"), places.T, strict=True):
+        columns[name] = np.where(np.isnan(values[name]), recorded, values[name])
+    columns |= {
+        "source": each(lambda v: v.source),
+        "votes": each(lambda v: len(v.votes), np.int32),
+        "mean_vote": each(lambda v: v.mean, float),
+        "agreement": each(lambda v: v.agreement, float),
+        **{f"n_{grade.name}": count(grade.name) for grade in outcome.survey.scheme.grades},
+        "mosaic_marked": each(
+            lambda v: sum(m.grade != REJECTED for m in v.marks.values()), np.int32
+        ),
+        "mosaic_rejected": each(
+            lambda v: sum(m.grade == REJECTED for m in v.marks.values()), np.int32
+        ),
+        "tags": each(lambda v: v.pooled.tags),
+        "comment": each(lambda v: v.pooled.comment),
+        **{f"grade_{grader}": grades_of(grader) for grader in outcome.team},
+    }
+    if outcome.results.done.any():
+        columns |= {name: values[name] for name in COLUMNS if name not in columns}
+    for name in outcome.columns.extra_names:
+        extra = outcome.columns[name][rows]
+        columns.setdefault(
+            name, extra if extra.dtype.kind == "f" else np.array(extra.tolist(), object)
+        )
+    return columns
+
+
+def export_catalogue(outcome: Outcome, rows: Ints, path: Path, workers: Workers) -> None:
+    columns = catalogue_columns(outcome, rows)
+    unplaced = np.flatnonzero(
+        np.isnan(columns["ra"]) & ~outcome.results.done[rows] & ~outcome.is_labelled[rows]
+    )
+    for place, record in zip(
+        unplaced,
+        Matcher(outcome.survey.objects, workers).records(rows[unplaced].tolist()),
+        strict=True,
+    ):
+        columns["ra"][place], columns["dec"][place] = record.ra, record.dec
+    write_table(columns, path)
+
+
+def export_qt_stamp(outcome: Outcome, path: Path) -> None:
+    """Every object, in the order of its file's name: that tool resumes from nothing else."""
+    survey = outcome.survey
+    located = [parse_locator(locator) for locator in survey.objects.locators]
+    files = [
+        parts[0].path.rpartition("/")[2] if index is None and len(parts) == 1 else f"{name}.fits"
+        for name, (parts, index) in zip(survey.ids, located, strict=True)
+    ]
+    rows = np.argsort(files, kind="stable")
+    ours, count = catalogue_columns(outcome, rows), len(rows)
+    grades = [grade or "Empty" for grade in ours["grade"]]
+    columns = {
+        "": np.arange(count),
+        "file_name": np.array(files, object)[rows],
+        "classification": np.array(grades, object),
+        "subclassification": np.array(
+            [tags.partition(",")[0] or g for tags, g in zip(ours["tags"], grades, strict=True)],
+            object,
+        ),
+        "ra": ours["ra"],
+        "dec": ours["dec"],
+        "comment": np.array(
+            [text or g for text, g in zip(ours["comment"], grades, strict=True)], object
+        ),
+        "image_dim": np.full(count, survey.description.side_px),
+        "time": np.nan_to_num([verdict.pooled.seconds for verdict in outcome.verdicts(rows)]),
+        "pixel_size": np.full(count, survey.description.pixel_arcsec),
+    }
+    if path.suffix.lower() != ".csv":
+        raise LensviewError("Qt-stamp-visualizer reads only .csv")
+    write_table(columns, path)
+
+
+def thumbnails_of(
+    survey: Survey, rows: Sequence[int], look: Look, workers: Workers
+) -> list[Thumbnail]:
+    chunks = in_chunks((survey.objects[row] for row in rows), 10)
+    made = {
+        each.id: each
+        for _, part in workers.map("Drawing", make_thumbnails, chunks, len(rows), look)
+        for each in part
+    }
+    return [made[survey.ids[row]] for row in rows]
+
+
+def export_contact_sheet(
+    survey: Survey,
+    rows: Sequence[int],
+    notes: Sequence[str],
+    look: Look,
+    path: Path,
+    workers: Workers,
+) -> None:
+    """Each picture is captioned with its id, and with its note beneath."""
+    from lensview.io.contact_sheet import check_sheet, write_contact_sheet
+
+    check_sheet(path, len(rows))
+    blank = np.full((8, 8, 3), 200, np.uint8)
+    pictures = [
+        (blank, f"{each.id}\nunreadable")
+        if each.pixels is None
+        else (each.pixels, f"{each.id}\n{note}")
+        for each, note in zip(thumbnails_of(survey, rows, look, workers), notes, strict=True)
+    ]
+    write_contact_sheet(pictures, path)
+
+
+def grade_and_score(grade: str, score: float) -> str:
+    return "   ".join(filter(None, (grade, f"score {score:.1f}" if np.isfinite(score) else "")))

@@ -1,0 +1,99 @@
+"""Small RGB pictures of objects, for the mosaic and for contact sheets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.io.stamps import read_stamp
+from lensview.model.bands import colour_bands
+from lensview.model.basis import Basis
+from lensview.model.errors import BadStamp
+from lensview.model.grades import Label
+from lensview.model.stamp import Source, Stamp
+from lensview.science.frame import make_frame
+from lensview.science.stretch import (
+    colour_table,
+    original_levels,
+    residual_limit,
+    tinted,
+    to_indices,
+)
+
+KINDS = ("pair", "original", "residual", "colour", "colour pair")
+_LARGEST_SIDE_PX = 256
+
+
+@dataclass(frozen=True)
+class Look:
+    kind: str
+    band: str
+    basis: Basis | None
+    typical: tuple[Source, ...] = ()  # for the white balance
+    zoom: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Thumbnail:
+    id: str
+    pixels: np.ndarray | None = None  # (row, column, RGB), top row first; None if unreadable
+    fingerprint: str = ""
+    position: tuple[float, float] = (np.nan, np.nan)
+    band: str = ""
+    basis: str = ""
+    components: int = 0
+    q: float = np.nan
+    problem: str = ""
+
+    def label(self, grade: str, source: str) -> Label:
+        seen = {"band": self.band, "basis": self.basis, "components": self.components, "q": self.q}
+        return Label(self.id, self.fingerprint, *self.position, grade, source=source, **seen)  # type: ignore[arg-type]
+
+
+def make_thumbnails(sources: Sequence[Source], look: Look) -> list[Thumbnail]:
+    return [make_thumbnail(source, look) for source in sources]
+
+
+def make_thumbnail(source: Source, look: Look) -> Thumbnail:
+    """With no basis yet, every kind is the plain original. With one band, colour is grey."""
+    try:
+        stamp = read_stamp(source, look.band)
+        pictures, fit = _pictures(source, stamp, look)
+    except BadStamp as error:
+        return Thumbnail(source.id, problem=str(error))
+    pixels = np.ascontiguousarray(np.hstack([_square(picture, look.zoom) for picture in pictures]))
+    return Thumbnail(source.id, pixels, stamp.fingerprint, stamp.position, stamp.band, *fit)
+
+
+def _pictures(
+    source: Source, stamp: Stamp, look: Look
+) -> tuple[list[np.ndarray], tuple[str, int, float]]:
+    frame, unfitted = make_frame(stamp.image, stamp.rms), ("", 0, np.nan)
+    image = np.where(frame.weight > 0, frame.image, np.nan)
+    original = colour_table("grey")[to_indices(image, *original_levels(image))]
+    if look.basis is None or look.kind == "original":
+        return [original], unfitted
+    from lensview.workflows import analyse, colour  # slow to load, and originals do without
+
+    subtraction = analyse.subtract(stamp, look.basis)
+    significance = subtraction.residual() / subtraction.noise
+    limit = residual_limit(significance)
+    residual = colour_table("blue and orange")[to_indices(significance, -limit, limit)]
+    if look.kind.startswith("colour"):
+        others = colour.fit_bands(source, stamp, subtraction, colour_bands(stamp.bands))
+        if pair := colour.in_colour(stamp, subtraction, None, others, look.typical):
+            original = tinted(
+                to_indices(pair[0].brightness, *original_levels(pair[0].brightness)), pair[0].tint
+            )
+            residual = tinted(to_indices(pair[1].brightness, -0.3, limit), pair[1].tint)
+    fit = look.basis.name, subtraction.automatic_components, subtraction.quality(significance)[0]
+    if look.kind == "colour":
+        return [original], unfitted
+    return [residual] if look.kind == "residual" else [original, residual], fit
+
+
+def _square(picture: np.ndarray, zoom: float) -> np.ndarray:
+    side = max(round(min(picture.shape[:2]) / max(zoom, 1)), 8)
+    top, left = ((length - side) // 2 for length in picture.shape[:2])
+    step = -(-side // _LARGEST_SIDE_PX)
+    return picture[top : top + side : step, left : left + side : step][::-1]

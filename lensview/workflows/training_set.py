@@ -1,0 +1,204 @@
+"""Write labelled stamps, their residuals and a split, for machine learning."""
+
+import json
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from lensview import __version__
+from lensview.io.stack_file import add_columns, add_images, check_stack_path, writing_stack
+from lensview.io.stamps import read_stamp, read_stamps
+from lensview.model.arrays import Floats, Ints
+from lensview.model.bands import wavelength_order
+from lensview.model.basis import Basis
+from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.grades import REJECTED
+from lensview.model.settings import Settings
+from lensview.model.sky import unit_vectors
+from lensview.model.stamp import Source
+from lensview.science.bands import GridMap, other_band
+from lensview.science.frame import make_frame
+from lensview.science.splitting import SPLITS, assign_splits, equal_pairs, touching_pairs
+from lensview.workflows.analyse import subtract
+from lensview.workflows.batch import Workers, in_chunks
+from lensview.workflows.learn import learn_basis
+from lensview.workflows.outcome import Outcome, catalogue_columns
+
+_PIXELS_PER_JOB = 2_000_000
+_PLANES = ("images", "residuals", "noise")
+
+
+@dataclass(frozen=True)
+class _Outline:
+    shape: tuple[int, ...]
+    bands: tuple[str, ...]
+    fingerprint: str
+    position: tuple[float, float]
+    pixel_arcsec: float
+
+
+def export_training_set(
+    outcome: Outcome,
+    rows: Ints,
+    path: Path,
+    workers: Workers,
+    *,
+    shares: Sequence[float] = (0.8, 0.1, 0.1),
+    seed: int = 0,
+) -> str:
+    """Of those `rows` that have a vote and can be read. Says what was written."""
+    check_stack_path(path)
+    survey = outcome.survey
+    voted = (
+        np.sort(rows[[bool(verdict.votes) for verdict in outcome.verdicts(rows)]])
+        if len(rows)
+        else rows
+    )
+    sources = [survey.objects[row] for row in voted.tolist()]
+    done = workers.map(
+        "Reading stamps", _outlines, in_chunks(sources, 200), len(sources), survey.settings.band
+    )
+    found = {name: outline for _, part in done for name, outline in part.items()}
+    rows = voted[[source.id in found for source in sources]] if sources else voted
+    if not len(rows):
+        raise LensviewError("no readable object has a vote yet, so there is nothing to train on")
+    outlines = [found[survey.ids[row]] for row in rows.tolist()]
+    bands = sorted({band for each in outlines for band in each.bands}, key=wavelength_order)
+    shapes = np.array([each.shape for each in outlines])
+    size: tuple[int, ...] = len(bands), *shapes.max(axis=0).tolist()
+    columns = catalogue_columns(outcome, rows)
+    sides = assign_splits(columns["grade"].tolist(), _tied(outcome, rows, outlines), shares, seed)
+    basis = learn_basis(survey, workers)
+
+    with writing_stack(path, bands) as file:
+        stacks = [add_images(file, name, (len(rows), *size)) for name in _PLANES]
+        jobs = in_chunks(
+            enumerate(survey.objects[row] for row in rows.tolist()),
+            int(np.clip(_PIXELS_PER_JOB // math.prod(size), 1, 20)),
+        )
+        for job, planes in workers.map(
+            "Subtracting", _planes, jobs, len(rows), basis, survey.settings, bands, size
+        ):
+            for stack, values in zip(stacks, planes, strict=True):
+                stack[job[0][0] : job[0][0] + len(job)] = values
+        top = {
+            name: columns.pop(name) for name in ("id", "ra", "dec", "grade", "source", "mean_vote")
+        }
+        add_columns(file, top | {"split": np.array(SPLITS)[sides], "shape": shapes})
+        _add_votes(file, outcome, rows)
+        add_columns(file.create_group("catalogue"), columns)
+        made = {
+            "basis": basis.name,
+            "split_shares": list(shares),
+            "seed": seed,
+            "lensview": __version__,
+        }
+        file.attrs["settings"] = json.dumps(asdict(survey.settings) | made)
+        file.attrs["scheme"] = json.dumps(asdict(survey.scheme))
+        file.attrs["pixel_arcsec"] = survey.description.pixel_arcsec
+    counts = ", ".join(f"{np.count_nonzero(sides == n)} {name}" for n, name in enumerate(SPLITS))
+    unread = f"; {len(voted) - len(rows)} could not be read" if len(voted) > len(rows) else ""
+    return f"{len(rows)} objects ({counts}){unread}"
+
+
+def _tied(outcome: Outcome, rows: Ints, outlines: Sequence[_Outline]) -> Ints:
+    """Objects with the same pixels, or whose stamps may overlap on the sky or on their tile."""
+    reach_px = np.array([np.hypot(*each.shape) / 2 for each in outlines])
+    # Where only the position is known, a pixel is taken to be as large as any survey's.
+    arcsec = np.nan_to_num([each.pixel_arcsec for each in outlines], nan=0.4)
+    on_sky = unit_vectors(*np.array([each.position for each in outlines]).T)
+    pairs = [
+        equal_pairs([each.fingerprint for each in outlines]),
+        touching_pairs(on_sky, np.radians(reach_px * arcsec / 3600)),
+    ]
+    if {"tile", "x", "y"} <= set(outcome.columns.names):
+        tile = np.unique(outcome.columns["tile"][rows].tolist(), return_inverse=True)[1] * 1e6
+        pairs.append(
+            touching_pairs(
+                np.column_stack([outcome.columns["x"][rows], outcome.columns["y"][rows], tile]),
+                reach_px,
+            )
+        )
+    return np.concatenate(pairs)
+
+
+def _add_votes(file: h5py.File, outcome: Outcome, rows: Ints) -> None:
+    """A column for each grader: their grade, how they gave it, and the vote that it cast."""
+    scheme, cells = outcome.survey.scheme, []
+    for verdict in outcome.verdicts(rows):
+        given = {
+            grader: (label.grade, label.source)
+            for grader, label in verdict.labels.items()
+            if label.grade
+        }
+        if verdict.source == "mosaic":
+            given = {
+                grader: (scheme.lowest, "mosaic")
+                for grader, mark in verdict.marks.items()
+                if mark.grade == REJECTED
+            }
+        cells.append([given.get(grader, ("", "")) for grader in outcome.team])
+    table, group = np.array(cells, object), file.create_group("votes")
+    group["grader"] = list(outcome.team)
+    group["grade"], group["source"] = (table[..., n].astype(h5py.string_dtype()) for n in (0, 1))
+    group["value"] = np.array(
+        [[scheme.votes.get(grade, np.nan) for grade, _ in row] for row in cells], np.float32
+    )
+
+
+def _outlines(sources: Sequence[Source], band: str) -> dict[str, _Outline]:
+    found = {}
+    for source in sources:
+        with suppress(BadStamp):
+            stamp = read_stamp(source, band)
+            make_frame(stamp.image, stamp.rms)  # a blank one is left out too
+            found[source.id] = _Outline(
+                stamp.image.shape,
+                stamp.bands,
+                stamp.fingerprint,
+                stamp.position,
+                stamp.sky.pixel_arcsec,
+            )
+    return found
+
+
+def _planes(
+    jobs: Sequence[tuple[int, Source]],
+    basis: Basis,
+    settings: Settings,
+    bands: list[str],
+    size: tuple[int, ...],
+) -> Floats:
+    """`_PLANES`, each as (object, band, y, x): centred, on the analysed band's grid, NaN for none."""
+    planes = np.full((len(_PLANES), len(jobs), *size), np.nan, np.float32)
+    for number, (_, source) in enumerate(jobs):
+        stamp = read_stamp(source, settings.band)
+        shape = stamp.image.shape
+        top, left = (np.array(size[1:]) - shape) // 2
+        own = planes[:, number, :, top : top + shape[0], left : left + shape[1]]
+        own[0, bands.index(stamp.band)] = stamp.image
+        try:
+            subtraction = subtract(stamp, basis)
+        except BadStamp:
+            continue
+        own[1:, bands.index(stamp.band)] = (
+            np.array([subtraction.residual(settings.components), subtraction.noise])
+            * subtraction.frame.sigma
+        )
+        for name in set(stamp.bands) - {stamp.band}:
+            with suppress(BadStamp, ValueError, RuntimeError):
+                (other,) = read_stamps(source, [name])
+                grid = GridMap.between(stamp, other)
+                own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
+                fitted, weight = (
+                    other_band(stamp, subtraction, other),
+                    make_frame(other.image, other.rms).weight,
+                )
+                noise = grid.onto_main(np.where(weight > 0, weight, np.nan) ** -0.5, shape)
+                own[1:, bands.index(name)] = np.array([fitted.residual, noise]) * fitted.sigma
+    return planes
