@@ -32,9 +32,14 @@ __all__ = [
 
 
 def find(
-    paths: Paths, *, residuals: str | Path | None = None, jobs: int | None = None, **options: Any
+    paths: Paths,
+    *,
+    residuals: str | Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
 ) -> "Table":
     """The table of ``lensview find``. `options` are those of `open_survey`."""
     survey, folder = open_survey(paths, **options), Path(residuals) if residuals else None
-    with Workers(jobs) as workers, scored(survey, workers, folder) as scoring:
+    with Workers(jobs, scheduler=scheduler) as workers, scored(survey, workers, folder) as scoring:
         return as_table(result_columns(survey, scoring.results))

@@ -1,6 +1,7 @@
 import os
 import shutil
 import threading
+from contextlib import closing
 from pathlib import Path
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -11,9 +12,13 @@ import pytest
 from hypothesis import settings
 from skies import galaxy, noisy, ring, write_fits
 
+from lensview import open_survey
+from lensview.cli.main import main
 from lensview.io.layouts.planes import close_stacks
+from lensview.model.grades import Label
 from lensview.science.basis import build_basis, clean_galaxy
 from lensview.science.frame import make_frame
+from lensview.workflows.grading import Grader
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -64,3 +69,28 @@ def _stamps(tmp_path_factory):
 def stamps(_stamps, tmp_path):
     """Eight stamps, g0 to g7, of which g2 and g5 hold a ring."""
     return Path(shutil.copytree(_stamps, tmp_path / "stamps"))
+
+
+@pytest.fixture
+def run():
+    """Run a command, which must succeed."""
+
+    def run(*words):
+        assert main(list(map(str, words))) == 0
+
+    return run
+
+
+@pytest.fixture
+def vote():
+    """Give grades under a name: ``vote(stamps, "ana", g1="A")``."""
+
+    def vote(path, name, ledger="grades", **grades):
+        survey = open_survey(path, for_grading=True)
+        with closing(Grader(survey, name)) as grader:
+            stamps = [survey[each] for each in grades]
+            grader.book.set(
+                [Label(s.id, s.fingerprint, *s.position, grades[s.id]) for s in stamps], ledger
+            )
+
+    return vote

@@ -75,3 +75,17 @@ def tile_image(first_galaxy_times=1):
         peak = 60 * (1 if number else first_galaxy_times)
         image += galaxy(TILE, centre, radius=5 + number / 2, peak=peak, psf=1.3)
     return noisy(image)
+
+
+def write_colour_stamps(folder, count=3):
+    """Red galaxies in g, r and i, with very unequal PSFs. The last has a blue ring."""
+    for number in range(count):
+        for seed, (band, flux, psf, blue) in enumerate(
+            (("g", 1, 2.0, 8), ("r", 3, 1.0, 4), ("i", 5, 1.5, 2))
+        ):
+            light = galaxy(radius=3 + number / 2, psf=psf)
+            image = light * 5000 * flux / light.sum() + ring(peak=blue) * (number == count - 1)
+            write_fits(
+                folder / f"c{number}_{band}.fits", noisy(image, 3 * number + seed), ra=10 + number
+            )
+    return folder

@@ -82,9 +82,10 @@ class Cluster(common.Command):
         from lensview.io.atomic import check_writable
         from lensview.io.table_output import check_table_path, write_table
         from lensview.workflows import cluster_output, shapes
-        from lensview.workflows.find import cache_folder, results_for
+        from lensview.workflows.find import results_for
         from lensview.workflows.learn import learn_basis
         from lensview.workflows.outcome import Outcome
+        from lensview.workflows.resuming import cache_folder
 
         check_table_path(options.output)
         chosen = ShapeOptions.of(
@@ -100,7 +101,10 @@ class Cluster(common.Command):
             survey.check_not_input(path)
         if unknown := set(options.diagram) - set(survey.ids):
             raise LensviewError(f"there is no object called {unknown.pop()}")
-        with common.workers_from(options) as workers, cache_folder(survey, options.output) as cache:
+        with (
+            common.workers_from(options) as workers,
+            cache_folder(survey.workspace, options.output) as cache,
+        ):
             outcome = Outcome.of(
                 survey, results_for(survey, conditions, workers), workers, options.grader
             )

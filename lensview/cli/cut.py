@@ -48,13 +48,14 @@ class Cut(common.Command):
         add("--zero-point", type=float, metavar="MAG", help="default: the header's, else 0")
         add("--pixel-scale", type=common.amount, metavar="ARCSEC", help="for a tile with no WCS")
         common.add_planes_option(parser)
-        common.add_jobs_option(parser)
+        common.add_batch_options(parser)
 
     @staticmethod
     def run(options: Namespace) -> None:
         from lensview.io.stack_file import check_stack_path
         from lensview.workflows import cut
         from lensview.workflows.census import take_census
+        from lensview.workflows.resuming import cache_folder
 
         check_stack_path(options.output)
         cut.check_side(options.size)
@@ -68,12 +69,12 @@ class Cut(common.Command):
         for colour, low, high in options.colour:
             conditions += [Condition(colour, ">=", low), Condition(colour, "<=", high)]
         conditions += map(Condition.parse, options.where)
-        with common.workers_from(options) as workers:
+        with common.workers_from(options) as workers, cache_folder(None, options.output) as cache:
             choices = {
                 name: getattr(options, name)
                 for name in ("catalogue", "band", "zero_point", "planes")
             }
-            census = take_census(options.paths, workers, **choices)
+            census = take_census(options.paths, workers, cache, **choices)
             usual = cut.usual_conditions(
                 census, keep_stars=options.keep_stars, least_snr=options.min_snr
             )

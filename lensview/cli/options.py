@@ -129,10 +129,12 @@ def check_not_among(output: Path, inputs: Sequence[Path]) -> None:
 
 
 def add_batch_options(parser: Parser) -> None:
-    add_jobs_option(parser)
+    where = parser.add_mutually_exclusive_group()
+    add_jobs_option(where)
+    where.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to run on")
 
 
-def add_jobs_option(parser: Parser) -> None:
+def add_jobs_option(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--jobs", type=positive, metavar="N", help="processes (default: all cores)")
 
 
@@ -169,7 +171,13 @@ def workers_from(options: argparse.Namespace) -> Iterator["Workers"]:
     def report(stage: str, done: int, total: int) -> None:
         if stage not in bars:
             close_bars()
-            bars[stage] = tqdm(desc=stage, total=total, unit="", disable=None, leave=False)
+            # In a log file, a line now and then is enough.
+            pace = (
+                {} if sys.stderr.isatty() else {"delay": 10, "mininterval": 30, "maxinterval": 60}
+            )
+            bars[stage] = tqdm(
+                desc=stage, total=total, unit="", leave=False, smoothing=0.05, **pace
+            )
         bars[stage].update(done - bars[stage].n)
 
     def close_bars() -> None:
@@ -177,7 +185,11 @@ def workers_from(options: argparse.Namespace) -> Iterator["Workers"]:
             bars.popitem()[1].close()
 
     try:
-        with Workers(getattr(options, "jobs", None), report=report) as workers:
+        with Workers(
+            getattr(options, "jobs", None),
+            scheduler=getattr(options, "scheduler", None),
+            report=report,
+        ) as workers:
             yield workers
     finally:
         close_bars()

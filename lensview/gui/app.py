@@ -10,6 +10,7 @@ from pathlib import Path
 from types import TracebackType
 
 from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from lensview.gui import memory
@@ -18,6 +19,7 @@ from lensview.gui.opening import OpenRequest, open_for_grading
 from lensview.gui.start_window import StartWindow
 from lensview.gui.theme import apply_theme
 from lensview.gui.widgets.labels import tell
+from lensview.io.resources import resource_path
 from lensview.model.errors import Cancelled, LensviewError
 
 _QUEUED = Qt.ConnectionType.QueuedConnection
@@ -98,6 +100,8 @@ class Shell:
 def run(request: OpenRequest) -> int:
     application = QApplication(["lensview"])
     apply_theme(application)
+    application.setWindowIcon(QIcon(str(resource_path("lensview.png"))))
+    application.setDesktopFileName("lensview")
     shell = Shell(request.grader)
     sys.excepthook = shell.report
     sys.setswitchinterval(0.001)  # so that a busy worker thread cannot stall the painting

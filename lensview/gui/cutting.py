@@ -12,7 +12,9 @@ from lensview.gui.widgets.files import ask_where_to_save
 from lensview.model.errors import Cancelled, LensviewError
 from lensview.model.selection import Condition
 from lensview.workflows import cut
-from lensview.workflows.census import take_census
+from lensview.workflows.batch import Workers
+from lensview.workflows.census import Census, take_census
+from lensview.workflows.resuming import cache_folder
 from lensview.workflows.survey import default_workspace
 
 
@@ -20,11 +22,12 @@ def cut_interactively(
     paths: Sequence[Path], band: str, planes: str | None, parent: QWidget | None
 ) -> Path:
     """The file of stamps. Raises `Cancelled` if the user gives up."""
-    census = run_with_progress(
-        parent,
-        "Detecting sources…",
-        lambda workers: take_census(paths, workers, band=band, planes=planes),
-    )
+
+    def work(workers: Workers) -> Census:
+        with cache_folder(None) as cache:
+            return take_census(paths, workers, cache, band=band, planes=planes)
+
+    census = run_with_progress(parent, "Detecting sources…", work)
 
     def choose(keep_stars: bool, least_snr: float, conditions: Sequence[Condition]) -> Any:
         usual = cut.usual_conditions(census, keep_stars=keep_stars, least_snr=least_snr)

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from typing import Any, TypeVar
 
-from PyQt6.QtCore import QEventLoop, QObject, Qt, pyqtSignal
-from PyQt6.QtWidgets import QProgressDialog, QWidget
+from PyQt6.QtCore import QEventLoop, QObject, Qt, QTimer, pyqtSignal
+from PyQt6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from lensview.model.errors import Cancelled
 from lensview.workflows.batch import Workers
 
 T = TypeVar("T")
+_QUICK_MS = 500
 Job = Callable[[], Iterable[Any]]
 
 
@@ -81,6 +82,7 @@ class Task(QObject):
         super().__init__(parent)
         self.result: Any = None
         self.error: Exception | None = None
+        self.has_ended = False
         self._work = work
         self._workers = Workers(report=self.progressed.emit, polite=True)
         self._thread = threading.Thread(target=self._run, name="task")
@@ -100,38 +102,50 @@ class Task(QObject):
                 self.result = self._work(workers)
         except Exception as error:
             self.error = error
+        self.has_ended = True
         self.ended.emit()
 
 
 def run_with_progress(parent: QWidget | None, title: str, work: Callable[[Workers], T]) -> T:
-    """Wait for `work` while the window stays alive. Raises what it raises, or `Cancelled`."""
+    """Wait for `work` while the window stays alive. Raises what it raises, or `Cancelled`.
+
+    Quick work shows no dialog; keys and clicks wait until it is done.
+    """
     dialog = QProgressDialog(title, "Cancel", 0, 0, parent)
     dialog.setWindowTitle("lensview")
     dialog.setWindowModality(Qt.WindowModality.ApplicationModal)
     dialog.setMinimumWidth(360)
     dialog.setAutoReset(False)
-    dialog.setMinimumDuration(0 if parent else 700)
-    dialog.setValue(0)
+    dialog.setMinimumDuration(2**30)
+    dialog.reset()  # which stops it from showing itself
 
     def show_progress(stage: str, done: int, total: int) -> None:
         dialog.setLabelText(stage)
-        dialog.setMaximum(total)
-        dialog.setValue(done)
+        if bar := dialog.findChild(
+            QProgressBar
+        ):  # the dialog's own setValue would re-enter the loop
+            bar.setMaximum(total)
+            bar.setValue(done)
 
-    task, loop = Task(work), QEventLoop()
+    task, loop, patience = Task(work), QEventLoop(), QTimer()
     task.progressed.connect(show_progress)
-    task.ended.connect(loop.quit, Qt.ConnectionType.QueuedConnection)  # type: ignore[call-arg]
+    task.ended.connect(loop.quit)
     dialog.canceled.connect(task.cancel)
+    patience.setSingleShot(True)
+    patience.timeout.connect(loop.quit)
+    patience.start(_QUICK_MS)
     task.start()
-    if parent:
+    is_quitting = loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+    patience.stop()
+    if not (is_quitting or task.has_ended):
         dialog.show()
-    if loop.exec():  # the application is quitting
+        is_quitting = loop.exec()
+    if is_quitting:
         task.cancel()
-        task.error = Cancelled()
     task.wait()
-    dialog.reset()
+    dialog.hide()
     dialog.deleteLater()
-    if task.error:
-        raise task.error
+    if task.error or is_quitting:
+        raise task.error or Cancelled()
     result: T = task.result
     return result

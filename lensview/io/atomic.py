@@ -15,12 +15,13 @@ class WriteError(LensviewError):
 
 
 @contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+def replacing(path: Path, *, durable: bool = True, is_large: bool = False) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `path` if the block succeeds.
 
-    A `durable` file survives a power cut; that costs time, which a cache need not spend.
+    A `durable` file survives a power cut; that costs time, which a cache need not spend. If a
+    kill leaves a temporary file that `is_large`, the next attempt writes over it.
     """
-    temporary = path.with_name(f".{uuid.uuid4().hex[:12]}.partial")
+    temporary = path.with_name(f".{path.name if is_large else uuid.uuid4().hex[:12]}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield temporary

@@ -29,8 +29,10 @@ def write_image(
     **cards: Any,
 ) -> None:
     header = header_for(sky, unit)
+    named = (extensions or {}).items()
     more = [
-        fits.ImageHDU(np.array(data), header, name) for name, data in (extensions or {}).items()
+        fits.ImageHDU(np.array(data), header + fits.Header({"EXTNAME": name}))
+        for name, data in named
     ]
     header.update(cards)
     with replacing(path, durable=False) as temporary:

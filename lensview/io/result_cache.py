@@ -2,14 +2,30 @@
 
 import uuid
 from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
 from lensview.io.atomic import replacing
 from lensview.model.results import Measurements
+
+Arrays = dict[str, Any]
+
+
+def save_arrays(path: Path, arrays: Arrays) -> None:
+    with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def load_arrays(path: Path) -> Arrays | None:
+    """None if the file is missing, or was cut short by a power failure."""
+    try:
+        with path.open("rb") as file, np.load(file) as stored:
+            return dict(stored)
+    except (OSError, ValueError, EOFError, BadZipFile):
+        return None
 
 
 class ResultCache:
@@ -19,24 +35,16 @@ class ResultCache:
         self.folder = folder
 
     def add(self, batch: Measurements) -> None:
-        path = self.folder / f"{uuid.uuid4().hex}.npz"
-        with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
-            np.savez(file, **vars(batch))
+        save_arrays(self.folder / f"{uuid.uuid4().hex}.npz", vars(batch))
 
     def __iter__(self) -> Iterator[Measurements]:
         for path in sorted(self.folder.glob("*.npz")):
-            try:
-                with path.open("rb") as file, np.load(file) as stored:
-                    batch = Measurements(*(stored[field.name] for field in fields(Measurements)))
-            except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-                continue  # cut short by a power failure; its stamps are analysed again
-            yield batch
+            if arrays := load_arrays(path):
+                yield Measurements(**arrays)
 
     def write_scores(self, key: str, scores: np.ndarray) -> None:
         """The final scores of one whole list of objects."""
-        with replacing(self.folder / f"{key}.npy") as temporary, temporary.open("wb") as file:
-            np.save(file, scores)
+        save_arrays(self.folder / f"{key}.scores", {"scores": scores})
 
     def read_scores(self, key: str) -> np.ndarray | None:
-        path = self.folder / f"{key}.npy"
-        return np.load(path) if path.exists() else None
+        return (load_arrays(self.folder / f"{key}.scores") or {}).get("scores")

@@ -23,7 +23,11 @@ def check_stack_path(path: Path) -> None:
 def writing_stack(path: Path, bands: Sequence[str]) -> Iterator[h5py.File]:
     """Through a Python file, so that a full disk is an ordinary error. Nothing partial is left."""
     check_stack_path(path)
-    with replacing(path) as temporary, temporary.open("w+b") as raw, h5py.File(raw, "w") as file:
+    with (
+        replacing(path, is_large=True) as temporary,
+        temporary.open("w+b") as raw,
+        h5py.File(raw, "w") as file,
+    ):
         file.attrs["format_version"] = _FORMAT_VERSION
         file.attrs["bands"] = list(bands)
         yield file

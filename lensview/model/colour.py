@@ -7,13 +7,18 @@ from lensview.model.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class BandImages:
-    """One band on the analysed band's pixels, in units of its own noise, with the sky removed."""
+    """One band on the analysed band's pixels, in units of its own sky noise, with the sky removed."""
 
     original: Floats
     residual: Floats
+    noise: Floats  # 1 on the sky, and more under the galaxy
     sigma: float  # that noise, in the band's flux unit per analysed pixel
     blur_px: float  # the Gaussian that would make the analysed band as blurred as this; may be < 0
     galaxy_flux: float  # in the band's flux unit, within the aperture of q
+
+    @property
+    def significance(self) -> Floats:
+        return self.residual / self.noise
 
 
 @dataclass(frozen=True, eq=False)

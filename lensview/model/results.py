@@ -24,6 +24,7 @@ DETECTORS = COLUMNS[:3]
 _UNLISTED = ("images", "coverage_deg", "sharpest_px", "painted_snr", "painted_radius_px")
 ROW = np.dtype([(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS + _UNLISTED])
 OK = "ok"
+FATAL = "it crashed the process that analysed it"
 
 
 def blank_rows(count: int) -> np.ndarray:
@@ -39,6 +40,17 @@ class Measurements:
     statuses: np.ndarray  # `OK`, or the cause
     values: np.ndarray  # of `ROW`
     features: Floats  # (object, feature)
+
+    @classmethod
+    def of_fatal(cls, signature: int, feature_count: int) -> "Measurements":
+        features = np.full((1, feature_count), np.nan, np.float32)
+        return cls(
+            np.array([signature], np.uint64),
+            np.zeros(1, "S20"),
+            np.array([FATAL]),
+            blank_rows(1),
+            features,
+        )
 
     def only(self, chosen: np.ndarray) -> "Measurements":
         return Measurements(*(column[chosen] for column in vars(self).values()))

@@ -66,7 +66,9 @@ def main_band(subtraction: Subtraction, residual: Floats) -> BandImages:
     """`residual` is the one on show, in units of the sky noise."""
     frame, galaxy = subtraction.frame, subtraction.galaxy
     flux = float(galaxy[subtraction.aperture].sum()) * frame.sigma
-    return BandImages(subtraction.residual() + galaxy, residual, frame.sigma, 0.0, flux)
+    return BandImages(
+        subtraction.residual() + galaxy, residual, subtraction.noise, frame.sigma, 0.0, flux
+    )
 
 
 def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImages:
@@ -94,10 +96,19 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
     original, residual, galaxy = _fit(
         frame, (float(column), float(row)), float(np.arctan2(down, across)), ignore
     )
+    photons = subtraction.basis.photon_noise * galaxy
+    noise = np.sqrt(1 / np.where(frame.weight > 0, frame.weight, np.nan) + photons)
+    original, residual, noise, galaxy = (
+        mapping.onto_main(image, shape) for image in (original, residual, noise, galaxy)
+    )
     sigma = frame.sigma * mapping.area
-    flux = float(np.nansum(mapping.onto_main(galaxy, shape)[subtraction.aperture])) * sigma
     return BandImages(
-        mapping.onto_main(original, shape), mapping.onto_main(residual, shape), sigma, blur_px, flux
+        original,
+        residual,
+        noise,
+        sigma,
+        blur_px,
+        float(np.nansum(galaxy[subtraction.aperture])) * sigma,
     )
 
 
@@ -144,7 +155,9 @@ def compose(
 
     Colours are taken with every band blurred to the widest PSF, and fade to grey in the noise.
     """
-    images = {name: band.residual if residual else band.original for name, band in bands.items()}
+    images = {
+        name: band.significance if residual else band.original for name, band in bands.items()
+    }
     brightness = (
         np.sum([np.nan_to_num(images[name]) for name in luminous], axis=0) / len(luminous) ** 0.5
     )

@@ -1,18 +1,20 @@
 """Cubical persistence of a stamp, and persistence images on a grid that all stamps share."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 from lensview.model.shapes import Persistence, ShapeOptions
-from lensview.science.frame import pixel_axes
+from lensview.science.polar import SPOKES, to_polar
 from lensview.science.search import Scene
 
 _PUBLISHED_TOP = 10.0
-_FLOOR_SIGMA, _SOFTENING_SIGMA, _TOP = 1.5, 2.0, 4.5
+_FLOOR_SIGMA, _TOP = 1.0, 5.0
+_FIELD_RADIUS, _ALONG_SPOKES = 48, 2
 _WEIGHTS: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda life: life,
     "square root": np.sqrt,
@@ -64,19 +66,25 @@ def persistence_image(diagram: Floats, extent: float, options: ShapeOptions) -> 
 
 
 def arc_field(scene: Scene) -> Floats:
-    """The smoothed residual near the galaxy: zero in the noise, and compressed above it.
+    """The residual near the galaxy, on a grid of one size: zero in the noise, compressed above it.
 
-    It fades out in a circle, so that neither the stamp's corners nor its orientation count.
+    It is smoothed along circles, which joins an arc up and thins a round neighbour out. It fades
+    in a circle, so that neither the stamp's corners nor its orientation count.
     """
-    reach = scene.reach_px
-    column, row = (round(value) for value in scene.centre)
-    half = int(1.4 * reach) + 1
-    near = np.s_[max(row - half, 0) : row + half + 1, max(column - half, 0) : column + half + 1]
-    x, y = pixel_axes(scene.image.shape)
-    fade = np.clip(
-        (1.25 - np.hypot(x[near] - scene.centre[0], y[near] - scene.centre[1]) / reach) / 0.45, 0, 1
+    shares = np.linspace(0, 1, _FIELD_RADIUS + 1)
+    polar = 3 * np.arcsinh(to_polar(scene.peaks, scene.centre, 1.25 * scene.reach_px * shares) / 3)
+    polar = 1.3 * ndimage.gaussian_filter1d(polar, _ALONG_SPOKES, axis=1, mode="wrap")
+    polar = (
+        np.arcsinh(np.maximum(polar - _FLOOR_SIGMA, 0))
+        * np.clip((1 - shares) / 0.36, 0, 1)[:, None]
     )
-    return np.arcsinh(np.maximum(scene.peaks[near] - _FLOOR_SIGMA, 0) / _SOFTENING_SIGMA) * fade
+    return ndimage.map_coordinates(np.hstack([polar, polar[:, :1]]), _polar_places(), order=1)
+
+
+@cache
+def _polar_places() -> Floats:
+    y, x = np.indices((2 * _FIELD_RADIUS + 1,) * 2) - _FIELD_RADIUS
+    return np.array([np.hypot(x, y), np.arctan2(y, x) / (2 * np.pi) % 1 * SPOKES])
 
 
 def rescaled(image: Floats) -> Floats:
@@ -86,7 +94,7 @@ def rescaled(image: Floats) -> Floats:
 
 
 def of_diagrams(diagrams: tuple[Floats, Floats], options: ShapeOptions) -> Persistence:
-    """From the `bright_features` of an `arc_field`, or of anything else between 0 and about 4.5."""
+    """From the `bright_features` of an `arc_field`, or of anything else between 0 and about 5."""
     return _described(("peaks", "bright loops"), diagrams, _TOP, options)
 
 

@@ -18,7 +18,7 @@ def persistence_of(original: Floats, scene: Scene, options: ShapeOptions) -> Per
     field = (
         persistence.arc_field(scene)
         if options.on_residual
-        else 0.45 * persistence.rescaled(original)
+        else 0.5 * persistence.rescaled(original)
     )
     return persistence.of_diagrams(persistence.bright_features(field), options)
 

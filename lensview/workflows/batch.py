@@ -1,45 +1,46 @@
 """Spread work over processes, with progress and cancellation."""
 
-import os
-import signal
 import threading
-import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 from typing import Any, Self, TypeVar
 
 from lensview.model.errors import Cancelled, LensviewError
+from lensview.workflows.pools import DaskPool, LocalPool
 
 T = TypeVar("T")
+Chunk = list[Any]
 Report = Callable[[str, int, int], None]  # stage, done, total
 
 _WORTH_PROCESSES = 60  # stamps; fewer are done before processes could start
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Workers:
-    """Processes that start when they are first needed, and stop on leaving a `with` block."""
+    """Processes that start when they are first needed, and stop on leaving a `with` block.
+
+    With a `scheduler` they are Dask's. `polite` ones give way to the window.
+    """
 
     def __init__(
-        self, jobs: int | None = None, *, report: Report | None = None, polite: bool = False
+        self,
+        jobs: int | None = None,
+        *,
+        scheduler: str | None = None,
+        report: Report | None = None,
+        polite: bool = False,
     ) -> None:
-        """`polite` workers give way to the window."""
-        import loky  # not before it is needed: the window is waiting
-
-        self.jobs = jobs or loky.cpu_count()
         self.report: Report = report or (lambda stage, done, total: None)
         self._polite = polite
         self._cancelled = threading.Event()
-        self._pool: Any = None
+        self._pool = DaskPool(scheduler) if scheduler else LocalPool(jobs, polite=polite)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool is not None:
-            self._pool.shutdown(kill_workers=True)
-            self._pool = None
+        self._pool.close()
 
     def cancel(self) -> None:
         """Make the running work raise `Cancelled`. Any thread may call this."""
@@ -49,91 +50,98 @@ class Workers:
         if self._cancelled.is_set():
             raise Cancelled
 
+    def chunks_of(self, items: Iterable[T], total: int) -> Iterator[list[T]]:
+        """Small enough to share the work evenly, and large enough to be worth sending."""
+        return in_chunks(items, min(max(total // (40 * self._pool.size), 20), 250))
+
     def call(self, function: Callable[..., T], *arguments: object) -> T:
         """Run one heavy step, away from this process if there are others."""
-        calls = [arguments]
-        ((_, result),) = (
-            self._pooled(function, calls) if self._pool else self._here(function, calls)
-        )
-        return result
+        run = self._pooled if self._pool.is_running else self._here
+        ((_, result),) = run(_applied, [[(function, arguments)]], (), None)
+        outcome: T = result
+        return outcome
 
     def map(
         self,
         stage: str,
         function: Callable[..., T],
-        chunks: Iterable[list[Any]],
+        chunks: Iterable[Chunk],
         total: int,
         *shared: object,
         is_heavy: bool = False,
-    ) -> Iterator[tuple[list[Any], T]]:
+        if_fatal: Callable[[Chunk], T] | None = None,
+    ) -> Iterator[tuple[Chunk, T]]:
         """Yield each chunk with ``function(chunk, *shared)``, in any order and bounded memory.
 
-        Small jobs run here, unless they are `is_heavy`: sep would freeze the window.
+        Small jobs run here, unless they are `is_heavy`: sep would freeze the window. `if_fatal`
+        gives the result for one item that kills every worker that it is given to.
         """
-        calls = ((chunk, *shared) for chunk in chunks)
-        alone = not self._pool and (
-            total < _WORTH_PROCESSES or (self.jobs == 1 and not self._polite)
-        )
-        alone &= not (is_heavy and (self._polite or (total > 2 and self.jobs > 1)))
+        is_large = total > (2 * (not self._polite) if is_heavy else _WORTH_PROCESSES)
+        is_pooled = self._pool.is_running or (is_large and (self._pool.size > 1 or self._polite))
         done = 0
         self.report(stage, done, total)
-        for (chunk, *_), result in (self._here if alone else self._pooled)(function, calls):
+        for chunk, result in (self._pooled if is_pooled else self._here)(
+            function, chunks, shared, if_fatal
+        ):
             yield chunk, result
             done += len(chunk)
             self.report(stage, done, total)
 
     def _here(
-        self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]
-    ) -> Iterator[tuple[tuple[Any, ...], T]]:
+        self,
+        function: Callable[..., T],
+        chunks: Iterable[Chunk],
+        shared: tuple[object, ...],
+        _: object,
+    ) -> Iterator[tuple[Chunk, T]]:
         from threadpoolctl import threadpool_limits
 
         # One thread, as in the workers, so that rounding does not depend on where work ran.
         with threadpool_limits(1):
-            for arguments in calls:
+            for chunk in chunks:
                 self.check_cancelled()
-                yield arguments, function(*arguments)
+                yield chunk, function(chunk, *shared)
 
     def _pooled(
-        self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]
-    ) -> Iterator[tuple[tuple[Any, ...], T]]:
-        waiting = iter(calls)
-        running: dict[Future[T], tuple[Any, ...]] = {}
-        try:
-            while True:
-                self.check_cancelled()
-                for arguments in islice(waiting, 2 * self.jobs - len(running)):
-                    running[self._executor().submit(function, *arguments)] = arguments
-                if not running:
-                    return
-                for future in wait(running, 0.05, FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()
-        except BrokenExecutor as error:
-            raise LensviewError("a worker process died; try again with fewer --jobs") from error
+        self,
+        function: Callable[..., T],
+        chunks: Iterable[Chunk],
+        shared: tuple[object, ...],
+        if_fatal: Callable[[Chunk], T] | None,
+    ) -> Iterator[tuple[Chunk, T]]:
+        """After a worker dies, the chunks that were under way run one at a time, to find the cause."""
+        pool, waiting, sent = self._pool, iter(chunks), self._pool.share(shared)
+        running: dict[Future[T], tuple[Chunk, bool]] = {}  # with whether it runs alone
+        suspects: deque[Chunk] = deque()
+        while True:
+            self.check_cancelled()
+            if suspects and not running:
+                chunk = suspects.popleft()
+                running[pool.submit(function, chunk, *sent)] = chunk, True
+            elif not suspects and not any(alone for _, alone in running.values()):
+                for chunk in islice(waiting, max(2 * pool.size - len(running), 0)):
+                    running[pool.submit(function, chunk, *sent)] = chunk, False
+            if not running:
+                return
+            for future in wait(running, 0.05, FIRST_COMPLETED).done:
+                chunk, was_alone = running.pop(future)
+                if not pool.died_in(future):
+                    yield chunk, future.result()
+                elif not was_alone:
+                    suspects.append(chunk)
+                elif if_fatal is None:
+                    raise LensviewError(
+                        "a worker process keeps dying; if memory is short, use fewer --jobs"
+                    )
+                elif len(chunk) > 1:
+                    suspects += in_chunks(chunk, -(-len(chunk) // 2))
+                else:
+                    yield chunk, if_fatal(chunk)
 
-    def _executor(self) -> Executor:
-        import loky
 
-        if self._pool is None:
-            setup = os.getpid(), self._polite
-            self._pool = loky.ProcessPoolExecutor(
-                self.jobs, initializer=_prepare_worker, initargs=setup, env=_ONE_THREAD
-            )
-        executor: Executor = self._pool
-        return executor
-
-
-def _prepare_worker(parent: int, polite: bool) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if polite and hasattr(os, "nice"):
-        os.nice(10)
-
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    if os.name == "posix":
-        threading.Thread(target=end_with_parent, daemon=True).start()
+def _applied(calls: Chunk) -> Any:
+    ((function, arguments),) = calls
+    return function(*arguments)
 
 
 def in_chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -1,7 +1,8 @@
 """List the objects on survey tiles, with the measurements that a selection needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 
@@ -20,11 +21,14 @@ from lensview.model.stamp import Source
 from lensview.science.detection import Columns, are_stars, detect_sources
 from lensview.workflows.batch import Workers
 from lensview.workflows.identity import unique_names
+from lensview.workflows.resuming import cache_key, resumable_map
 from lensview.workflows.survey import Paths, open_survey
 
 BLOCK_PX, _MARGIN_PX = 1024, 96
 _SAME_OBJECT_PX = 3.0
 _MEASURED = ("mag", "radius_px", "ellipticity", "snr", "is_star")
+Strips = Sequence[tuple[int, int]]  # the tile's number, and the first row
+Detect = Callable[[Strips], Columns]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,7 @@ class Census:
 def take_census(
     paths: Paths,
     workers: Workers,
+    cache: Path,
     *,
     catalogue: Path | None = None,
     band: str = "",
@@ -68,10 +73,11 @@ def take_census(
     listed = read_table(catalogue) if catalogue else None
     objects = open_survey(paths, planes=planes, beside=False).objects
     tiles = [_facts(objects[row], band, zero_point) for row in range(len(objects))]
+    detect = partial(_detect, tiles, workers, cache)
     return (
-        _of_catalogue(tiles, listed, workers)
+        _of_catalogue(tiles, listed, detect)
         if listed is not None
-        else _of_detections(tiles, workers)
+        else _of_detections(tiles, detect)
     )
 
 
@@ -84,13 +90,13 @@ def _facts(source: Source, band: str, zero_point: float | None) -> TileFacts:
         return TileFacts(source, tile.shape, tile.sky, tile.band, zero_points, has_map, tile.unit)
 
 
-def _of_detections(tiles: list[TileFacts], workers: Workers) -> Census:
+def _of_detections(tiles: list[TileFacts], detect: Detect) -> Census:
     strips = [
         (number, top)
         for number, tile in enumerate(tiles)
         for top in range(0, tile.shape[0], BLOCK_PX)
     ]
-    found = _detect(tiles, strips, workers)
+    found = detect(strips)
     if not found:
         raise LensviewError("no source was detected; is this an image of the sky?")
     tile, x, y = found.pop("tile"), found["x"], found["y"]
@@ -128,7 +134,7 @@ def _of_detections(tiles: list[TileFacts], workers: Workers) -> Census:
     return Census(tiles, table, tile[kept], x[kept], y[kept], False, removed)
 
 
-def _of_catalogue(tiles: list[TileFacts], listed: Catalogue, workers: Workers) -> Census:
+def _of_catalogue(tiles: list[TileFacts], listed: Catalogue, detect: Detect) -> Census:
     tile, (x, y, depth) = np.zeros(len(listed), int), np.full((3, len(listed)), -1.0)
     for number, facts in enumerate(tiles):
         columns, rows = _pixels_of(listed, facts, is_only_tile=len(tiles) == 1)
@@ -151,7 +157,7 @@ def _of_catalogue(tiles: list[TileFacts], listed: Catalogue, workers: Workers) -
             )
         )
     )
-    found = _detect(tiles, strips, workers)
+    found = detect(strips)
     measured = {name: np.full(len(x), np.nan) for name in (*_MEASURED, *found) if name != "tile"}
     if found:
         places = np.column_stack([found["x"], found["y"], found.pop("tile") * 1e3])
@@ -188,13 +194,18 @@ def _pixels_of(listed: Catalogue, tile: TileFacts, *, is_only_tile: bool) -> tup
     raise LensviewError(f"{tile.source.id} has no WCS; give pixel positions, in columns x and y")
 
 
-def _detect(
-    tiles: Sequence[TileFacts], strips: Sequence[tuple[int, int]], workers: Workers
-) -> Columns:
+def _detect(tiles: Sequence[TileFacts], workers: Workers, cache: Path, strips: Strips) -> Columns:
+    def file_of(job: list[tuple[TileFacts, int, int]]) -> Path:
+        ((facts, top, _),) = job
+        return cache / f"sources-{cache_key(facts.source.signature, facts.band, top)}.npz"
+
     jobs = [[(tiles[number], top, number)] for number, top in strips]
-    done = workers.map("Detecting sources", _detect_in_strip, jobs, len(jobs), is_heavy=True)
-    pieces = [(job[2], job[1], piece) for (job,), blocks in done for piece in blocks]
-    pieces.sort(key=lambda entry: entry[:2])
+    done = resumable_map(
+        workers, "Detecting sources", _detect_in_strip, jobs, file_of, is_heavy=True
+    )
+    pieces = sorted(
+        ((job[2], job[1], piece) for (job,), piece in done if piece), key=lambda entry: entry[:2]
+    )
     by_tile = [
         _measurements(facts, _joined(mine))
         | {"tile": np.full(sum(len(piece["x"]) for piece in mine), number)}
@@ -228,7 +239,7 @@ def _measurements(tile: TileFacts, sources: Columns) -> Columns:
     return columns
 
 
-def _detect_in_strip(jobs: Sequence[tuple[TileFacts, int, int]]) -> list[Columns]:
+def _detect_in_strip(jobs: Sequence[tuple[TileFacts, int, int]]) -> Columns:
     """Blocks overlap, and each keeps the sources whose centres are its own."""
     ((facts, top, _),) = jobs
     first, last = max(top - _MARGIN_PX, 0), min(top + BLOCK_PX + _MARGIN_PX, facts.shape[0])
@@ -253,4 +264,4 @@ def _detect_in_strip(jobs: Sequence[tuple[TileFacts, int, int]]) -> list[Columns
             pieces.append(
                 {name: values[own] for name, values in (found | {"x": x, "y": y}).items()}
             )
-    return pieces
+    return _joined(pieces)

@@ -20,6 +20,7 @@ from lensview.workflows.census import BLOCK_PX, Census, TileFacts
 
 DEFAULT_SIDE_PX = 64
 LEAST_SNR = 30
+_LEAST_SKY_PX = 96  # a smaller square is mostly galaxy
 _PIXELS_PER_JOB = 12_000_000
 
 
@@ -131,7 +132,11 @@ def _cut(
 ) -> tuple[Floats, tuple[Floats, Floats | None]]:
     """The stamps; the noise of each one's sky; and their noise maps if the tile has any."""
     ((facts, _, left, top),) = jobs
-    first, last = max(int(top.min()), 0), min(int(top.max()) + side, facts.shape[0])
+    margin = max(_LEAST_SKY_PX - side, 0) // 2
+    first, last = (
+        max(int(top.min()) - margin, 0),
+        min(int(top.max()) + side + margin, facts.shape[0]),
+    )
     stamps = np.full((len(left), len(bands), side, side), np.nan, np.float32)
     sky_rms = np.full(stamps.shape[:2], np.nan, np.float32)
     maps = stamps.copy() if facts.has_noise_map else None
@@ -140,8 +145,11 @@ def _cut(
             image, rms = tile.rows(band, first, last)
             for number, corner in enumerate(zip(left, top - first, strict=True)):
                 at = number, bands.index(band)
-                stamps[at] = square = cut_square(image, *corner, side)
-                sky_rms[at] = rough_sigma(np.where(square == 0, np.nan, square))
+                stamps[at] = cut_square(image, *corner, side)
+                around = cut_square(
+                    image, corner[0] - margin, corner[1] - margin, side + 2 * margin
+                )
+                sky_rms[at] = rough_sigma(np.where(around == 0, np.nan, around))
                 if maps is not None:
                     maps[at] = sky_rms[at] if rms is None else cut_square(rms, *corner, side)
     return stamps, (sky_rms, maps)

@@ -1,10 +1,8 @@
 """From stamps to a ranked table."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -15,26 +13,10 @@ from lensview.model.results import COLUMNS, OK, Results
 from lensview.model.selection import Condition
 from lensview.workflows.batch import Workers
 from lensview.workflows.learn import learn_basis, stored_basis
+from lensview.workflows.resuming import cache_folder
 from lensview.workflows.scoring import Scoring
 from lensview.workflows.survey import Survey
 from lensview.workflows.thresholds import Thresholds
-
-
-@contextmanager
-def cache_folder(survey: Survey | None, output: Path | None = None) -> Iterator[Path]:
-    """The workspace's cache; or one beside `output`, which stays until the block succeeds.
-
-    So a command that was stopped, in any way, carries on when it is run again.
-    """
-    if survey and survey.workspace:
-        yield survey.workspace.cache
-    elif output:
-        folder = output.with_name(f".{output.name}.unfinished")
-        yield folder
-        shutil.rmtree(folder, ignore_errors=True)
-    else:
-        with TemporaryDirectory(prefix="lensview-") as scratch:
-            yield Path(scratch)
 
 
 @contextmanager
@@ -44,9 +26,9 @@ def scored(
     """A finished `Scoring`, whose cache lasts at least as long as the block."""
     if residuals:
         _check_residual_folder(survey, residuals)
-    with cache_folder(survey, output) as folder:
+    with cache_folder(survey.workspace, output) as folder:
         scoring = Scoring(survey, learn_basis(survey, workers, cache=folder), folder)
-        scoring.run(workers, residuals)
+        scoring.run(workers, residuals and residuals.resolve())
         yield scoring
 
 

@@ -1,6 +1,5 @@
 """Learn a PCA basis from a survey's galaxies."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,23 +11,19 @@ from lensview.io.basis_file import is_basis_file, load_basis, save_basis
 from lensview.io.stamps import read_stamp
 from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
-from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.errors import LensviewError
+from lensview.model.results import FATAL
 from lensview.model.settings import Settings
 from lensview.model.stamp import Objects, Source
 from lensview.science.basis import CleanGalaxy, build_basis, clean_galaxy, typical_photon_noise
 from lensview.science.frame import make_frame
 from lensview.science.published import published_basis
 from lensview.workflows.batch import Workers, in_chunks
+from lensview.workflows.resuming import cache_key
 from lensview.workflows.survey import Survey, open_survey
 
-# Raise this whenever the same input would give another result; it is part of every cache key.
-METHOD_VERSION = 1
 TRAINING_STAMPS = 600
 _PUBLISHED_TRAINING_STAMPS = 1000
-
-
-def cache_key(*parts: object) -> str:
-    return hashlib.sha256(repr((METHOD_VERSION, parts)).encode()).hexdigest()[:16]
 
 
 def learn_basis(
@@ -113,8 +108,11 @@ def _basis_path(folder: Path, name: str) -> Path:
 
 
 def _learn(sources: Sequence[Source], settings: Settings, workers: Workers) -> Basis:
+    def fatal(_: object) -> list[tuple[CleanGalaxy, Floats | None] | str]:
+        return [FATAL]
+
     chunks = workers.map(
-        "Learning the basis", _clean, in_chunks(sources, 20), len(sources), settings
+        "Learning the basis", _clean, in_chunks(sources, 20), len(sources), settings, if_fatal=fatal
     )
     outcomes = [outcome for _, cleaned in chunks for outcome in cleaned]
     usable = [outcome for outcome in outcomes if not isinstance(outcome, str)]
@@ -138,6 +136,6 @@ def _clean(
             outcomes.append(
                 (clean_galaxy(frame), frame.image if settings.recipe == "published" else None)
             )
-        except (BadStamp, ValueError, RuntimeError) as error:
+        except Exception as error:  # one odd stamp must not stop the rest
             outcomes.append(f"{source.id}: {error}")
     return outcomes

@@ -13,7 +13,7 @@ from lensview.io.stamps import read_stamp
 from lensview.model.analysis import Findings
 from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
-from lensview.model.errors import BadStamp
+from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.results import OK, Measurements, blank_rows
 from lensview.model.settings import Settings
 from lensview.model.stamp import Source, Stamp
@@ -73,8 +73,8 @@ def measure_sources(
             stamp = read_stamp(source, settings.band)
             batch.fingerprints[index] = stamp.fingerprint
             batch.put(index, measured := measure_stamp(stamp, basis, settings))
-        except BadStamp as error:
-            batch.statuses[index] = str(error)
+        except Exception as error:
+            batch.statuses[index] = cause_of(error)
             continue
         if residuals:
             cards: dict[str, Any] = {
@@ -85,6 +85,13 @@ def measure_sources(
                 residuals / file_name(stamp.id), measured.residual, stamp.sky, stamp.unit, **cards
             )
     return batch.finished()
+
+
+def cause_of(error: Exception) -> str:
+    """A status for whatever one stamp raised. An error that would meet every stamp is raised again."""
+    if isinstance(error, LensviewError) and not isinstance(error, BadStamp):
+        raise error
+    return str(error) if isinstance(error, BadStamp) else f"the analysis failed: {error!r}"
 
 
 class Batch:

@@ -8,14 +8,13 @@ import numpy as np
 from lensview.io.stamps import read_stamp
 from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
-from lensview.model.errors import BadStamp
 from lensview.model.results import Measurements
 from lensview.model.settings import Settings
 from lensview.model.stamp import Source, Stamp
 from lensview.science.frame import make_frame
 from lensview.science.simulation.arcs import ArcRecipe
 from lensview.science.simulation.painting import Brush, paint_arc
-from lensview.workflows.measure import Batch, measure_stamp
+from lensview.workflows.measure import Batch, cause_of, measure_stamp
 
 _USUAL_FWHM_PX = 2.5
 
@@ -54,6 +53,6 @@ def measure_painted(
             stamp, _, recipe = painted(host, brush_for(host, fwhm_px), seed)
             truth = {"painted_snr": recipe.snr, "painted_radius_px": recipe.einstein_radius_px}
             batch.put(index, measure_stamp(stamp, basis, settings), **truth)
-        except BadStamp as error:
-            batch.statuses[index] = str(error)
+        except Exception as error:
+            batch.statuses[index] = cause_of(error)
     return batch.finished()

@@ -15,11 +15,12 @@ from lensview.io.result_cache import ResultCache
 from lensview.model.arrays import Ints
 from lensview.model.basis import Basis
 from lensview.model.results import OK, Measurements, Results
+from lensview.model.stamp import Source
 from lensview.workflows.analyse import check_components
 from lensview.workflows.batch import Workers, in_chunks
-from lensview.workflows.learn import cache_key
 from lensview.workflows.measure import measure_sources
 from lensview.workflows.painting import fwhm_of, measure_painted, painted_signature
+from lensview.workflows.resuming import cache_key
 from lensview.workflows.survey import Survey
 from lensview.workflows.thresholds import lens_like_share
 
@@ -165,9 +166,11 @@ class Scoring:
         if residuals:
             results.done &= [(residuals / file_name(name)).exists() for name in objects.ids]
         missing = np.flatnonzero(~results.done).tolist()
-        chunks = in_chunks(map(objects.__getitem__, missing), 20 if len(missing) < 5000 else 100)
+        chunks = workers.chunks_of(map(objects.__getitem__, missing), len(missing))
         shared = self.basis, self.survey.settings, residuals
-        for _, batch in workers.map("Scoring", measure_sources, chunks, len(missing), *shared):
+        for _, batch in workers.map(
+            "Scoring", measure_sources, chunks, len(missing), *shared, if_fatal=_fatal
+        ):
             results.fill(objects.rows_with(batch.signatures)[0], batch)
             for cache in filter(None, (self._cache, written)):
                 cache.add(batch)
@@ -179,6 +182,10 @@ class Scoring:
         for group in in_chunks((entry for entry in self.batches() if len(entry[0])), 200):
             rows, batches = zip(*group, strict=True)
             yield np.concatenate(rows), Measurements.joined(batches)
+
+
+def _fatal(sources: Sequence[Source]) -> Measurements:
+    return Measurements.of_fatal(sources[0].signature, len(built_in_scorer()["mean"]))
 
 
 def _in_fixed_order(batches: Sequence[Measurements]) -> Measurements:

@@ -11,16 +11,16 @@ from lensview.io.result_cache import ResultCache
 from lensview.io.stamps import read_stamp
 from lensview.model.arrays import Floats, Ints
 from lensview.model.basis import Basis
-from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.errors import LensviewError
 from lensview.model.results import OK, Measurements, Results, blank_rows
 from lensview.model.settings import Settings
 from lensview.model.shapes import ShapeOptions, Tree
 from lensview.model.stamp import Source
 from lensview.science import clustering
 from lensview.science.shape_vectors import feature_space, vector_length, vector_of
-from lensview.workflows.batch import Workers, in_chunks
-from lensview.workflows.learn import cache_key
-from lensview.workflows.measure import measure_stamp
+from lensview.workflows.batch import Workers
+from lensview.workflows.measure import cause_of, measure_stamp
+from lensview.workflows.resuming import cache_key
 from lensview.workflows.survey import Survey
 
 _MOST_VECTOR_BYTES = 2**30
@@ -125,9 +125,16 @@ def shape_space(
     for batch in cache:
         take(batch, batch.statuses == OK)
     missing = rows[~results.done].tolist()
-    chunks = in_chunks((survey.objects[row] for row in missing), 20 if len(missing) < 5000 else 100)
+    chunks = workers.chunks_of(map(survey.objects.__getitem__, missing), len(missing))
     for _, batch in workers.map(
-        "Measuring shapes", _measure, chunks, len(missing), basis, settings, per_stamp
+        "Measuring shapes",
+        _measure,
+        chunks,
+        len(missing),
+        basis,
+        settings,
+        per_stamp,
+        if_fatal=lambda chunk: Measurements.of_fatal(chunk[0].signature, length),
     ):
         cache.add(batch)
         take(batch)
@@ -169,10 +176,10 @@ def _measure(
         try:
             stamp = read_stamp(source, settings.band)
             measured = measure_stamp(stamp, basis, settings)
-        except BadStamp as error:
-            statuses[index] = str(error)
+            vectors[index] = vector_of(stamp.image, measured.scene, options)
+        except Exception as error:
+            statuses[index] = cause_of(error)
             continue
-        vectors[index] = vector_of(stamp.image, measured.scene, options)
         for name, value in measured.values.items():
             values[name][index] = value
     signatures = np.array([source.signature for source in sources], np.uint64)

@@ -28,6 +28,7 @@ from lensview.workflows.analyse import subtract
 from lensview.workflows.batch import Workers, in_chunks
 from lensview.workflows.learn import learn_basis
 from lensview.workflows.outcome import Outcome, catalogue_columns
+from lensview.workflows.resuming import cache_folder, cache_key, resumable_map
 
 _PIXELS_PER_JOB = 2_000_000
 _PLANES = ("images", "residuals", "noise")
@@ -75,17 +76,19 @@ def export_training_set(
     sides = assign_splits(columns["grade"].tolist(), _tied(outcome, rows, outlines), shares, seed)
     basis = learn_basis(survey, workers)
 
-    with writing_stack(path, bands) as file:
-        stacks = [add_images(file, name, (len(rows), *size)) for name in _PLANES]
-        jobs = in_chunks(
-            enumerate(survey.objects[row] for row in rows.tolist()),
-            int(np.clip(_PIXELS_PER_JOB // math.prod(size), 1, 20)),
-        )
-        for job, planes in workers.map(
-            "Subtracting", _planes, jobs, len(rows), basis, survey.settings, bands, size
+    def file_of(job: list[tuple[int, Source]]) -> Path:
+        signatures = [source.signature for _, source in job]
+        return cache / f"{cache_key(signatures, basis.name, survey.settings, bands, size)}.npz"
+
+    per_job = min(max(_PIXELS_PER_JOB // math.prod(size), 1), 20)
+    jobs = list(in_chunks(enumerate(survey.objects[row] for row in rows.tolist()), per_job))
+    with cache_folder(None, path) as cache, writing_stack(path, bands) as file:
+        stacks = {name: add_images(file, name, (len(rows), *size)) for name in _PLANES}
+        for job, planes in resumable_map(
+            workers, "Subtracting", _planes, jobs, file_of, basis, survey.settings, bands, size
         ):
-            for stack, values in zip(stacks, planes, strict=True):
-                stack[job[0][0] : job[0][0] + len(job)] = values
+            for name, stack in stacks.items():
+                stack[job[0][0] : job[0][0] + len(job)] = planes[name]
         top = {
             name: columns.pop(name) for name in ("id", "ra", "dec", "grade", "source", "mean_vote")
         }
@@ -108,7 +111,7 @@ def export_training_set(
 
 def _tied(outcome: Outcome, rows: Ints, outlines: Sequence[_Outline]) -> Ints:
     """Objects with the same pixels, or whose stamps may overlap on the sky or on their tile."""
-    reach_px = np.array([np.hypot(*each.shape) / 2 for each in outlines])
+    reach_px = np.array([math.hypot(*each.shape) / 2 for each in outlines])
     # Where only the position is known, a pixel is taken to be as large as any survey's.
     arcsec = np.nan_to_num([each.pixel_arcsec for each in outlines], nan=0.4)
     on_sky = unit_vectors(*np.array([each.position for each in outlines]).T)
@@ -173,13 +176,13 @@ def _planes(
     settings: Settings,
     bands: list[str],
     size: tuple[int, ...],
-) -> Floats:
+) -> dict[str, Floats]:
     """`_PLANES`, each as (object, band, y, x): centred, on the analysed band's grid, NaN for none."""
     planes = np.full((len(_PLANES), len(jobs), *size), np.nan, np.float32)
     for number, (_, source) in enumerate(jobs):
         stamp = read_stamp(source, settings.band)
         shape = stamp.image.shape
-        top, left = (np.array(size[1:]) - shape) // 2
+        top, left = (np.array(size[1:]) - np.array(shape)) // 2
         own = planes[:, number, :, top : top + shape[0], left : left + shape[1]]
         own[0, bands.index(stamp.band)] = stamp.image
         try:
@@ -195,10 +198,8 @@ def _planes(
                 (other,) = read_stamps(source, [name])
                 grid = GridMap.between(stamp, other)
                 own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
-                fitted, weight = (
-                    other_band(stamp, subtraction, other),
-                    make_frame(other.image, other.rms).weight,
+                fitted = other_band(stamp, subtraction, other)
+                own[1:, bands.index(name)] = (
+                    np.array([fitted.residual, fitted.noise]) * fitted.sigma
                 )
-                noise = grid.onto_main(np.where(weight > 0, weight, np.nan) ** -0.5, shape)
-                own[1:, bands.index(name)] = np.array([fitted.residual, noise]) * fitted.sigma
-    return planes
+    return dict(zip(_PLANES, planes, strict=True))

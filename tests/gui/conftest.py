@@ -28,11 +28,20 @@ class User:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
 
     def hit(self, key):
+        if not self.window.isActiveWindow():  # with no window manager, a dialog keeps the focus
+            self.window.activateWindow()
+            self.until(self.window.isActiveWindow)
         QTest.keySequence(self.window.windowHandle(), QKeySequence(key))
 
     def press(self, *keys):
         for key in keys:
             self.hit(key)
+            self.settle()
+
+    def settle(self):
+        if self.window.page == "mosaic":
+            self.until(lambda: self.desk.mosaic.is_seen and self.desk.mosaic.is_idle)
+        else:
             self.until(lambda: self.viewer.seen_at and self.viewer.is_idle)
 
     def wait_for_scores(self):
@@ -48,8 +57,10 @@ def own_settings(own_home, qapp):
 
 @pytest.fixture
 def sit_down(qtbot):
-    def sit(path, name="ana", **options):
-        desk = Desk(Grader(open_survey(path, for_grading=True, **options), name))
+    def sit(path, name="ana", preferences=None, **options):
+        desk = Desk(
+            Grader(open_survey(path, for_grading=True, **options), name, **preferences or {})
+        )
         qtbot.addWidget(desk.window)
         with qtbot.waitActive(desk.window):
             desk.window.show()

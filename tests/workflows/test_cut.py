@@ -41,7 +41,7 @@ def test_galaxies_are_cut_once_and_stars_are_not(tmp_path, tile, capsys):
     assert "-12 removed: stars" in capsys.readouterr().out
     assert survey[0].bands == ("g", "r")
     with h5py.File(tmp_path / "s.h5") as file:
-        assert file["sky_rms"][:] == pytest.approx(1, abs=0.35)
+        assert file["sky_rms"][:] == pytest.approx(1, abs=0.15)
         assert sorted(file["catalogue/g-r"])[:2] == pytest.approx([-2.5 * np.log10(3), 0], abs=0.1)
 
 
@@ -95,7 +95,7 @@ def test_catalogue_positions_on_off_and_at_the_edge(tmp_path, tile, capsys, side
 def test_an_empty_selection_writes_nothing(tmp_path, tile, capsys):
     assert main(["cut", *map(str, tile), "-o", str(tmp_path / "s.h5"), "--mag", "1", "2"]) == 1
     assert "keeps nothing" in capsys.readouterr().err
-    assert sorted(tmp_path.iterdir()) == tile
+    assert sorted(tmp_path.glob("[!.]*")) == tile
 
 
 def test_names_from_positions():

@@ -31,7 +31,7 @@ def test_the_adapted_score_finds_the_lenses_and_repeats(field):
     assert area_under_curve(scores, is_lens == 1) > 0.93
     built_in = lensview.find(field / "w", scorer="built-in")
     assert not np.allclose(built_in["score"], scores)
-    (final,) = (field / "w/cache").glob("*/*.npy")
+    (final,) = (field / "w/cache").glob("*/*.scores")
     final.unlink()
     np.testing.assert_allclose(lensview.find(field / "w")["score"], scores, rtol=1e-6)
 

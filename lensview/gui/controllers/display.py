@@ -205,7 +205,7 @@ class Display(QObject):
             )
         elif other := view.bands.get(view.request.also):
             panel.show_picture(
-                *self._about_zero(other.residual),
+                *self._about_zero(other.significance),
                 replace(legend, title="Residual", note=view.request.also),
             )
         else:

@@ -111,7 +111,9 @@ def _fits_container(hdus: fits.HDUList, path: Path) -> Container:
     arrays = []
     for number, hdu in enumerate(hdus):
         if hdu.is_image and len(shape := tuple(hdu.shape)) >= 2 and min(shape) > 0:
-            name = "" if hdu.name in ("PRIMARY", "COMPRESSED_IMAGE") else hdu.name
+            name = (
+                "" if hdu.name in ("PRIMARY", "COMPRESSED_IMAGE") else card(hdu.header, "EXTNAME")
+            )
             bands = _band_names(hdu.header, shape) or _band_names(hdus[0].header, shape)
             if number and not hdus[0].shape:
                 _inherit(hdu.header, hdus[0].header)

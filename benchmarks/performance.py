@@ -1,0 +1,34 @@
+"""Measure lensview's speed and memory, each beside its baseline.
+
+    xvfb-run -s "-screen 0 1366x768x24" python benchmarks/performance.py WORK [PART ...] [--stamps N]
+
+Large sets are a small simulated one, repeated under other ids. WORK keeps them.
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import batches
+import window
+
+PARTS = {
+    "core": lambda work, _: batches.one_core(work),
+    "scaling": batches.scaling,
+    "tile": lambda work, _: batches.tile(work),
+    "basis": lambda work, _: window.basis(work),
+    "window": lambda work, _: window.everyday(work),
+    "endurance": lambda work, _: window.endurance(work),
+    "million": lambda work, _: window.million(work),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("--stamps", type=int, default=10_000, help="the smaller set of the scaling")
+    options = parser.parse_intermixed_args()
+    for part in options.parts:
+        PARTS[part](options.work.resolve(), options.stamps)

@@ -1,0 +1,167 @@
+"""What the window benchmarks do, inside the application. Each prints its figures as JSON."""
+
+import json
+import os
+import time
+from statistics import median, quantiles
+
+from driver import Script, press
+
+_LOOK_S = 0.25  # between grades; a fast grader takes a second
+
+
+def _since_launch() -> float:
+    return time.time() - float(os.environ["LAUNCHED"])
+
+
+def _milliseconds(start: float) -> float:
+    return 1000 * (time.perf_counter() - start)
+
+
+def _finish(desk, figures: dict[str, float]) -> None:
+    print(json.dumps(figures))
+    desk.window.close()
+
+
+def _bare_painting() -> float:
+    """Four pyqtgraph images and a curve, with nothing else to do."""
+    import numpy as np
+    import pyqtgraph as pg
+    from PyQt6.QtWidgets import QApplication
+
+    view, rng, times = (
+        pg.GraphicsLayoutWidget(show=True, size=(1080, 560)),
+        np.random.default_rng(0),
+        [],
+    )
+    images = [pg.ImageItem() for _ in range(4)]
+    for image in images:
+        box = view.addViewBox(lockAspect=True)
+        box.addItem(image)
+        box.setRange(xRange=(0, 128), yRange=(0, 128))
+    plot = view.addPlot(1, 0, colspan=4)
+    plot.setRange(xRange=(0, 128), yRange=(-4, 4))
+    curve = plot.plot()
+    for data in rng.standard_normal((60, 4, 128, 128), np.float32):
+        start = time.perf_counter()
+        for image, pixels in zip(images, data, strict=True):
+            image.setImage(pixels, levels=(-3, 3))
+        curve.setData(data[0, 0])
+        for _ in range(2):
+            QApplication.processEvents()
+        times.append(_milliseconds(start))
+    view.close()
+    return median(times)
+
+
+def everyday(desk) -> Script:
+    """Scoring runs behind all of this. A step ends when the event loop turns after its painting."""
+    window, viewer = desk.window, desk.viewer
+    residuals, finished = [], []
+    window.panels.residual.painted.connect(lambda: residuals.append(viewer.view.residual))
+    window.panels.denoised.painted.connect(lambda: finished.append(viewer.view.detection))
+    yield lambda: viewer.seen_at
+    figures = {"first picture (s)": _since_launch()}
+    yield lambda: residuals and residuals[-1]
+    figures["first residual (s)"] = _since_launch()
+    window.activateWindow()
+    yield 1.0
+
+    times = []
+    for _ in range(100):
+        yield lambda: viewer.seen_at
+        entry, start = viewer.entry, time.perf_counter()
+        press(desk, "4")
+        yield (
+            lambda entry=entry: (
+                viewer.entry != entry
+                and viewer.view.detection
+                and finished[-1] is viewer.view.detection
+            )
+        )
+        times.append(_milliseconds(start))
+        yield _LOOK_S
+    figures |= {
+        "grade and advance, median (ms)": median(times),
+        "grade and advance, p99 (ms)": quantiles(times, n=100)[-1],
+    }
+
+    slider, times = window.components.slider, []
+    for _ in range(40):
+        start = time.perf_counter()
+        slider.setValue(count := slider.value() % 32 + 1)
+        yield lambda count=count: residuals[-1].components == count
+        times.append(_milliseconds(start))
+        yield 0.06
+    figures["slider step to residual and q, median (ms)"] = median(times)
+
+    residuals.clear(), finished.clear()
+    start = time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < 3:
+        slider.setValue(int(elapsed * 120) % 32 + 1)
+        yield 0.004
+    figures["dragging: residual and q (frames/s)"] = len(set(residuals)) / elapsed
+    figures["dragging: all panels (frames/s)"] = len(set(finished) - {None}) / elapsed
+    figures["bare painting, median (ms)"] = _bare_painting()
+
+    desk.grader.preferences.mosaic_size, times = 100, []
+    window.commands["mosaic"].trigger()
+    painted = []
+    window.mosaic.grid.painted.connect(lambda: painted.append(desk.mosaic.start))
+    for _ in range(3):
+        yield lambda: desk.mosaic.is_seen and desk.mosaic.is_idle
+        page, start = desk.mosaic.start, time.perf_counter()
+        desk.mosaic.confirm()
+        yield lambda page=page: painted[-1] > page
+        times.append(_milliseconds(start))
+    _finish(desk, figures | {"confirm, and a prefetched page of 100 (ms)": median(times)})
+
+
+def endurance(desk) -> Script:
+    """As fast as the window can paint, on originals; the least look is waived."""
+    import resource
+
+    from PyQt6.QtWidgets import QApplication
+
+    yield lambda: desk.viewer.seen_at
+    desk.scoring.close()
+    desk.viewer.show(0, [])
+    times, memory = [], []
+    for _ in range(10_000):
+        yield lambda: desk.viewer.view.stamp
+        desk.viewer.seen_at, start = time.monotonic(), time.perf_counter()
+        desk.grading.grade("X")
+        QApplication.processEvents()
+        times.append(_milliseconds(start))
+        memory.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)
+    figures = {
+        "first 100, median (ms)": median(times[:100]),
+        "last 100, median (ms)": median(times[-100:]),
+    }
+    _finish(
+        desk,
+        figures | {"memory after 100 (MB)": memory[100], "memory after 10,000 (MB)": memory[-1]},
+    )
+
+
+def million(desk) -> Script:
+    yield lambda: desk.viewer.seen_at
+    figures = {"first picture (s)": _since_launch()}
+    desk.scoring.close()
+    import numpy as np
+
+    desk.scoring.results.values["score"] = np.random.default_rng(0).normal(
+        size=len(desk.grader.survey)
+    )
+    for name, step in {
+        "sort by score (s)": lambda: desk.ordering.sort("score", descending=True),
+        "filter by score (s)": lambda: desk.ordering.set_filter("score>1"),
+        "filter by grade (s)": lambda: desk.ordering.set_filter("grade=A"),
+        "sort by grade (s)": lambda: desk.ordering.sort("grade", descending=False, text=""),
+        "sort by id (s)": lambda: desk.ordering.sort("id", descending=False),
+    }.items():
+        start = time.perf_counter()
+        step()
+        figures[name] = time.perf_counter() - start
+        yield 0.2
+    _finish(desk, figures)

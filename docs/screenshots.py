@@ -1,0 +1,57 @@
+"""Take the manual's pictures, on the simulated demo.
+
+xvfb-run -s "-screen 0 1366x768x24" python docs/screenshots.py
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+DOCS = Path(__file__).resolve().parent
+sys.path.insert(0, str(DOCS.parent / "benchmarks"))
+
+from driver import Script, drive  # noqa: E402
+
+
+def save(desk, name: str) -> None:
+    from PyQt6.QtGui import QImage
+
+    desk.window.status.say("")
+    picture = desk.window.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
+    picture.save(str(DOCS / "images" / f"{name}.png"), quality=0)
+
+
+def script(desk) -> Script:
+    act, mosaic = desk.window.commands, desk.mosaic
+    desk.window.resize(1366, 730)
+    yield lambda: desk.scoring.is_complete
+    act["sort by score"].trigger()
+    for grade in "AABA":
+        yield lambda: desk.viewer.seen_at
+        desk.grading.grade(grade)
+    act["zoom in"].trigger()
+    yield 1.0
+    save(desk, "window")
+    act["colour"].trigger()
+    act["persistence"].trigger()
+    yield 3.0
+    save(desk, "colour")
+    desk.ordering.sort("#", descending=False)
+    act["mosaic"].trigger()
+    yield lambda: mosaic.is_seen
+    for tile in (0, 3, 6, 10, 13):
+        mosaic.mark(tile, "lens")
+    save(desk, "mosaic")
+    act["cluster"].trigger()
+    desk.shapes.dendrogram.chosen.emit(4)
+    yield lambda: mosaic.is_seen
+    save(desk, "clusters")
+    desk.window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"XDG_CONFIG_HOME": home, "XDG_DATA_HOME": home}
+        (DOCS / "images").mkdir(exist_ok=True)
+        sys.exit(drive(script, ["demo", "--grader", "ana", "-w", f"{home}/workspace"]))

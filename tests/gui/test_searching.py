@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+from astropy.io import fits
+from PyQt6.QtGui import QDesktopServices
+from PyQt6.QtWidgets import QApplication, QFileDialog, QInputDialog
+from skies import read_csv, write_colour_stamps
+
+from lensview.gui.app import Shell
+from lensview.gui.controllers import exchange, sharing, teamwork
+from lensview.gui.opening import OpenRequest
+from lensview.gui.widgets.figure_dialog import FigureDialog
+
+
+def listed(user):
+    return [user.desk.grader.survey.ids[row] for row in user.desk.ordering.model.order]
+
+
+def test_filter_and_sort_by_any_column(sit_down, stamps, tmp_path):
+    (tmp_path / "c.csv").write_text(
+        "name;z;kind\n" + "".join(f"g{n};0,{9 - n};{'ab'[n % 2]}\n" for n in range(7))
+    )
+    user = sit_down(stamps, catalogue=tmp_path / "c.csv").wait_for_scores()
+    user.press("1", "Ctrl+3", "2", "4")
+    for text, expected in (
+        ("grade=a,B", "01"),
+        ("tag=ring", "1"),
+        ("grade= z < 0.55 kind=a", "46"),
+        ("G3", "3"),
+        ("nope>1", "3"),
+    ):
+        user.desk.ordering.set_filter(text)
+        assert listed(user) == [f"g{n}" for n in expected]
+    assert "no nope column" in user.window.status.hint.text()
+    user.desk.ordering.sort("z", descending=False, text="")
+    assert listed(user) == [f"g{n}" for n in "65432107"]
+
+
+def test_colour_and_flipping_bands(sit_down, tmp_path):
+    user = sit_down(write_colour_stamps(tmp_path / "s")).wait_for_scores()
+    panels = user.window.panels
+    user.press("V", "End")
+    red, _, blue = panels.residual.picture.image[29, 48]
+    assert (panels.residual.legend.title, blue > 1.5 * red) == ("Colour residual", True)
+    user.press("F", "1")
+    assert (panels.original.legend.note, user.book.label("c2").band) == ("i", "i")
+    user.press("F", "F")
+    assert (panels.original.legend.note, panels.original.picture.image.ndim) == ("r", 2)
+
+
+def test_the_analysed_band_belongs_to_the_grader(sit_down, tmp_path, monkeypatch):
+    user = sit_down(write_colour_stamps(tmp_path / "s")).wait_for_scores()
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("i", True))
+    user.window.commands["band"].trigger()
+    assert user.wait_for_scores().viewer.view.stamp.band == "i"
+    user.window.close()
+    assert [sit_down(tmp_path / "s", name).viewer.view.stamp.band for name in ("ana", "ben")] == [
+        "i",
+        "r",
+    ]
+
+
+def test_blind_grading_hides_what_it_should_and_tests_stay_apart(sit_down, stamps, vote):
+    vote(stamps, "ben", **{f"g{n}": "C" for n in range(8)})
+    user = sit_down(
+        stamps, preferences={"is_blind": True}, repeat_share=0.4, painted_share=0.4
+    ).wait_for_scores()
+    roster, shown = user.desk.grader.roster, {}
+    for _ in range(len(roster)):
+        window = user.window
+        assert (
+            window.heading.text().startswith("Object")
+            and not window.findings.text() + window.others.text()
+        )
+        shown[user.viewer.view.request.key] = user.viewer.view.stamp.image
+        user.press("1")
+    assert len(user.grades) == 8 and user.book.ledgers["repeats"]
+    name = next(iter(user.book.ledgers["painted"]))
+    assert (shown[name, "painted"] - shown[name, "grades"]).sum() > 50
+    assert user.window.status.counts.text().startswith(f"{len(roster)} of {len(roster)}")
+    assert not user.window.commands["copy id"].isEnabled()
+
+
+def test_two_graders_at_once_and_their_disagreements(sit_down, stamps):
+    ben = sit_down(stamps, "ben")
+    ben.press("1", "2", "1")
+    ana = sit_down(stamps)
+    ana.press("1", "3", "4")
+    ana.window.commands["disagreements"].trigger()
+    assert listed(ana) == ["g2", "g1"]
+    ana.until(lambda: ana.window.others.text() == "ben: A")
+
+
+def test_an_edited_scheme_takes_over_its_keys(stamps, qtbot, monkeypatch):
+    def edit(dialog):
+        dialog.grades.item(0, 0).setText("Lens")
+        dialog.grades.item(0, 2).setText("j")
+        dialog.accept()
+        return True
+
+    monkeypatch.setattr(teamwork.SchemeDialog, "exec", edit)
+    shell = Shell("ana")
+    shell.open(OpenRequest((stamps,)))
+    first = shell.desk
+    first.window.commands["scheme"].trigger()
+    qtbot.waitUntil(lambda: shell.desk is not first, timeout=60_000)
+    qtbot.addWidget(shell.window)
+    keys = {
+        name: [key.toString() for key in shell.window.commands[name].shortcuts()]
+        for name in ("grade Lens", "next")
+    }
+    assert keys == {"grade Lens": ["J"], "next": ["Right", "Down", "PgDown"]}
+
+
+def test_re_ranking_leaves_the_score_alone(user):
+    scores = user.desk.scoring.results.values["score"].copy()
+    user.press("4", "4", "1", "3", "3", "J", "4", "Ctrl+Shift+R")
+    assert (user.current, listed(user)[:2]) == ("g5", ["g5", "g7"])
+    np.testing.assert_array_equal(user.desk.scoring.results.values["score"], scores)
+    user.window.commands["progress"].trigger()
+    assert user.window.findChild(FigureDialog).isVisible()
+
+
+def test_copying_links_and_ds9(user, monkeypatch):
+    sent = []
+    monkeypatch.setattr(
+        QDesktopServices, "openUrl", lambda url: not sent.append(bytes(url.toEncoded()).decode())
+    )
+    monkeypatch.setattr(sharing, "send_to_ds9", sent.append)
+    for key, expected in (("C", "g0"), ("Ctrl+C", "150.000000 +2.000000")):
+        user.press(key)
+        assert QApplication.clipboard().text() == expected
+    for action in ("ESASky", "ds9"):
+        user.window.commands[action].trigger()
+    assert sent[0] == "https://sky.esa.int/esasky/?target=150.000000%202.000000&fov=0.02"
+    assert fits.getdata(sent[1], "RESIDUAL").std() == pytest.approx(1, abs=0.05)
+
+
+def test_import_export_and_figures_from_the_window(user, tmp_path, monkeypatch):
+    (tmp_path / "in.csv").write_text("id,grade,comment\ng0,B,<b>=1+1</b>\n")
+    monkeypatch.setattr(
+        QFileDialog, "getOpenFileNames", lambda *_: ([str(tmp_path / "in.csv")], "")
+    )
+    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (3, True))
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("pair", True))
+    monkeypatch.setattr(exchange, "tell", lambda *_, **__: None)
+    for module in (exchange, sharing):
+        monkeypatch.setattr(module, "ask_where_to_save", lambda _, __, name, *___: tmp_path / name)
+    for action in ("import", "export", "export training set", "contact sheet", "save panels"):
+        user.window.commands[action].trigger()
+    assert user.window.grade_bar.comment.text() == "<b>=1+1</b>"
+    assert [(row["id"], row["grade_ana"]) for row in read_csv(tmp_path / "catalogue.csv")] == [
+        ("g0", "B")
+    ]
+    assert all(
+        (tmp_path / name).stat().st_size > 10_000
+        for name in ("training.h5", "candidates.pdf", "g0.png")
+    )
