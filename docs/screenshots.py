@@ -44,7 +44,8 @@ def script(desk) -> Script:
         mosaic.mark(tile, "lens")
     save(desk, "mosaic")
     act["cluster"].trigger()
-    desk.shapes.dendrogram.chosen.emit(4)
+    rings = max(desk.shapes.grouping.summary([""] * 120), key=lambda row: row["coverage_deg"])
+    desk.shapes.dendrogram.chosen.emit(rings["cluster"])
     yield lambda: mosaic.is_seen
     save(desk, "clusters")
     desk.window.close()

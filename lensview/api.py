@@ -1,4 +1,4 @@
-"""The steps of the command line, for scripts and notebooks. docs/python.md has examples."""
+"""The steps of the command line, for scripts and notebooks. docs/commands.md has examples."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

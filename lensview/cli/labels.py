@@ -37,6 +37,7 @@ class Import(common.Command):
         common.add_survey_options(parser, paths=1)
         add = parser.add_argument
         add("tables", nargs="+", type=Path, metavar="TABLE")
+        add("--grade", metavar="COLUMN", help="default: grade, classification, label or class")
         add("--map", action="append", default=[], metavar="OLD=NEW", help="translate a grade")
         add(
             "--score",
@@ -65,6 +66,7 @@ class Import(common.Command):
             choices = {
                 "grader": options.grader,
                 "renames": _pairs(options.map),
+                "grade": options.grade,
                 "scores": options.score,
             }
             plan = plan_import(survey, options.tables, matcher, **choices)

@@ -26,9 +26,10 @@ def grader_in_name(path: Path) -> str | None:
     return (match[1] or match[2]) if match else None
 
 
-def grade_entries(table: Catalogue, scheme: Scheme, renames: Mapping[str, str]) -> list[Entry]:
+def grade_entries(
+    table: Catalogue, scheme: Scheme, renames: Mapping[str, str], column: str | None
+) -> list[Entry]:
     """A grade that the scheme does not know is kept as it is, unless `renames` translates it."""
-    column = table.find(GRADE_COLUMNS)
     if column is None:
         return []
     seconds = np.full(len(table), np.nan)

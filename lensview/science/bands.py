@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -83,8 +84,7 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
     )
     blur_px = _relative_blur(subtraction, mapping.onto_main(frame.image, shape))
     # Light that was masked spreads further through a wider PSF, but the core must stay in the fit.
-    x, y = pixel_axes(shape)
-    core = np.hypot(x - subtraction.centre[0], y - subtraction.centre[1]) < 1.5 + max(blur_px, 0)
+    core = _within(subtraction, 1.5 + max(blur_px, 0))
     mask = ndimage.gaussian_filter(subtraction.mask.astype(np.float32), max(blur_px, 0)) * ~core
     row, column = np.clip(
         mapping.matrix @ subtraction.centre[::-1] + mapping.offset,
@@ -101,15 +101,28 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
     original, residual, noise, galaxy = (
         mapping.onto_main(image, shape) for image in (original, residual, noise, galaxy)
     )
-    sigma = frame.sigma * mapping.area
-    return BandImages(
-        original,
-        residual,
-        noise,
-        sigma,
-        blur_px,
-        float(np.nansum(galaxy[subtraction.aperture])) * sigma,
+    sigma, flux = frame.sigma * mapping.area, float(np.nansum(galaxy[subtraction.aperture]))
+    ratio = np.clip(flux / max(float(subtraction.galaxy[subtraction.aperture].sum()), 1), 0, 100)
+    residual -= ratio * ndimage.gaussian_filter(_missed_detail(subtraction), max(blur_px, 0))
+    return BandImages(original, residual, noise, sigma, blur_px, flux * sigma)
+
+
+@lru_cache(maxsize=1)
+def _missed_detail(subtraction: Subtraction) -> Floats:
+    """What the PCA model has, such as a twist, that `_fit` would miss in the analysed band.
+
+    It misses the same in the others. The core is left out, since there the PSF rules.
+    """
+    core = _within(subtraction, 1.5)
+    _, left, _ = _fit(
+        subtraction.frame, subtraction.centre, subtraction.angle, subtraction.mask & ~core
     )
+    return np.nan_to_num(left - subtraction.residual()) * ~_within(subtraction, 3)
+
+
+def _within(subtraction: Subtraction, radius_px: float) -> np.ndarray:
+    x, y = pixel_axes(subtraction.mask.shape)
+    return np.asarray(np.hypot(x - subtraction.centre[0], y - subtraction.centre[1]) < radius_px)
 
 
 def _fit(

@@ -69,4 +69,4 @@ def original_levels(image: Floats) -> tuple[float, float]:
 
 def residual_limit(significance: Floats) -> float:
     """High enough that noise stays dim, and low enough that a neighbour cannot hide an arc."""
-    return float(np.clip(inner_peak(np.abs(significance)), 6, 30))
+    return float(np.clip(inner_peak(np.abs(significance)), 9, 30))

@@ -45,6 +45,7 @@ def plan_import(
     grader: str | None = None,
     default_grader: str | None = None,
     renames: Mapping[str, str] | None = None,
+    grade: str | None = None,
     scores: Sequence[str] = (),
 ) -> Plan:
     """`grader` overrules the name that a file gives; `default_grader` stands in for none."""
@@ -54,12 +55,17 @@ def plan_import(
             _plan_label_file(plan, survey, path, matcher, grader)
         else:
             table = read_table(path)
-            entries = grade_tables.grade_entries(table, survey.scheme, renames or {})
+            graded = (
+                table.require([grade], grade) if grade else table.find(grade_tables.GRADE_COLUMNS)
+            )
+            entries = grade_tables.grade_entries(table, survey.scheme, renames or {}, graded)
             columns = [
                 table.require([name], name) for name in scores
             ] or grade_tables.score_columns(table)
-            if not (columns or table.find(grade_tables.GRADE_COLUMNS)):
-                raise LensviewError(f"{path} has no grade or score column; name one with --score")
+            if not (columns or graded):
+                raise LensviewError(
+                    f"{path} has no grade or score column; name one with --grade or --score"
+                )
             rows = matcher.rows_of(table)
             _report_matches(plan, path, table.ids() if table.id_column else [""] * len(table), rows)
             whose = grader or grade_tables.grader_in_name(path)

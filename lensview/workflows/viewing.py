@@ -55,7 +55,7 @@ class View:
     compass: tuple[float, float] = (np.nan, np.nan)
     hidden_arc: Floats | None = None  # in the frame
     subtraction: "Subtraction | None" = None
-    residual_limit: float = 6.0  # at the automatic count, so that it holds still under the slider
+    residual_limit: float = 9.0  # at the automatic count, so that it holds still under the slider
     residual: Residual | None = None
     bands: dict[str, BandImages] = field(default_factory=dict)  # the others
     colours: tuple[ColourImage, ColourImage] | None = None  # original and residual
