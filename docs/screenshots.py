@@ -37,7 +37,7 @@ def script(desk) -> Script:
     act["persistence"].trigger()
     yield 3.0
     save(desk, "colour")
-    desk.ordering.sort("#", descending=False)
+    desk.ordering.sort("file order", descending=False)
     act["mosaic"].trigger()
     yield lambda: mosaic.is_seen
     for tile in (0, 3, 6, 10, 13):

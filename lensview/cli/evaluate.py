@@ -40,6 +40,7 @@ class Evaluate(common.Command):
             check_enough(truth)
         with common.workers_from(options) as workers, scored(survey, workers) as scoring:
             done = evaluate(scoring, truth, options.output, workers, purity=options.purity)
+        print(f"{'detector':14}{'figure':48}value  (68% interval)")
         for each in done.figures:
             if each.subset == "all":
                 value = each.note or f"{each.value:.3f}  ({each.low:.3f} to {each.high:.3f})"

@@ -8,8 +8,7 @@ from typing import Any
 from lensview.cli import options as common
 from lensview.model.errors import LensviewError
 from lensview.model.selection import Condition
-
-_KINDS = ("pair", "original", "residual", "colour", "colour pair")
+from lensview.model.settings import THUMBNAIL_KINDS
 
 
 def _pairs(texts: list[str]) -> dict[str, str]:
@@ -101,7 +100,7 @@ class Export(common.Command):
         add("--seed", type=common.count, default=0, help="of the split")
         add(
             "--show",
-            choices=_KINDS,
+            choices=THUMBNAIL_KINDS,
             help="on a contact sheet (default: a pair, in colour if it can be)",
         )
         add("--zoom", type=common.amount, default=1.0, help="on a contact sheet")

@@ -1,5 +1,6 @@
 """Choose a command, run it, and turn errors into one line."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -24,6 +25,8 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every console has ″ and °
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words and words[0] in _COMMANDS:
         name = words.pop(0)

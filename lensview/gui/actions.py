@@ -62,8 +62,6 @@ _GO: Menu = [
     single("ds9", "Send to DS9", "D", reveals=True),
 ]
 _VIEW: Menu = [
-    Spec("mosaic", "Mosaic", "Ctrl+M W", toggles=True),
-    None,
     single("blink", "Blink original against residual", "B Space", toggles=True),
     single("model", "Show the model", "M", toggles=True),
     single("mask", "Show the mask and the aperture of q", "Shift+M", toggles=True),
@@ -90,6 +88,8 @@ _GRADE: Menu = [
     Spec("progress", "Plot lenses found against stamps seen"),
 ]
 _MOSAIC: Menu = [
+    Spec("mosaic", "Show the mosaic", "W", toggles=True),
+    None,
     mosaic("mark", "Mark as a lens", "Space"),
     mosaic("mark interesting", "Mark as interesting", "I"),
     mosaic("confirm page", "Confirm the page", "Return Enter"),
@@ -140,6 +140,7 @@ _TEAM: Menu = [
     Spec("scheme", "Edit grades, tags and keys…"),
     None,
     Spec("disagreements", "List the disagreements", reveals=True),
+    single("settle", "Settle this object for the team…", "E", reveals=True),
     Spec("team report", "Agreement and consensus", reveals=True),
 ]
 _HELP: Menu = [Spec("shortcuts", "Keys", "F1 ?"), Spec("about", "About lensview")]

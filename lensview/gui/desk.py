@@ -36,12 +36,12 @@ class Desk(QObject):
         self.ordering = ordering = Ordering(window, grader, scoring)
         self.browsing = browsing = Browsing(window, grader, viewer, scoring, ordering)
         self.display = Display(window, grader, viewer)
-        self.tuning = Tuning(window, grader, viewer, self.display)
         self.grading = Grading(window, grader, viewer, browsing)
         self.mosaic = Mosaic(window, grader, viewer, ordering, browsing, self.grading)
         self.teamwork = Teamwork(window, grader, viewer, ordering, browsing)
         self.shapes = Shapes(window, grader, viewer, ordering, self.mosaic)
         # The window owns these, and nothing else needs them.
+        Tuning(window, grader, viewer, self.display)
         Bands(window, grader, viewer, scoring)
         Method(window, grader, viewer, scoring)
         Sharing(window, grader, viewer)
@@ -66,15 +66,15 @@ class Desk(QObject):
 
     def _introduce(self) -> None:
         survey, window = self.grader.survey, self.window
-        window.setWindowTitle(
-            f"{self.grader.workspace.folder.name} · {self.grader.name} · {survey.description}"
-        )
+        # The number of objects would give away the number of hidden tests.
+        said = "grading blind" if self.grader.preferences.is_blind else survey.description
+        window.setWindowTitle(f"{self.grader.workspace.folder.name} · {self.grader.name} · {said}")
         aside = (
             f" Set aside {len(survey.set_aside)} file(s), such as {survey.set_aside[0]}."
             if survey.set_aside
             else ""
         )
-        window.status.say(f"{survey.description}.{aside} F1 lists the keys.")
+        window.status.say(f"{said}.{aside} F1 lists the keys.")
         if survey.notices:
             window.banner.warn(" ".join(survey.notices))
 

@@ -7,7 +7,7 @@ from lensview.gui.widgets.outlines import Outline
 from lensview.model.analysis import Findings
 
 _TURN = np.linspace(0, 2 * np.pi, 49)
-_LEAST_COVERAGE = 0.15
+_LEAST_COVERAGE, _MOST_OUTLINES = 0.15, 6
 
 
 def circle(centre: tuple[float, float], radius: float, colour: str) -> Outline:
@@ -33,10 +33,13 @@ def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
 def found_outlines(centre: tuple[float, float], findings: Findings) -> list[Outline]:
     """The fitted ring if it has light on it, the sources near it with their points, and point images."""
     outlines, found, middle = centre_cross(centre), findings.components, complex(*centre)
-    if findings.ellipse.coverage > _LEAST_COVERAGE:
+    is_the_ring = abs(np.log(findings.lens.einstein_radius_px / findings.einstein_radius_px)) < 0.25
+    if is_the_ring and findings.ellipse.coverage > _LEAST_COVERAGE:
         ring = middle + findings.ellipse.radius_px(_TURN) * np.exp(1j * _TURN)
         outlines.append(Outline(ring.real, ring.imag, dashed=True))
-    for index in np.flatnonzero((findings.points >= 1) | (found.nearness > 0.5)):
+    for index in np.flatnonzero(
+        (findings.points >= 1) | ((found.nearness > 0.5) & (found.peak > 5))
+    )[:_MOST_OUTLINES]:
         turn = _TURN[::2]
         shape = 2.5 * (
             found.major_px[index] * np.cos(turn) + 1j * found.minor_px[index] * np.sin(turn)

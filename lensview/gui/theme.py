@@ -32,4 +32,7 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#676c74"))
     application.setPalette(palette)
     QToolTip.setPalette(palette)
+    palette.setColor(role.Base, QColor(RAISED))  # so that a menu stands out from the window
+    palette.setColor(role.Window, QColor(RAISED))
+    application.setPalette(palette, "QMenu")
     pg.setConfigOptions(imageAxisOrder="row-major", background=BACKGROUND, foreground=MUTED)

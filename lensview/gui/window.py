@@ -22,7 +22,7 @@ from lensview.gui.widgets.mosaic import MosaicPage
 from lensview.gui.widgets.panels import Panels
 from lensview.gui.widgets.status import Banner, StatusLine
 from lensview.model.grades import Scheme
-from lensview.workflows.thumbnails import KINDS
+from lensview.model.settings import THUMBNAIL_KINDS
 
 
 class MainWindow(QMainWindow):
@@ -34,7 +34,9 @@ class MainWindow(QMainWindow):
         self.commands = Actions(self, scheme, is_blind=is_blind)
         self.list_pane, self.panels = ListPane(), Panels()
         self.components, self.grade_bar = ComponentBar(), GradeBar(scheme)
-        self.mosaic = MosaicPage(KINDS, [grade.name for grade in scheme.grades], scheme.tags)
+        self.mosaic = MosaicPage(
+            THUMBNAIL_KINDS, [grade.name for grade in scheme.grades], scheme.tags
+        )
         self.status, self.banner = StatusLine(), Banner()
         self.heading, self.others = (
             plain_label(shrinks=True),
@@ -55,7 +57,7 @@ class MainWindow(QMainWindow):
         self._splitter.addWidget(self.list_pane)
         self._splitter.addWidget(stage)
         self._splitter.setStretchFactor(1, 1)
-        self._splitter.setSizes([280, 1060])
+        self._splitter.setSizes([300, 1040])
         self.setCentralWidget(self._splitter)
         self.setStatusBar(self.status)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)

@@ -51,7 +51,7 @@ def completeness_figure(curves: Sequence[Curve]) -> Figure:
     for axes, subset in zip(panels, subsets, strict=True):
         axes.set(xscale="log", ylim=(0, 1.02), xlabel="purity, 1 − FP / (FP + TN)")
         axes.set_title("all lenses" if subset == "all" else subset, fontsize="medium")
-        axes.set_xticks([1, 0.1, 0.01, 0.001], ["0", "90%", "99%", "99.9%"])
+        axes.set_xticks([1, 0.5, 0.1, 0.01, 0.001], ["0", "50%", "90%", "99%", "99.9%"])
         axes.set_xlim(1, 1 - curves[0].purity.max())
         axes.grid(alpha=0.3)
     panels[0].set_ylabel("completeness, TP / (TP + FN)")

@@ -13,7 +13,7 @@ from lensview.model.grades import GRADES, INTERESTING, MARKED, REJECTED, Label, 
 
 GRADE_COLUMNS = "grade classification categories label class"
 _OLD_GRADES = {"sl": "A", "l": "A", "ml": "B", "fl": "C", "sa": "C", "nl": "X"}
-_NOTHING = {"", "empty", "none", "nan"}
+_NOTHING = {"", "empty", "none", "nan", "-", "na", "n/a"}
 _GRADER_IN_NAME = re.compile(
     r"classification_(?:single|mosaic(?:_autosave)?)_(.+?)(?:_\d+){1,4}|(.+)_images"
 )
@@ -43,11 +43,11 @@ def grade_entries(
     tag_names = {tag.casefold(): tag for tag in scheme.tags}
     extras = (
         table.text(name) if (name := table.find(names)) else [""] * len(table)
-        for names in ("subclassification tags", "comment comments")
+        for names in ("subclassification tags", "comment comments notes note remarks")
     )
     entries = []
     for row, (cell, tag_cell, comment) in enumerate(zip(table.text(column), *extras, strict=True)):
-        words, tags = [cell], re.split(r"\s*,\s*", tag_cell)
+        words, tags = [cell.removesuffix(".0")], re.split(r"\s*,\s*", tag_cell)
         if plain(column) == "categories":  # imgmarker's may be grades or not, several at once
             words = sorted(cell.split("+"), key=lambda word: word.casefold() not in known)
             tags += words[1:]
@@ -96,3 +96,12 @@ def score_columns(table: Catalogue) -> list[str]:
         for name in table.columns
         if _SCORE_LIKE.search(plain(name)) and table.typed(name).dtype.kind == "f"
     ]
+
+
+def grader_columns(table: Catalogue) -> dict[str, str]:
+    """Columns such as grade_ana, by grader."""
+    return {
+        name[6:]: name
+        for name in table.columns
+        if name.casefold().startswith("grade_") and name[6:]
+    }

@@ -48,4 +48,4 @@ def read_label_file(path: Path) -> tuple[str, list[Event]]:
 
 
 def _read_column(dataset: h5py.Dataset) -> list:  # type: ignore[type-arg]
-    return list((dataset.asstr() if dataset.dtype == object else dataset)[:].tolist())
+    return list((dataset.astype("T") if dataset.dtype == object else dataset)[:].tolist())

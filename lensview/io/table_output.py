@@ -22,6 +22,7 @@ _FORMATS = {
     ".vot": "votable",
     ".xml": "votable",
 }
+TABLE_SUFFIXES = tuple(_FORMATS)
 # A sign followed only by a plain name, as in some ids, is harmless and must not change.
 _FORMULA = re.compile(r"'*([=@\t\r]|[+-](?![\w.+-]*$))")
 _ROWS_AT_ONCE = 10_000

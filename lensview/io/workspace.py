@@ -104,15 +104,19 @@ class Workspace:
         nearby = (self.folder / place["relative"]).resolve()
         return nearby if nearby.exists() else Path(place["absolute"])
 
-    def read_objects(self, root: Path) -> tuple[Objects, np.ndarray]:
+    def read_objects(self, found: Objects) -> tuple[Objects, np.ndarray]:
         """The objects as last seen, and the fingerprint of each, which is empty if never read."""
         try:
             with hdf5.reading(self.folder / "objects.h5", FORMAT_VERSION) as file:
-                ids, locators = (_decoded(file[name][:]) for name in ("id", "source"))
-                return Objects(root, ids, locators, file["signature"][:]), file["fingerprint"][:]
+                signatures = file["signature"][:]
+                is_same = np.array_equal(signatures, found.signatures)
+                locators = found.locators if is_same else _decoded(file["source"][:])
+                return Objects(found.root, _decoded(file["id"][:]), locators, signatures), file[
+                    "fingerprint"
+                ][:]
         except (OSError, KeyError):
             # The label files hold the id and fingerprint of everything that matters.
-            return Objects(root, [], [], np.zeros(0, np.uint64)), np.zeros(0, "S20")
+            return Objects(found.root, [], [], np.zeros(0, np.uint64)), np.zeros(0, "S20")
 
     def write_objects(self, objects: Objects, fingerprints: np.ndarray) -> None:
         with hdf5.writing(self.folder / "objects.h5", FORMAT_VERSION) as file:
@@ -164,4 +168,4 @@ def _encoded(texts: Sequence[str]) -> np.ndarray:
 
 
 def _decoded(values: np.ndarray) -> list[str]:
-    return [value.decode(errors="surrogateescape") for value in values.tolist()]
+    return b"\0".join(values.tolist()).decode(errors="surrogateescape").split("\0")

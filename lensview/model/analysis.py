@@ -48,8 +48,8 @@ class LensMatch:
     """The simple lens that best explains a residual."""
 
     einstein_radius_px: float
+    likeliest_radius_px: float  # given also the galaxy's size, and where the ring finder saw light
     source_offset: float  # in Einstein radii
-    source_direction: float
     axis_ratio: float
     source_size: float  # in Einstein radii
     arc_snr: float
@@ -102,6 +102,8 @@ class Findings:
     def einstein_radius_px(self) -> float:
         """A ring that is nearly whole gives it directly, and better than any template."""
         matched, ring = self.lens.einstein_radius_px, self.ellipse
+        if abs(np.log(self.lens.likeliest_radius_px / matched)) > 0.1:
+            return self.lens.likeliest_radius_px
         wholeness = np.clip((ring.coverage - 0.7) / 0.25, 0, 1)
         return float(
             matched + wholeness * (np.sqrt(ring.semi_major_px * ring.semi_minor_px) - matched)

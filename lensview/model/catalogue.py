@@ -10,7 +10,8 @@ from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 
 _ID_NAMES = (
-    "id idstr objectid objid sourceid name objectname object designation filename file image number"
+    "id idstr objectid objid sourceid name objectname object designation filename file image number "
+    "ids names objectids path filepath"
 )
 _MISSING = {"", "nan", "none", "null", "na", "n/a", "#n/a", "-", "--", "empty"}
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+") for mark in ",."}
@@ -65,8 +66,12 @@ class Catalogue:
         return self.find(_ID_NAMES)
 
     def ids(self) -> list[str]:
-        ids = self.text(self.require(_ID_NAMES, "id"))
-        if rounded := next(filter(_ROUNDED_ID.fullmatch, ids), None):
+        ids = self.text(column := self.require(_ID_NAMES, "id"))
+        if self.columns[column].dtype.kind == "f":
+            ids = [name.removesuffix(".0") for name in ids]
+        if rounded := next(
+            (name for name in ids if "E+" in name and _ROUNDED_ID.fullmatch(name)), None
+        ):
             raise LensviewError(
                 f"{self.origin}: a spreadsheet has rounded the id {rounded}; save that column as text"
             )

@@ -13,6 +13,7 @@ from lensview.model.grades import (
     PAINTED,
     REJECTED,
     REPEATS,
+    SETTLED,
     Label,
     Ledgers,
     Scheme,
@@ -39,6 +40,10 @@ class Verdict:
         return max(self.votes) - min(self.votes) if self.votes else nan
 
     @property
+    def settled(self) -> str:
+        return self.grade if self.source == SETTLED else ""
+
+    @property
     def agreement(self) -> float:
         """The share of the votes that went to the commonest one."""
         return max(Counter(self.votes).values()) / len(self.votes) if self.votes else nan
@@ -58,8 +63,9 @@ class Verdict:
 def verdicts_of(team: Team, scheme: Scheme) -> dict[str, Verdict]:
     """By id. Hidden repeats and painted lenses take no part.
 
-    Grades given singly decide. Without any, an object is a non-lens if everyone who saw it in the
-    mosaic left it unmarked. A flag is no vote, and stands as the grade only if there is nothing else.
+    The latest settlement decides; failing that, the votes. Without any, an object is a non-lens if
+    everyone who saw it in the mosaic left it unmarked. A flag is no vote, and stands as the grade
+    only if there is nothing else.
     """
     labels: dict[str, dict[str, Label]] = defaultdict(dict)
     marks: dict[str, dict[str, Label]] = defaultdict(dict)
@@ -68,7 +74,14 @@ def verdicts_of(team: Team, scheme: Scheme) -> dict[str, Verdict]:
             for name, label in own.items():
                 found[name][grader] = label
     names = dict.fromkeys([*labels, *marks])
-    return {name: _verdict(labels.get(name, {}), marks.get(name, {}), scheme) for name in names}
+    verdicts = {name: _verdict(labels.get(name, {}), marks.get(name, {}), scheme) for name in names}
+    settlements = (
+        label for ledgers in team.values() for label in ledgers.get(SETTLED, {}).values()
+    )
+    for label in sorted(settlements, key=lambda label: label.time):
+        voted = verdicts.get(label.id) or Verdict("", "", {}, {})
+        verdicts[label.id] = replace(voted, grade=label.grade, source=SETTLED)
+    return verdicts
 
 
 def _verdict(labels: dict[str, Label], marks: dict[str, Label], scheme: Scheme) -> Verdict:

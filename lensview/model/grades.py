@@ -44,6 +44,11 @@ class Scheme:
                 raise LensviewError(f"the {kind} {twice[0]} is listed twice")
             if kind != "key" and any(not name or "," in name for name in names):
                 raise LensviewError(f"each {kind} needs a name with no comma in it")
+        cuts = [
+            g.above for g in sorted(self.grades, key=lambda g: g.vote or 0) if g.above is not None
+        ]
+        if cuts != sorted(cuts):
+            raise LensviewError("a higher grade needs a higher cut")
         if not self.votes:
             raise LensviewError("at least one grade needs a vote")
 
@@ -122,6 +127,7 @@ class Label:
 
 
 GRADES, REPEATS, PAINTED = "grades", "repeats", "painted"
+SETTLED = "settled"  # a team's final word, which overrules its votes
 MARKED, INTERESTING, REJECTED = "lens", "interesting", "rejected"  # the grades of a mosaic pass
 _PASS = "pass "
 

@@ -6,6 +6,7 @@ from lensview.model.analysis import Corrections
 from lensview.model.errors import LensviewError
 
 PLANES = ("bands", "objects")
+THUMBNAIL_KINDS = ("pair", "original", "residual", "colour", "colour pair")
 RECIPES = ("lensview", "published")
 SIZE_HANDLINGS = ("one", "bins", "rescale")
 SCORERS = ("adapted", "built-in")
@@ -68,7 +69,7 @@ class Preferences:
     is_blind: bool = False
     shuffle_seed: int = 0
     filter: str = ""
-    sort_by: str = "#"  # a column, or "#" for the order of the files, or "shuffle"
+    sort_by: str = "file order"  # or "shuffle", or a column
     descending: bool = False
     auto_advance: bool = True
     components_for_all: int | None = None

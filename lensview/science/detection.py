@@ -120,11 +120,15 @@ def _stellar_radius(radii: Floats) -> float:
     def count_within(width: float) -> np.ndarray:
         return np.searchsorted(logs, logs + width) - np.searchsorted(logs, logs - width)
 
-    close, wide = count_within(0.05), count_within(0.2)
-    smaller = np.searchsorted(logs, logs - 0.12)
-    crowded = (
-        (close >= max(5, 0.04 * len(logs)))
-        & (close > 0.45 * wide)
-        & (smaller < 0.3 * close + 0.02 * len(logs))
-    )
-    return float(np.exp(logs[np.argmax(close * crowded)])) if crowded.any() else np.nan
+    # A coarsely sampled PSF makes for a broader locus.
+    for width in (0.05, 0.1):
+        close, wide = count_within(width), count_within(4 * width)
+        smaller = np.searchsorted(logs, logs - 2.4 * width)
+        crowded = (
+            (close >= max(5, 0.8 * width * len(logs)))
+            & (close > 0.45 * wide)
+            & (smaller < 0.3 * close + 0.02 * len(logs))
+        )
+        if crowded.any():
+            return float(np.exp(logs[np.argmax(close * crowded)]))
+    return np.nan

@@ -29,7 +29,9 @@ _LENSES = list(product(_OFFSETS, _SHAPES, _SIZES))
 _PRIOR = np.array([1 - 0.15 * offset**2 for offset, _, _ in _LENSES], np.float32)
 
 
-def match_lens(peaks: Floats, centre: tuple[float, float]) -> LensMatch:
+def match_lens(
+    peaks: Floats, centre: tuple[float, float], half_light_radius_px: float, ring_radius_px: float
+) -> LensMatch:
     """`peaks` is a smoothed residual in units of its own noise."""
     count = max(int(np.log(0.42 * min(peaks.shape) / _LEAST_RADIUS_PX) / _STEP), 3)
     radii = _LEAST_RADIUS_PX * np.exp(_STEP * np.arange(-_INNER, count + _OUTER))
@@ -49,22 +51,30 @@ def match_lens(peaks: Floats, centre: tuple[float, float]) -> LensMatch:
     einstein = radii[_INNER:-_OUTER].astype(np.float32)
     lean = einstein**0.25 / np.hypot(1, einstein / (0.3 * min(peaks.shape)))
     strengths = both.max(axis=0).max(axis=1) ** 2 * lean
-    rough = int(np.argmax(strengths))
-    near = slice(max(rough - 3, 0), rough + 4)
-    fine = both[:, near] ** 2 * einstein[near, None] ** 1.2
-    turn, step, lens = map(int, np.unravel_index(np.argmax(fine), fine.shape))
-    radius = einstein[near][step] * np.exp(_STEP * peak_offset(fine[turn, :, lens], step))
+
+    def settle(rough: int) -> tuple[float, int, int, int]:
+        first = max(rough - 3, 0)
+        fine = both[:, first : rough + 4] ** 2 * einstein[first : rough + 4, None] ** 1.2
+        turn, step, lens = map(int, np.unravel_index(np.argmax(fine), fine.shape))
+        shift = _STEP * peak_offset(fine[turn, :, lens], step)
+        return float(einstein[first + step] * np.exp(shift)), turn, first + step, lens
+
+    # Deep inside a galaxy, what is left is more often the fit's error than an arc.
+    plausible = 1 / (1 + (0.35 * half_light_radius_px / einstein) ** 4)
+    plausible *= 1 + 0.6 * np.exp(-0.5 * (np.log(einstein / ring_radius_px) / 0.4) ** 2)
+    likeliest = settle(int(np.argmax(strengths * plausible)))[0]
+    radius, turn, row, lens = settle(int(np.argmax(strengths)))
     offset, (axis_ratio, _), size = _LENSES[lens]
-    arc, counter_image = matches[turn, near.start + step, :, lens] * radius
+    arc, counter_image = matches[turn, row, :, lens] * radius
     return LensMatch(
-        einstein_radius_px=float(radius),
+        einstein_radius_px=radius,
+        likeliest_radius_px=likeliest,
         source_offset=offset,
-        source_direction=2 * np.pi * turn / _TURNS,
         axis_ratio=axis_ratio,
         source_size=size,
         arc_snr=float(arc),
         counter_image_snr=float(counter_image),
-        strength=float(strengths[rough]),
+        strength=float(strengths.max()),
     )
 
 

@@ -97,7 +97,7 @@ class PublishedSubtraction(Subtraction):
     def __init__(
         self, frame: Frame, basis: Basis, *, centre: tuple[float, float] | None = None
     ) -> None:
-        self._moments = moments = moments_of(frame.image, centre)
+        moments = moments_of(frame.image, centre)
         self._components = basis.bins[0].components
         self._side = round(len(self._components) ** 0.5)
         self._data = _aligned(frame.image, moments, self._side).ravel()

@@ -37,10 +37,13 @@ class Scene:
 
 
 def search(scene: Scene, islands: IslandParameters) -> Findings:
-    lens = match_lens(scene.peaks, scene.centre)
+    ring = find_ring(scene.peaks, scene.centre, scene.correlation)
+    lens = match_lens(
+        scene.peaks, scene.centre, scene.half_light_radius_px, max(ring.peak_radius_px, 1)
+    )
     components = find_components(scene.peaks, scene.image, scene.centre, scene.reach_px)
     return Findings(
-        ring=find_ring(scene.peaks, scene.centre, scene.correlation),
+        ring=ring,
         lens=lens,
         ellipse=fit_ellipse(scene.peaks, scene.centre, lens.einstein_radius_px),
         point_images=point_images(components, lens.einstein_radius_px),

@@ -22,7 +22,13 @@ from lensview.workflows.survey import Survey
 
 TEXT = np.dtypes.StringDType()
 _OWN = ("grade", "tags", "comment", "mosaic")
-_TEAM = {"consensus": "grade", "mean_vote": "mean", "spread": "spread", "agreement": "agreement"}
+_TEAM = {
+    "consensus": "grade",
+    "mean_vote": "mean",
+    "spread": "spread",
+    "agreement": "agreement",
+    "settled": "settled",
+}
 Joined = tuple[np.ndarray, Catalogue]  # the object of each row of a table, or -1
 
 
@@ -133,7 +139,7 @@ class ObjectColumns:
 
     def _of_team(self, attribute: str) -> np.ndarray:
         values = {name: getattr(verdict, attribute) for name, verdict in self.verdicts.items()}
-        return self.spread_out(values, "" if attribute == "grade" else np.nan)
+        return self.spread_out(values, "" if attribute in ("grade", "settled") else np.nan)
 
     def _of_scores(self, name: str) -> np.ndarray:
         assert self._survey.workspace is not None

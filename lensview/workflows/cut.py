@@ -49,8 +49,13 @@ def usual_conditions(
 
 def choose(census: Census, conditions: Sequence[Condition]) -> tuple[Ints, CutReport]:
     kept, removed = select(census.table, conditions)
+    stars = (
+        "stars"
+        if np.nansum(census.table.numbers("is_star"))
+        else "stars (no stellar locus was found)"
+    )
     removed = [
-        ("stars" if text == "is_star != 1" else f"not {text}", count) for text, count in removed
+        (stars if text == "is_star != 1" else f"failing {text}", count) for text, count in removed
     ]
     found = len(kept) + sum(count for _, count in census.removed)
     return np.flatnonzero(kept), CutReport(found, census.removed + removed, int(kept.sum()))
@@ -72,7 +77,10 @@ def write_stamps(
 ) -> None:
     check_side(side_px)
     if not len(rows):
-        raise LensviewError("the selection keeps nothing; loosen it")
+        low, high = np.quantile(np.nan_to_num(census.table.numbers("mag"), nan=0), [0.05, 0.95])
+        raise LensviewError(
+            f"the selection keeps nothing; loosen it (most magnitudes are {low:.1f} to {high:.1f})"
+        )
     rows = rows[np.lexsort([census.y[rows], census.tile[rows]])]
     tile, left, top = (
         census.tile[rows],

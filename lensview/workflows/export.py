@@ -1,12 +1,14 @@
 """Export in whichever form the file's name asks for."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from lensview.io.stack_file import check_stack_path
-from lensview.io.table_output import check_table_path
+from lensview.io.table_output import TABLE_SUFFIXES, check_table_path
+from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
 from lensview.model.selection import Condition
 from lensview.workflows import outcome as writing
@@ -31,6 +33,8 @@ class ExportChoices:
     seed: int = 0
     kind: str = "colour pair"
     zoom: float = 1.0
+    only: Ints | None = None  # these rows, labelled or not
+    more_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers) -> str:
@@ -40,6 +44,10 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
         path.suffix.lower() in (".h5", ".hdf5"),
     )
     survey.check_not_input(path)
+    if not (is_sheet or is_stack or path.suffix.lower() in TABLE_SUFFIXES):
+        raise LensviewError(
+            f"end the name of {path} in {', '.join(TABLE_SUFFIXES)}, .h5, .pdf or .png"
+        )
     if not is_sheet:
         (check_stack_path if is_stack else check_table_path)(path)
     if min(choices.shares) < 0 or not sum(choices.shares) > 0:
@@ -50,8 +58,12 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
         writing.export_qt_stamp(outcome, path)
         return f"Wrote {len(survey)} rows to {path}"
 
+    for name, values in choices.more_columns.items():
+        outcome.columns.add(name, values.view)
     chosen = outcome.columns.meeting(choices.conditions)
-    if not (choices.everything or is_sheet):
+    if choices.only is not None:
+        chosen &= np.isin(np.arange(len(survey)), choices.only)
+    elif not (choices.everything or is_sheet):
         if not outcome.is_labelled.any():
             raise LensviewError(
                 "nobody has graded these stamps yet; if they have, name their workspace with -w"

@@ -52,11 +52,11 @@ class Grader:
         self._store = LabelStore(self.workspace.labels, self.name, survey.scheme)
         self.book = GradeBook(self._store.events, self._store.append)
         # The book may also hold objects whose files have gone.
-        listed = set(map(self.roster.key, range(len(survey), len(self.roster))))
-        self._graded_elsewhere = sum(
-            key not in listed and not (key[1] == GRADES and key[0] in survey.objects.row_of)
-            for key in self.book.graded
+        others = self.book.graded.difference(
+            map(self.roster.key, range(len(survey), len(self.roster)))
         )
+        gone = {name for name, ledger in others if ledger == GRADES}.difference(survey.ids)
+        self._graded_elsewhere = len(gone) + sum(ledger != GRADES for _, ledger in others)
 
     @property
     def graded_count(self) -> int:
@@ -114,6 +114,18 @@ class Grader:
     def close(self) -> None:
         self.save_preferences()
         self._store.close()
+
+
+def differs_from_own(label: Label, grade: str) -> bool:
+    """Whether `grade` would overrule one that was given after a proper look."""
+    return label.source == "inspected" and label.grade not in ("", grade)
+
+
+def as_group_label(record: Label, old: Label, grade: str, tag: str) -> Label:
+    """A grade that the object has already keeps its record of how it was given."""
+    label = replace(record, source="group") if old.is_empty or grade not in ("", old.grade) else old
+    tags = ",".join(dict.fromkeys([*old.tag_list, *filter(None, [tag])]))
+    return replace(label, grade=grade or old.grade, tags=tags, comment=old.comment, time="")
 
 
 def _snapshot(preferences: Preferences) -> Preferences:

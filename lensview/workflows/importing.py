@@ -19,13 +19,14 @@ from lensview.io.tables import read_table
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError
 from lensview.model.gradebook import GradeBook
-from lensview.model.grades import GRADES, Label
+from lensview.model.grades import GRADES, Label, Scheme
 from lensview.workflows.columns import is_built_in
 from lensview.workflows.grading import Grader, login_name
 from lensview.workflows.matching import Matcher, rows_by_id
 from lensview.workflows.survey import Survey
 
 _LISTED = 8
+Entry = tuple[str, int, str, Label]  # grader, row, ledger
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Plan:
     )  # by grader, then (ledger, id)
     scores: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
     report: list[str] = field(default_factory=list)
+    assumed: str = ""  # the grader of tables that name none
 
 
 def plan_import(
@@ -55,34 +57,65 @@ def plan_import(
             _plan_label_file(plan, survey, path, matcher, grader)
         else:
             table = read_table(path)
-            graded = (
-                table.require([grade], grade) if grade else table.find(grade_tables.GRADE_COLUMNS)
+            whose = grader or grade_tables.grader_in_name(path)
+            entries = _entries(
+                table, survey.scheme, renames or {}, grade, whose, is_forced=bool(grader)
             )
-            entries = grade_tables.grade_entries(table, survey.scheme, renames or {}, graded)
             columns = [
                 table.require([name], name) for name in scores
             ] or grade_tables.score_columns(table)
-            if not (columns or graded):
+            if not (columns or entries or table.find(grade_tables.GRADE_COLUMNS)):
                 raise LensviewError(
                     f"{path} has no grade or score column; name one with --grade or --score"
                 )
             rows = matcher.rows_of(table)
             _report_matches(plan, path, table.ids() if table.id_column else [""] * len(table), rows)
-            whose = grader or grade_tables.grader_in_name(path)
-            named = (
-                table.text(column)
-                if not grader and (column := table.find("grader user classifier"))
-                else [""] * len(table)
-            )
-            owners = [name or whose or default_grader or login_name() for name in named]
-            _plan_grades(
-                plan,
-                survey,
-                [(owners[row], int(rows[row]), *rest) for row, *rest in entries if rows[row] >= 0],
-                matcher,
-            )
+            if not all(owner for owner, *_ in entries):
+                plan.assumed = (default_grader or login_name()).strip().lower()
+            matched = [
+                (owner or plan.assumed, int(rows[row]), ledger, label)
+                for owner, row, ledger, label in entries
+                if rows[row] >= 0
+            ]
+            _plan_grades(plan, survey, matched, matcher)
             _plan_scores(plan, survey, path, table, columns, rows)
+    plan.report += matcher.cautions
     return plan
+
+
+def _entries(
+    table: Catalogue,
+    scheme: Scheme,
+    renames: Mapping[str, str],
+    column: str | None,
+    whose: str | None,
+    *,
+    is_forced: bool,
+) -> list[Entry]:
+    """With the table's rows, and an empty grader where nothing says whose they are."""
+    is_pooled = table.find("mean_vote") or not table.find(grade_tables.GRADE_COLUMNS)
+    if (
+        is_pooled
+        and not (column or is_forced)
+        and (by_grader := grade_tables.grader_columns(table))
+    ):
+        # The table's tags and comments are nobody's in particular.
+        bare = {
+            name: Catalogue(table.origin, {name: table.columns[name]}, {})
+            for name in by_grader.values()
+        }
+        return [
+            (owner, *entry)
+            for owner, name in by_grader.items()
+            for entry in grade_tables.grade_entries(bare[name], scheme, renames, name)
+        ]
+    column = table.require([column], column) if column else table.find(grade_tables.GRADE_COLUMNS)
+    named = None if is_forced else table.find("grader user classifier")
+    owners = table.text(named) if named else [""] * len(table)
+    return [
+        (owners[entry[0]] or whose or "", *entry)
+        for entry in grade_tables.grade_entries(table, scheme, renames, column)
+    ]
 
 
 def _report_matches(plan: Plan, path: Path, names: Sequence[str], rows: np.ndarray) -> None:
@@ -96,7 +129,7 @@ def _report_matches(plan: Plan, path: Path, names: Sequence[str], rows: np.ndarr
     plan.report.append(f"{path.name}: {len(rows) - len(missed)} rows matched{rest}")
 
 
-def _plan_grades(plan: Plan, survey: Survey, entries: Sequence[tuple], matcher: Matcher) -> None:  # type: ignore[type-arg]
+def _plan_grades(plan: Plan, survey: Survey, entries: Sequence[Entry], matcher: Matcher) -> None:
     records = matcher.records([row for _, row, _, _ in entries])
     for (owner, _, ledger, label), record in zip(entries, records, strict=True):
         label = replace(
@@ -191,11 +224,14 @@ def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[
             for name in plan.labels
         }
         for name, book in books.items():
-            changes, kept = _changes(book, plan.labels[name])
+            changes, kept = _changes(book, plan.labels[name], is_assumed=name == plan.assumed)
             for ledger, labels in changes.items():
                 book.set(labels, ledger)
                 undoing.callback(book.undo)
-            note = f"; kept {kept} that were given here and differ" if kept else ""
+            note = f"; kept {kept} earlier ones that differ" if kept else ""
+            note += " (if the table is someone else's, name them with --grader)" * bool(
+                kept and name == plan.assumed
+            )
             report.append(
                 f"{name}: {sum(map(len, changes.values()))} labels added or changed{note}"
             )
@@ -211,15 +247,18 @@ def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[
 
 
 def _changes(
-    book: GradeBook, planned: Mapping[tuple[str, str], Label]
+    book: GradeBook, planned: Mapping[tuple[str, str], Label], *, is_assumed: bool
 ) -> tuple[dict[str, list[Label]], int]:
-    """A table never overwrites a label that was given here; a label file does if it is newer."""
+    """A table never overwrites a label that was given here; a label file does if it is newer.
+
+    A table updates an earlier import only if it is known to be the same person's.
+    """
     changes: dict[str, list[Label]] = defaultdict(list)
     kept = 0
     for (ledger, name), new in planned.items():
         old = book.label(name, ledger)
         if (old.grade, old.tags, old.comment) != (new.grade, new.tags, new.comment):
-            if old.is_empty or old.source == "imported" or new.time > old.time:
+            if old.is_empty or (old.source == "imported" and not is_assumed) or new.time > old.time:
                 changes[ledger].append(new)
             else:
                 kept += 1

@@ -177,11 +177,12 @@ def export_contact_sheet(
 
     check_sheet(path, len(rows))
     blank = np.full((8, 8, 3), 200, np.uint8)
+    thumbnails = thumbnails_of(survey, rows, look, workers)
     pictures = [
-        (blank, f"{each.id}\nunreadable")
+        (blank, f"{rank}. {each.id}\nunreadable")
         if each.pixels is None
-        else (each.pixels, f"{each.id}\n{note}")
-        for each, note in zip(thumbnails_of(survey, rows, look, workers), notes, strict=True)
+        else (each.pixels, f"{rank}. {each.id}\n{note}   {each.width} across")
+        for rank, (each, note) in enumerate(zip(thumbnails, notes, strict=True), 1)
     ]
     write_contact_sheet(pictures, path)
 

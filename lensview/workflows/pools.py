@@ -1,12 +1,14 @@
 """The two kinds of `concurrent.futures.Executor` that batches run on: local processes, and Dask."""
 
 import logging
+import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -15,8 +17,7 @@ from lensview.model.errors import LensviewError
 
 T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-# By default glibc hands each freed image back to the system, and then has to ask for it again.
-_KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**25))
+_IS_BUNDLED = hasattr(sys, "frozen")
 _CONNECT_S = 4
 
 
@@ -41,13 +42,7 @@ class LocalPool:
         return values
 
     def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        import loky
-
-        if self._executor is None:
-            setup = {"initializer": _prepare_worker, "initargs": (os.getpid(), self._polite)}
-            self._executor = loky.ProcessPoolExecutor(
-                self.size, env=_ONE_THREAD | _KEEP_MEMORY, **setup
-            )
+        self._executor = self._executor or self._start()
         try:
             future: Future[T] = self._executor.submit(function, *arguments)
         except BrokenExecutor:
@@ -58,9 +53,21 @@ class LocalPool:
     def died_in(self, future: Future[Any]) -> bool:
         return isinstance(future.exception(), BrokenExecutor)
 
+    def _start(self) -> Executor:
+        import loky
+
+        setup: dict[str, Any] = {
+            "initializer": _prepare_worker,
+            "initargs": (os.getpid(), self._polite),
+        }
+        if _IS_BUNDLED:  # loky starts its workers with an interpreter, and a bundle has none
+            return ProcessPoolExecutor(self.size, multiprocessing.get_context("spawn"), **setup)
+        executor: Executor = loky.ProcessPoolExecutor(self.size, env=_ONE_THREAD, **setup)
+        return executor
+
     def close(self) -> None:
         if self._executor is not None:
-            self._executor.shutdown(kill_workers=True)
+            self._executor.shutdown(**{"cancel_futures" if _IS_BUNDLED else "kill_workers": True})
             self._executor = None
 
 

@@ -72,24 +72,29 @@ class Grouping:
 
 
 def in_words(row: dict[str, float]) -> str:
+    def counted(count: float, noun: str) -> str:
+        return f"{count:,.0f} {noun}" + "s" * (round(count) != 1)
+
     radius = (
         f"{row['radius_arcsec']:.2f}″"
         if np.isfinite(row["radius_arcsec"])
         else f"{row['radius_px']:.1f} px"
     )
     shape = (
-        f"radius {radius}, {row['images']:g} image(s), {row['coverage_deg']:.0f}° covered"
-        if row["images"]
-        else "no images"
+        f"radius {radius}, {counted(row['images'], 'image')}, {row['coverage_deg']:.0f}° covered"
     )
-    grades = [
-        f"{value:.0%} {name.removeprefix('share_')}"
-        for name, value in row.items()
-        if name.startswith("share_") and value
-    ]
+    shares = {
+        name.removeprefix("share_"): share
+        for name, share in row.items()
+        if name.startswith("share_") and share
+    }
     title = f"Cluster {row['cluster']}" if row["cluster"] else "In no cluster"
+    parts = [
+        f"{title}: {counted(row['objects'], 'object')}",
+        shape if row["images"] > 0.5 else "no images",
+    ]
     return "; ".join(
-        filter(None, [f"{title}: {row['objects']:,} objects", shape, ", ".join(grades)])
+        filter(None, [*parts, ", ".join(f"{share:.0%} {grade}" for grade, share in shares.items())])
     )
 
 

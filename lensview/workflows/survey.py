@@ -158,7 +158,7 @@ def open_survey(
     wanted = Manifest(inputs, replace(settings, band="", components=None), manifest.scheme)
     if defining and wanted != stored:
         space.write_manifest(wanted)
-    known, fingerprints = space.read_objects(found.root)
+    known, fingerprints = space.read_objects(found)
     matched = identify(found, known, fingerprints, lambda: _labelled(space))
     keeps_record = defining or inputs == manifest.inputs
     if keeps_record and matched.fingerprints is not fingerprints:

@@ -47,6 +47,7 @@ def team_report(survey: Survey) -> str:
     return "\n".join(
         [
             *lines,
+            "(agrees: same grade as a colleague on shared objects; – : nothing to count yet)",
             "",
             f"Consensus: {counts}",
             f"The votes differ on {disputed} of the {len(shared)} objects that have several.",

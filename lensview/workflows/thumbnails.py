@@ -20,7 +20,6 @@ from lensview.science.stretch import (
     to_indices,
 )
 
-KINDS = ("pair", "original", "residual", "colour", "colour pair")
 _LARGEST_SIDE_PX = 256
 
 
@@ -43,6 +42,7 @@ class Thumbnail:
     basis: str = ""
     components: int = 0
     q: float = np.nan
+    width: str = ""  # of one picture, with its unit
     problem: str = ""
 
     def label(self, grade: str, source: str) -> Label:
@@ -62,7 +62,10 @@ def make_thumbnail(source: Source, look: Look) -> Thumbnail:
     except BadStamp as error:
         return Thumbnail(source.id, problem=str(error))
     pixels = np.ascontiguousarray(np.hstack([_square(picture, look.zoom) for picture in pictures]))
-    return Thumbnail(source.id, pixels, stamp.fingerprint, stamp.position, stamp.band, *fit)
+    side_px = _side(stamp.image.shape, look.zoom)
+    arcsec = side_px * stamp.sky.pixel_arcsec
+    width = f"{arcsec:.1f}″" if np.isfinite(arcsec) else f"{side_px} px"
+    return Thumbnail(source.id, pixels, stamp.fingerprint, stamp.position, stamp.band, *fit, width)
 
 
 def _pictures(
@@ -92,8 +95,12 @@ def _pictures(
     return [residual] if look.kind == "residual" else [original, residual], fit
 
 
+def _side(shape: tuple[int, ...], zoom: float) -> int:
+    return max(round(min(shape[:2]) / max(zoom, 1)), 8)
+
+
 def _square(picture: np.ndarray, zoom: float) -> np.ndarray:
-    side = max(round(min(picture.shape[:2]) / max(zoom, 1)), 8)
+    side = _side(picture.shape, zoom)
     top, left = ((length - side) // 2 for length in picture.shape[:2])
     step = -(-side // _LARGEST_SIDE_PX)
     return picture[top : top + side : step, left : left + side : step][::-1]

@@ -56,13 +56,17 @@ def export_training_set(
     check_stack_path(path)
     survey = outcome.survey
     voted = (
-        np.sort(rows[[bool(verdict.votes) for verdict in outcome.verdicts(rows)]])
+        np.sort(rows[[verdict.grade in survey.scheme.votes for verdict in outcome.verdicts(rows)]])
         if len(rows)
         else rows
     )
     sources = [survey.objects[row] for row in voted.tolist()]
     done = workers.map(
-        "Reading stamps", _outlines, in_chunks(sources, 200), len(sources), survey.settings.band
+        "Reading stamps",
+        _outlines,
+        workers.chunks_of(sources, len(sources)),
+        len(sources),
+        survey.settings.band,
     )
     found = {name: outline for _, part in done for name, outline in part.items()}
     rows = voted[[source.id in found for source in sources]] if sources else voted

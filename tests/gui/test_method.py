@@ -1,5 +1,3 @@
-from PyQt6.QtWidgets import QInputDialog
-
 from lensview.gui.controllers import method
 from lensview.gui.widgets.figure_dialog import FigureDialog
 
@@ -16,7 +14,7 @@ def test_the_overlay_shows_the_ring_and_the_points(user):
 
 def test_a_lower_purity_lowers_the_thresholds(user, monkeypatch):
     before = user.desk.scoring.thresholds.by_detector
-    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_: (60.0, True))
+    monkeypatch.setattr(method, "ask_form", lambda *_: [60.0])
     monkeypatch.setattr(method, "tell", print)
     user.window.commands["purity"].trigger()
     assert all(user.desk.scoring.thresholds.by_detector[name] < before[name] for name in before)

@@ -2,7 +2,7 @@ import pytest
 from PyQt6.QtCore import Qt
 from skies import galaxy, noisy, ring, write_fits
 
-from lensview.gui.controllers import mosaic
+from lensview.gui.controllers import grading
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_branch_is_graded_as_one_step(user, monkeypatch):
         tree.choose_at(x)
         if len(user.desk.mosaic.members) == 3:
             break
-    monkeypatch.setattr(mosaic, "ask", lambda *_: "Keep those")
+    monkeypatch.setattr(grading, "ask", lambda *_: "Keep those")
     user.window.mosaic.grade_all.activated.emit(1)
     assert user.grades == {"g2": "B", "g5": "A", "h09": "A"}
     assert user.book.label("g5").source == "group"

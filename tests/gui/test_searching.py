@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtWidgets import QApplication, QFileDialog, QInputDialog
+from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog
 from skies import read_csv, write_colour_stamps
 
 from lensview.gui.app import Shell
@@ -80,7 +80,7 @@ def test_blind_grading_hides_what_it_should_and_tests_stay_apart(sit_down, stamp
     assert not user.window.commands["copy id"].isEnabled()
 
 
-def test_two_graders_at_once_and_their_disagreements(sit_down, stamps):
+def test_two_graders_at_once_and_their_disagreements(sit_down, stamps, monkeypatch):
     ben = sit_down(stamps, "ben")
     ben.press("1", "2", "1")
     ana = sit_down(stamps)
@@ -88,6 +88,14 @@ def test_two_graders_at_once_and_their_disagreements(sit_down, stamps):
     ana.window.commands["disagreements"].trigger()
     assert listed(ana) == ["g2", "g1"]
     ana.until(lambda: ana.window.others.text() == "ben: A")
+    monkeypatch.setattr(teamwork, "ask", lambda *_: "B")
+    ana.press("E")
+    ana.window.commands["disagreements"].trigger()
+    assert (listed(ana), ana.desk.ordering.columns()["consensus"][2], ana.grades["g2"]) == (
+        ["g1"],
+        "B",
+        "X",
+    )
 
 
 def test_an_edited_scheme_takes_over_its_keys(stamps, qtbot, monkeypatch):
@@ -140,8 +148,7 @@ def test_import_export_and_figures_from_the_window(user, tmp_path, monkeypatch):
     monkeypatch.setattr(
         QFileDialog, "getOpenFileNames", lambda *_: ([str(tmp_path / "in.csv")], "")
     )
-    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (3, True))
-    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("pair", True))
+    monkeypatch.setattr(QDialog, "exec", lambda _: True)
     monkeypatch.setattr(exchange, "tell", lambda *_, **__: None)
     for module in (exchange, sharing):
         monkeypatch.setattr(module, "ask_where_to_save", lambda _, __, name, *___: tmp_path / name)

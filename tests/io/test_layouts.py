@@ -305,3 +305,35 @@ def test_every_real_file_opens_or_says_why_not(real_data):
     assert len(survey) > 800
     assert list(refused) == ["kids-tile"]
     assert "lensview cut" in refused["kids-tile"]
+
+
+@pytest.mark.parametrize(
+    "names", [("X_train", "X_test"), ("train/images", "test/images"), ("lenses", "others")]
+)
+def test_hdf5_sets_are_objects_and_not_bands(tmp_path, names):
+    with h5py.File(tmp_path / "s.h5", "w") as file:
+        file[names[0]], file[names[1]] = PIXELS[0], PIXELS[1]
+    images = sorted(stamp.image.sum() for stamp in open_survey(tmp_path / "s.h5"))
+    assert images == sorted(image.sum() for image in (*PIXELS[0], *PIXELS[1]))
+
+
+def test_a_numpy_stack_with_objects_last_beside_its_labels(tmp_path):
+    stack = noisy(np.zeros((20, 20, 30)))
+    np.save(tmp_path / "images.npy", stack)
+    np.save(tmp_path / "labels.npy", np.zeros(30))
+    survey = open_survey(tmp_path)
+    assert len(survey) == 30
+    np.testing.assert_array_equal(survey[7].image, stack[..., 7])
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ("Band1/imageSDSS_R-1 Band2/imageSDSS_I-1", "1 object; R, I; analysing R"),
+        ("J_f444w_i2d J_f150w_i2d J_f277w_i2d", "1 object; f150w, f277w, f444w; analysing f277w"),
+    ],
+)
+def test_bands_in_the_middle_of_names(tmp_path, files, said):
+    for name in files.split():
+        write_fits(tmp_path / f"{name}.fits", PIXELS[0, 0])
+    assert str(open_survey(tmp_path).description).startswith(said)

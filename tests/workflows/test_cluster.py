@@ -56,7 +56,7 @@ def test_shapes_group_by_kind_whatever_their_orientation(shapes, tmp_path, run, 
         == 3
     )
     assert (blank["cluster"], blank["status"][:5]) == ("", "blank")
-    assert "4 image(s)" in capsys.readouterr().out
+    assert "4 images" in capsys.readouterr().out
     with h5py.File(tmp_path / "v.h5") as file:
         points = dict(zip(file["id"].asstr(), file["points"], strict=True))
     for name, among in (("turned", 1), ("mirrored", 1), ("tilted", 5)):

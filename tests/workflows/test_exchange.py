@@ -211,3 +211,31 @@ def test_an_export_cannot_overwrite_labels(team):
         main(["export", str(team), "-o", str(team.with_suffix(".lensview") / "labels" / "ana.h5")])
         == 1
     )
+
+
+def test_a_file_name_means_the_file_as_it_is_now(stamps, tmp_path, vote, run):
+    vote(stamps, "ana", g1="A", g2="B")
+    (stamps / "sub").mkdir()
+    (stamps / "g1.fits").rename(stamps / "sub" / "g2.fits")
+    (stamps / "g2.fits").rename(stamps / "g1.fits")
+    (tmp_path / "t.csv").write_text("filename,grade,notes\nsub/g2.fits,A,nice\ng1.fits,B,\n")
+    run("import", stamps, tmp_path / "t.csv", "--grader", "ben")
+    assert labels_of(stamps, "ben") == {"g1": ("A", "", "nice"), "g2": ("B", "", "")}
+
+
+def test_a_position_overrules_an_id_that_lies_elsewhere(stamps, tmp_path, run, capsys):
+    (tmp_path / "t.csv").write_text("id,ra,dec,grade_ben,grade_cy\ng7,150,2,A,-\ng3,10,10,3.0,X\n")
+    run("import", stamps, tmp_path / "t.csv", "--map", "3=B")
+    assert labels_of(stamps, "ben") == {"g0": ("A", "", ""), "g3": ("B", "", "")}
+    assert list(labels_of(stamps, "cy")) == ["g3"]
+    assert "2 rows name a stamp that lies far" in capsys.readouterr().out
+
+
+def test_a_second_unnamed_table_does_not_replace_the_first(stamps, tmp_path, run, capsys):
+    for grade in "AX":
+        (tmp_path / "t.csv").write_text(f"id,grade\ng1,{grade}\n")
+        run("import", stamps, tmp_path / "t.csv")
+    assert [
+        ledgers["grades"]["g1"].grade for ledgers in read_team(open_survey(stamps)).values()
+    ] == ["A"]
+    assert "--grader" in capsys.readouterr().out

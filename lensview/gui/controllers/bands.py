@@ -46,7 +46,7 @@ class Bands(QObject):
 
     def _ask_for_band(self) -> None:
         if (bands := self._bands()) and (stamp := self._viewer.view.stamp):
-            question = "The basis and the scores are made anew for it:"
+            question = "Which band should be searched?\nThe basis and the scores will be made anew."
             band, accepted = QInputDialog.getItem(
                 self._window, "Band to analyse", question, bands, bands.index(stamp.band), False
             )

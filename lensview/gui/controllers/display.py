@@ -120,9 +120,9 @@ class Display(QObject):
         if drawn is None or view.stamp is not drawn.stamp or view.problem or (is_new and overlaid):
             self._draw_original(view)
         if view.residual is None:
-            waiting = "Waiting for the PCA basis…" if view.stamp and not view.request.basis else ""
+            waiting = "Subtracting…" if view.request.basis else "Waiting for the PCA basis…"
             problem = sentence(view.problem) if view.stamp else ""
-            panels.residual.show_message("PCA residual", problem or waiting)
+            panels.residual.show_message("PCA residual", problem if view.problem else waiting)
             panels.quality.empty()
             self._clear_detection("")
             return

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PyQt6.QtCore import QObject
-from PyQt6.QtWidgets import QFileDialog, QInputDialog
+from PyQt6.QtWidgets import QFileDialog
 
 from lensview.gui.controllers.grading import Grading
 from lensview.gui.controllers.ordering import Ordering
@@ -13,13 +14,17 @@ from lensview.gui.controllers.teamwork import Teamwork
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.jobs import run_with_progress
 from lensview.gui.widgets.files import ask_where_to_save
+from lensview.gui.widgets.form import Number, ask_form
 from lensview.gui.widgets.labels import tell
 from lensview.gui.window import MainWindow
 from lensview.model.errors import LensviewError
+from lensview.model.settings import THUMBNAIL_KINDS
 from lensview.workflows.batch import Workers
 from lensview.workflows.grading import Grader
 from lensview.workflows.matching import Matcher
-from lensview.workflows.thumbnails import KINDS, Look
+from lensview.workflows.thumbnails import Look
+
+_CONSENSUS, _LABELLED = "The consensus of all graders", "Every one that has a label"
 
 
 class Exchange(QObject):
@@ -97,47 +102,77 @@ class Exchange(QObject):
 
     def _export(self, suggestion: str, *suffixes: str, qt_stamp: bool = False) -> None:
         self._grading.keep_comment()
-        path = ask_where_to_save(
-            self._window, "Export the consensus of all graders", suggestion, *suffixes
+        survey, order, is_training = (
+            self._grader.survey,
+            self._ordering.model.order,
+            suffixes == ("h5",),
         )
+        questions: dict[str, Any] = {"Grades": (_CONSENSUS, "Only mine")}
+        if not qt_stamp:
+            questions["Objects"] = (
+                _LABELLED,
+                f"The {np.count_nonzero(order < len(survey)):,} in the list",
+            )
+        if is_training:
+            questions |= {
+                "Validation (%)": Number(10, 0, 45),
+                "Test (%)": Number(10, 0, 45),
+                "Seed": Number(0, 0, 1e6),
+            }
+        explanation = (
+            "Objects with no vote, such as those flagged I, are left out."
+            if is_training
+            else "What should the table hold?"
+        )
+        answers = ask_form(self._window, "Export", explanation, questions)
+        whose, which, validation, test, seed = (
+            answers + [_CONSENSUS, _LABELLED, 10, 10, 0][len(answers) :]
+        )
+        path = ask_where_to_save(self._window, "Export", suggestion, *suffixes)
 
         def work(workers: Workers) -> Any:
             from lensview.workflows.export import ExportChoices, export
 
-            return path and export(
-                self._grader.survey, path, ExportChoices(qt_stamp=qt_stamp), workers
+            choices = ExportChoices(
+                grader=None if whose == _CONSENSUS else self._grader.name,
+                only=None if which == _LABELLED else order,
+                shares=(100 - validation - test, validation, test),
+                seed=int(seed),
+                qt_stamp=qt_stamp,
+                more_columns=self._ordering.own_columns,
             )
+            return path and export(survey, path, choices, workers)
 
         if path:
             self._window.status.say(run_with_progress(self._window, "Exporting…", work))
 
     def _contact_sheet(self) -> None:
         grader, order = self._grader, self._ordering.model.order
-        if self._viewer.basis is None:
-            raise LensviewError("the basis has not been learnt yet; try again in a moment")
-        question = "How many, from the top of the list? Filter and sort it to choose them."
-        count, accepted = QInputDialog.getInt(
-            self._window, "Contact sheet", question, min(20, len(order)), 1, len(order)
+        if not self._scoring.is_complete:
+            raise LensviewError("the scores are not final yet; try again when scoring has finished")
+        in_colour = len(grader.survey.description.bands) > 1
+        kinds = (
+            THUMBNAIL_KINDS[::-1]
+            if in_colour
+            else [kind for kind in THUMBNAIL_KINDS if "colour" not in kind]
         )
-        kinds = [
-            kind
-            for kind in KINDS[::-1]
-            if len(grader.survey.description.bands) > 1 or "colour" not in kind
-        ]
-        first = kinds.index("colour pair" if "colour" in kinds else "pair")
-        kind, accepted = (
-            QInputDialog.getItem(self._window, "Contact sheet", "Show:", kinds, first, False)
-            if accepted
-            else ("", False)
+        explanation = (
+            "From the top of the list, at the window's zoom. Filter and sort to choose them."
         )
-        if accepted and (
-            path := ask_where_to_save(
-                self._window, "Save the contact sheet", "candidates.pdf", "pdf", "png"
-            )
+        if self._window.status.sort.isVisible() and grader.preferences.sort_by == "score":
+            explanation += " The scores have changed since you sorted it."
+        count, kind = ask_form(
+            self._window,
+            "Contact sheet",
+            explanation,
+            {"Objects": Number(20, 1, len(order)), "Pictures": kinds},
+        )
+        if path := ask_where_to_save(
+            self._window, "Save the contact sheet", "candidates.pdf", "pdf", "png"
         ):
             from lensview.workflows.outcome import export_contact_sheet, grade_and_score
 
-            rows, scores = order[:count].tolist(), self._scoring.results.values["score"]
+            rows, scores = order[: int(count)].tolist(), self._scoring.results.values["score"]
             notes = [grade_and_score(grader.label_at(row).grade, scores[row]) for row in rows]
             look = Look(
                 kind,

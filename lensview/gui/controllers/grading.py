@@ -11,11 +11,12 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 from lensview.gui.controllers.browsing import Browsing
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.jobs import run_with_progress
+from lensview.gui.widgets.labels import ask
 from lensview.gui.window import MainWindow
 from lensview.io.atomic import WriteError
 from lensview.model.gradebook import Step
-from lensview.model.grades import Label, pass_number
-from lensview.workflows.grading import Grader
+from lensview.model.grades import pass_number
+from lensview.workflows.grading import Grader, as_group_label, differs_from_own
 from lensview.workflows.matching import Matcher
 
 _NOT_SAVED = "NOT SAVED"
@@ -62,14 +63,28 @@ class Grading(QObject):
             return f"Object {self._browsing.position + 1:,}"
         return self._viewer.view.request.source.id
 
-    def records_of(self, names: Sequence[str]) -> list[Label]:
-        """Empty labels that identify these objects, leaving out any that cannot be read."""
-        objects = self._grader.survey.objects
+    def label_together(self, names: Sequence[str], grade: str, tag: str) -> bool:
+        """Give many objects a grade or a tag, as one step. Unreadable ones are left out."""
+        book, objects = self._grader.book, self._grader.survey.objects
+        if own := {name for name in names if grade and differs_from_own(book.label(name), grade)}:
+            question = (
+                f"You gave {len(own)} of these {len(names)} objects another grade, one by one."
+            )
+            if ask(self._window, question, "Keep those", "Replace them") == "Keep those":
+                names = [name for name in names if name not in own]
         rows = objects.rows_of(names).tolist()
         records = run_with_progress(
             self._window, "Reading stamps…", lambda workers: Matcher(objects, workers).records(rows)
         )
-        return [record for record in records if record.fingerprint]
+        labels = [
+            as_group_label(each, book.label(each.id), grade, tag)
+            for each in records
+            if each.fingerprint
+        ]
+        if is_saved := bool(labels and self.saving(lambda: book.set(labels))):
+            self.show_all()
+            self._window.status.say(f"{len(labels)} objects: {grade or tag}. Ctrl+Z takes it back.")
+        return is_saved
 
     def show_all(self) -> None:
         self._window.list_pane.objects.refresh()
@@ -103,9 +118,13 @@ class Grading(QObject):
     def _change(self, **fields: Any) -> bool:
         view, seen_at, saved = self._viewer.view, self._viewer.seen_at, False
         if view.stamp is None and view.problem:
-            self._window.status.say("This object cannot be shown, so it takes no grade.")
+            self._window.status.say(
+                "This object cannot be shown, so it takes no grade.", is_urgent=True
+            )
         elif view.stamp is None or seen_at is None:
-            self._window.status.say("Key ignored: it came before this object was on the screen.")
+            self._window.status.say(
+                "Not graded: the key came before the picture. Press it again.", is_urgent=True
+            )
         else:
             label = self._grader.label_as_seen(view, time.monotonic() - seen_at)
             comment = self._bar.comment

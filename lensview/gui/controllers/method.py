@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QObject
-from PyQt6.QtWidgets import QFileDialog, QInputDialog
+from PyQt6.QtWidgets import QFileDialog
 
 from lensview.gui.controllers.scoring import Scoring
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.jobs import run_with_progress
 from lensview.gui.widgets.figure_dialog import FigureDialog, rendered
 from lensview.gui.widgets.files import ask_where_to_save
+from lensview.gui.widgets.form import Number, ask_form
 from lensview.gui.widgets.labels import tell
 from lensview.gui.window import MainWindow
 from lensview.io.basis_file import load_basis, save_basis
@@ -53,7 +54,9 @@ class Method(QObject):
         def work(workers: Workers) -> Any:
             from lensview.workflows import diagnostics
 
-            return rendered(draw(diagnostics, workers))
+            drawn = rendered(draw(diagnostics, workers))
+            workers.check_cancelled()
+            return drawn
 
         figure, picture = run_with_progress(self._window, "Drawing…", work)
         FigureDialog(title, figure, picture, self._window).show()
@@ -92,17 +95,20 @@ class Method(QObject):
 
     def _ask_for_purity(self) -> None:
         preferences = self._grader.preferences
-        question = "Share of non-lenses that each detector should turn away (%):"
-        percent, accepted = QInputDialog.getDouble(
-            self._window, "Thresholds", question, preferences.purity * 100, 50, 99.99, 2
+        explanation = "Purity here, as in the PCA paper, is the share of non-lenses turned away. "
+        explanation += "It is not the share of the candidates that are lenses."
+        (percent,) = ask_form(
+            self._window,
+            "Thresholds",
+            explanation,
+            {"Purity (%)": Number(preferences.purity * 100, 50, 99.99, 2)},
         )
-        if accepted:
-            preferences.purity = percent / 100
-            self._scoring.set_thresholds()
-            tell(
-                self._window,
-                str(self._scoring.thresholds or "Thresholds are set once scoring has finished."),
-            )
+        preferences.purity = percent / 100
+        self._scoring.set_thresholds()
+        tell(
+            self._window,
+            str(self._scoring.thresholds or "Thresholds are set once scoring has finished."),
+        )
 
     def _tune_islands(self) -> None:
         survey, name = self._grader.survey, self._grader.name

@@ -1,7 +1,5 @@
 """The first pass: mark the promising ones on pages of thumbnails."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,15 +9,13 @@ from lensview.gui.actions import MOSAIC, SINGLE
 from lensview.gui.controllers.browsing import Browsing
 from lensview.gui.controllers.grading import Grading
 from lensview.gui.controllers.ordering import Ordering
+from lensview.gui.controllers.thumbnails import Thumbnails
 from lensview.gui.controllers.viewer import LEAST_LOOK_MS, Viewer
-from lensview.gui.jobs import Lane
-from lensview.gui.widgets.labels import ask
 from lensview.gui.widgets.mosaic import PAGE_SIZES, Tile
 from lensview.gui.window import MainWindow
 from lensview.model.arrays import Ints
 from lensview.model.gradebook import Step
 from lensview.model.grades import (
-    GRADES,
     INTERESTING,
     MARKED,
     REJECTED,
@@ -27,12 +23,8 @@ from lensview.model.grades import (
     pass_number,
     passes_in,
 )
-from lensview.model.stamp import Source
-from lensview.workflows.batch import in_chunks
+from lensview.model.settings import THUMBNAIL_KINDS
 from lensview.workflows.grading import Grader
-from lensview.workflows.thumbnails import KINDS, Look, Thumbnail, make_thumbnails
-
-_MOST_THUMBNAILS = 600
 
 
 class Mosaic(QObject):
@@ -59,10 +51,10 @@ class Mosaic(QObject):
         self.is_seen = False
         self._is_stale = True
         self._selected: dict[str, str] = {}  # the marks within a group
-        self._look: Look | None = None
-        self._thumbnails: dict[str, Thumbnail] = {}
-        self._lane = Lane(viewer.pool, self)
-        self._lane.ready.connect(self._receive)
+        self.thumbnails = Thumbnails(self, grader, viewer)
+        self.thumbnails.arrived.connect(
+            lambda names: self._draw() if set(names) & set(self._ids()) else None
+        )
         self._seeing = QTimer(self)
         self._seeing.setSingleShot(True)
         self._seeing.timeout.connect(self._on_seen)
@@ -107,7 +99,8 @@ class Mosaic(QObject):
                 "confirm page": self.confirm,
                 "open tile": lambda: self._open(grid.cursor_at),
                 "next kind": lambda: self._choose(
-                    "mosaic_kind", KINDS[(page.kind.currentIndex() + 1) % len(KINDS)]
+                    "mosaic_kind",
+                    THUMBNAIL_KINDS[(page.kind.currentIndex() + 1) % len(THUMBNAIL_KINDS)],
                 ),
                 "next page": lambda: self.turn(1),
                 "previous page": lambda: self.turn(-1),
@@ -118,7 +111,7 @@ class Mosaic(QObject):
 
     @property
     def is_idle(self) -> bool:
-        return self._lane.is_idle
+        return self.thumbnails.lane.is_idle
 
     @property
     def _ledger(self) -> str:
@@ -130,7 +123,7 @@ class Mosaic(QObject):
         return [self._grader.survey.ids[row] for row in rows.tolist()]
 
     def close(self) -> None:
-        self._lane.close()
+        self.thumbnails.lane.close()
 
     def show_pass(self, number: int) -> None:
         """From its first page that has an object not yet seen."""
@@ -205,11 +198,13 @@ class Mosaic(QObject):
         if self.group:
             return
         if not self.is_seen:
-            self._window.status.say("Not confirmed: the page had not been drawn yet.")
+            self._window.status.say(
+                "Not confirmed: the page had not been drawn yet. Press Enter again.", is_urgent=True
+            )
             return
         ids = list(filter(self._is_drawn, self._ids()))
         labels = [
-            self._thumbnails[name].label(self._mark_of(name) or REJECTED, "mosaic") for name in ids
+            self.thumbnails[name].label(self._mark_of(name) or REJECTED, "mosaic") for name in ids
         ]
         if labels and not self._grading.saving(lambda: self._grader.book.set(labels, self._ledger)):
             return
@@ -222,38 +217,17 @@ class Mosaic(QObject):
             )
 
     def label_group(self, *, grade: str = "", tag: str = "") -> None:
-        """The marked members, or else all of them, as one step."""
+        """The marked members, or else all of them."""
         self._page.grade_all.setCurrentIndex(0)
         self._page.tag_all.setCurrentIndex(0)
-        ids, book = self._grader.survey.ids, self._grader.book
-        names = [name for name, mark in self._selected.items() if mark] or [
-            ids[row] for row in self.members.tolist()
-        ]
-        own = {
-            name
-            for name in names
-            if book.label(name).source == "inspected" and book.label(name).grade not in ("", grade)
-        }
-        if grade and own:
-            question = (
-                f"You gave {len(own)} of these {len(names)} objects another grade, one by one."
-            )
-            if ask(self._window, question, "Keep those", "Replace them") == "Keep those":
-                names = [name for name in names if name not in own]
-        labels = []
-        for record in self._grading.records_of(names):
-            old = book.label(record.id)
-            label = (
-                replace(record, tags=old.tags, comment=old.comment, source="group")
-                if grade or old.is_empty
-                else replace(old, time="")
-            )
-            tags = ",".join(dict.fromkeys([*old.tag_list, *filter(None, [tag])]))
-            labels.append(replace(label, grade=grade or old.grade, tags=tags))
-        if labels and self._grading.saving(lambda: book.set(labels)):
+        ids, marked = (
+            self._grader.survey.ids,
+            [name for name, mark in self._selected.items() if mark],
+        )
+        if self._grading.label_together(
+            marked or [ids[row] for row in self.members.tolist()], grade, tag
+        ):
             self._selected = {}
-            self._window.status.say(f"{len(labels)} objects: {grade or tag}. Ctrl+Z takes it back.")
-            self._grading.show_all()
             self._draw()
 
     def _mark_of(self, name: str) -> str:
@@ -265,7 +239,7 @@ class Mosaic(QObject):
         )
 
     def _is_drawn(self, name: str) -> bool:
-        return name in self._thumbnails and self._thumbnails[name].pixels is not None
+        return self.thumbnails[name].pixels is not None
 
     def _toggle(self) -> None:
         if self._window.page == MOSAIC:
@@ -314,94 +288,54 @@ class Mosaic(QObject):
         self._draw()
 
     def _refresh(self, *_: object) -> None:
-        """Draw what is ready of this page, and have the rest of it and the next one made."""
-        if self._window.page != MOSAIC:
-            return
-        survey, preferences = self._grader.survey, self._preferences
-        basis = None if preferences.mosaic_kind == "original" else self._viewer.basis
-        look = Look(
-            preferences.mosaic_kind,
-            survey.settings.band,
-            basis,
-            self._viewer.typical,
-            round(preferences.zoom, 2),
-        )
-        if look != self._look:
-            self._look, self._thumbnails = look, {}
-        self.is_seen = False
-        self._seeing.stop()
-        self._page.kind.setCurrentText(look.kind)
-        self._page.page_size.setCurrentText(f"{preferences.mosaic_size} a page")
-        self._draw()
-        if self._missing(0):
-            self._make(self._missing(0))
-
-    def _missing(self, page: int) -> list[Source]:
-        objects = self._grader.survey.objects
-        return [
-            objects[objects.row_of[name]]
-            for name in self._ids(page)
-            if name not in self._thumbnails
-        ]
-
-    def _make(self, sources: Sequence[Source]) -> None:
-        look = self._look
-
-        def job() -> Iterator[tuple[Look, list[Thumbnail]]]:
-            for chunk in in_chunks(sources, 6) if look else ():
-                yield look, make_thumbnails(chunk, look)  # type: ignore[arg-type, misc]
-
-        self._lane.interrupt()
-        self._lane.submit(job)
-
-    def _receive(self, made: tuple[Look, list[Thumbnail]]) -> None:
-        look, thumbnails = made
-        if look == self._look:
-            self._thumbnails |= {each.id: each for each in thumbnails}
-            wanted = set(self._ids())
-            for name in [name for name in self._thumbnails if name not in wanted][
-                :-_MOST_THUMBNAILS
-            ]:
-                del self._thumbnails[name]
-            if any(each.id in wanted for each in thumbnails):
-                self._draw()
+        """Draw what is ready of this page, and have the rest made."""
+        if self._window.page == MOSAIC:
+            self.is_seen = False
+            self._seeing.stop()
+            self._page.kind.setCurrentText(self._preferences.mosaic_kind)
+            self._page.page_size.setCurrentText(f"{self._preferences.mosaic_size} a page")
+            self.thumbnails.follow_choices()
+            self.thumbnails.make(self._ids())
+            self._draw()
 
     def _draw(self) -> None:
-        book, ids, size = self._grader.book, self._ids(), self._preferences.mosaic_size
-        tiles = []
-        for name in ids:
-            thumbnail = self._thumbnails.get(name, Thumbnail(name))
-            note = "unreadable" if thumbnail.problem else book.label(name, GRADES).grade
-            tiles.append(Tile(thumbnail.pixels, note, self._mark_of(name)))
-        is_pair = bool(self._look and self._look.basis and self._look.kind.endswith("pair"))
+        book, size, look = self._grader.book, self._preferences.mosaic_size, self.thumbnails.look
+        shown = [self.thumbnails[name] for name in self._ids()]
+        tiles = [
+            Tile(
+                each.pixels,
+                "unreadable" if each.problem else book.label(each.id).grade,
+                self._mark_of(each.id),
+            )
+            for each in shown
+        ]
+        is_pair = bool(look.basis and look.kind.endswith("pair"))
         self._page.grid.show_tiles(tiles, max(min(size, len(self.members)), 6), 1 + is_pair)
+        pages = max(-(-len(self.members) // size), 1)
         parts = [
             self.group or "Click to mark a lens",
-            f"page {self.start // size + 1:,} of {max(-(-len(self.members) // size), 1):,}",
+            f"page {self.start // size + 1:,} of {pages:,}",
         ]
-        if (
-            ids
-            and not self.group
-            and all(book.label(name, self._ledger).grade for name in filter(self._is_drawn, ids))
-            and not self._missing(0)
+        if not self.group and all(
+            each.problem or book.label(each.id, self._ledger).grade for each in shown
         ):
             parts.append("confirmed")
-        if self._look and not self._look.basis and self._look.kind != "original":
+        if not look.basis and look.kind != "original":
             parts.append("originals, until the basis is learnt")
         self._page.title.setText("  ·  ".join(parts))
 
     def _describe(self, number: int) -> None:
         if not self._preferences.is_blind and (ids := self._ids()[number : number + 1]):
-            problem = self._thumbnails.get(ids[0], Thumbnail("")).problem
+            problem = self.thumbnails[ids[0]].problem
             self._window.status.say(
                 f"{ids[0]}   {problem or 'Double-click to open; Shift-click if interesting'}"
             )
 
     def _on_painted(self) -> None:
-        if not (self.is_seen or self._seeing.isActive() or self._missing(0)):
+        if not (self.is_seen or self._seeing.isActive() or self.thumbnails.missing(self._ids())):
             self._seeing.start(LEAST_LOOK_MS)
 
     def _on_seen(self) -> None:
         self.is_seen = True
         self._viewer.shown.emit()
-        self._make(self._missing(1))
+        self.thumbnails.make(self._ids(1))

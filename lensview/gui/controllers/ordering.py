@@ -12,7 +12,6 @@ from PyQt6.QtWidgets import QInputDialog
 from lensview.gui import theme
 from lensview.gui.controllers.scoring import Scoring
 from lensview.gui.jobs import run_with_progress
-from lensview.gui.widgets.labels import sentence
 from lensview.gui.widgets.object_list import ObjectModel
 from lensview.gui.window import MainWindow
 from lensview.io.atomic import WriteError
@@ -24,7 +23,7 @@ from lensview.workflows.columns import Joined, ObjectColumns, joined_tables, sor
 from lensview.workflows.grading import Grader
 from lensview.workflows.team import read_team
 
-FILE_ORDER, SHUFFLED = "#", "shuffle"
+FILE_ORDER, SHUFFLED = "file order", "shuffle"
 _RISING = (FILE_ORDER, "id", "grade", "consensus", "cluster", "mag", "agreement")
 _VALUE_COLUMN = 2
 
@@ -47,7 +46,7 @@ class Ordering(QObject):
         self._pane.filter.setText(self._preferences.filter)
         self._show_state()
         self._pane.objects.header.sectionClicked.connect(
-            lambda n: self._toggle(self.model.headings[n])
+            lambda n: self._toggle(self.model.headings[n] if n else FILE_ORDER)
         )
         self._pane.sort_by.opening.connect(self._offer_columns)
         self._pane.sort_by.textActivated.connect(self._toggle)
@@ -130,7 +129,7 @@ class Ordering(QObject):
                 text=text,
             )
         except LensviewError as error:
-            self._window.status.say(f"{sentence(str(error))}. The list is as it was.")
+            self._window.status.say(f"The list is unchanged: {error}", is_urgent=True)
         else:
             self._window.setFocus()
 

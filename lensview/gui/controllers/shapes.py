@@ -46,6 +46,7 @@ class Shapes(QObject):
         self._space: ShapeSpace | None = None  # of every object
         self._leaf_objects: Ints = np.zeros(0, int)  # one object under each drawn leaf
         self._descriptions: list[str] = []
+        self._grades: list[str] = []  # the consensus, when the list was grouped
         self._lane = Lane(viewer.pool, self)
         self._lane.ready.connect(self._receive)
         viewer.updated.connect(self._follow)
@@ -126,7 +127,7 @@ class Shapes(QObject):
             from lensview.workflows.shapes import group
 
             space = self._measure(rows, workers)
-            return group(space, ShapeOptions().method, min(_CLUSTERS, max(len(space.rows) // 3, 2)))
+            return group(space, ShapeOptions().method, min(_CLUSTERS, max(len(space.rows) // 7, 2)))
 
         self.grouping = grouping = run_with_progress(
             self._window, "Grouping the list by shape…", work
@@ -139,6 +140,7 @@ class Shapes(QObject):
             self.dendrogram.chosen.connect(self._choose)
             self._window.mosaic.splitter.insertWidget(0, self.dendrogram)
             self._window.mosaic.splitter.setSizes([210, 420])
+        self._grades = self._ordering.columns()["consensus"].tolist()
         across, up, self._leaf_objects = branches(grouping.tree, _DRAWN_LEAVES)
         height = height_for(grouping.tree, int(grouping.clusters.max()))
         self.dendrogram.show_tree(
@@ -161,9 +163,7 @@ class Shapes(QObject):
                 len(self._grader.survey), np.nan
             )
             column[grouping.space.rows] = grouping.clusters
-            self._descriptions = list(
-                map(in_words, grouping.summary(self._ordering.columns()["grade"].tolist()))
-            )
+            self._descriptions = list(map(in_words, grouping.summary(self._grades)))
             self.dendrogram.show_clusters(grouping.clusters[self._leaf_objects], self._descriptions)
             self._choose(1)
 

@@ -1,22 +1,24 @@
 """Grading as one of a team: blindness, hidden tests, the scheme, and everyone's votes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from PyQt6.QtCore import QObject, QTimer
-from PyQt6.QtWidgets import QInputDialog
 
 from lensview.gui.controllers.browsing import Browsing
 from lensview.gui.controllers.ordering import Ordering
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.jobs import Lane, run_with_progress
-from lensview.gui.widgets.labels import tell
+from lensview.gui.widgets.form import Number, ask_form
+from lensview.gui.widgets.labels import ask, tell
 from lensview.gui.widgets.scheme_dialog import SchemeDialog
 from lensview.gui.window import MainWindow
-from lensview.model.grades import GRADES, Ledgers
+from lensview.model.grades import GRADES, SETTLED, Ledgers
 from lensview.workflows.grading import Grader
 from lensview.workflows.team import Colleagues, team_report
 
 _REFRESH_MS = 15_000
+_NOT_SETTLED = "Leave it to the votes"
 
 
 class Teamwork(QObject):
@@ -47,6 +49,7 @@ class Teamwork(QObject):
                 "hidden tests": self._ask_for_tests,
                 "scheme": self._edit_scheme,
                 "disagreements": self._list_disagreements,
+                "settle": self._settle,
                 "team report": self._report,
             }
         )
@@ -85,20 +88,26 @@ class Teamwork(QObject):
         self._window.reopening.emit()
 
     def _ask_for_tests(self) -> None:
-        settings, shares = self._grader.survey.settings, {}
-        for name, kind in (
-            ("repeat_share", "shown a second time"),
-            ("painted_share", "shown again with a painted arc"),
-        ):
-            question = f"Per cent of the objects to be {kind},\nto everyone who grades blind:"
-            percent, accepted = QInputDialog.getDouble(
-                self._window, "Hidden tests", question, getattr(settings, name) * 100, 0, 50, 1
-            )
-            if not accepted:
-                return
-            shares[name] = percent / 100
-        self._grader.change_settings(**shares)
+        settings = self._grader.survey.settings
+        questions = {
+            "Shown twice (%)": Number(settings.repeat_share * 100, 0, 50, 1),
+            "Shown with a painted arc (%)": Number(settings.painted_share * 100, 0, 50, 1),
+        }
+        explanation = "These measure the consistency and completeness of everyone who grades blind."
+        repeats, painted = ask_form(self._window, "Hidden tests", explanation, questions)
+        self._grader.change_settings(repeat_share=repeats / 100, painted_share=painted / 100)
         self._window.status.say("The tests appear with Team > Grade blind.")
+
+    def _settle(self) -> None:
+        """The team's final word is kept apart, so that everyone's votes stay as they were."""
+        view, names = self._viewer.view, [grade.name for grade in self._grader.survey.scheme.grades]
+        seen = self._grader.label_as_seen(view, float("nan"))
+        question = f"Which grade has the team agreed on for {seen.id}? It overrules the votes."
+        answer = ask(self._window, question, *names, _NOT_SETTLED)
+        grade = "" if answer == _NOT_SETTLED else answer
+        self._grader.book.set([replace(seen, grade=grade, tags="", comment="")], SETTLED)
+        self._browsing.step(1)
+        self._window.status.say(f"{seen.id}: {answer}")
 
     def _edit_scheme(self) -> None:
         dialog = SchemeDialog(self._grader.survey.scheme, self._window)
@@ -109,11 +118,18 @@ class Teamwork(QObject):
 
     def _list_disagreements(self) -> None:
         self.refresh()
-        self._ordering.sort("spread", descending=True, text="spread>0")
+        self._ordering.sort("spread", descending=True, text="spread>0 settled=")
         self._browsing.go_to_position(0)
+        self._window.status.say(
+            "Change your own grade, or press E to settle an object for the team."
+        )
 
     def _report(self) -> None:
         report = run_with_progress(
             self._window, "Reading everyone's labels…", lambda _: team_report(self._grader.survey)
         )
-        tell(self._window, report, as_table=True)
+        tell(
+            self._window,
+            f"{report}\nTeam > List the disagreements goes through them.",
+            as_table=True,
+        )

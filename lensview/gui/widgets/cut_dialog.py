@@ -6,7 +6,6 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import (
-    QCheckBox,
     QDialog,
     QDialogButtonBox,
     QGridLayout,
@@ -18,7 +17,7 @@ from PyQt6.QtWidgets import (
 )
 
 from lensview.gui import theme
-from lensview.gui.widgets.labels import plain_label, sentence
+from lensview.gui.widgets.labels import button, plain_label, sentence
 from lensview.model.arrays import Floats, Ints
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError
@@ -90,7 +89,7 @@ class CutDialog(QDialog):
             Histogram(name, table.numbers(name)) for name in (*_TITLES, *colours[:3])
         ]
         self.stars, self.snr, self.side, self.more = (
-            QCheckBox("Keep stars"),
+            button("Keep stars", toggles=True),
             QSpinBox(),
             QSpinBox(),
             QLineEdit(),

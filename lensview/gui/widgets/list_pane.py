@@ -42,7 +42,7 @@ class ListPane(QWidget):
         self.objects, self.filter, self.sort_by = ObjectList(), FilterBox(), SortBox()
         self.sort_by.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.sort_by.setToolTip("Sort by any column; choose it again to reverse")
-        self.sort_by.setFixedWidth(92)
+        self.sort_by.setFixedWidth(100)
         self.sort_by.setMaxVisibleItems(30)
         controls = QHBoxLayout()
         controls.addWidget(self.filter, 1)

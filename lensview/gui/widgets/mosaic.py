@@ -163,7 +163,7 @@ class MosaicPage(QWidget):
             ["Grade all as…", *grades], "Only the marked ones, if any are marked"
         )
         self.tag_all = choice_box(["Tag all as…", *tags], "Only the marked ones, if any are marked")
-        self.leave = button("Back to the passes")
+        self.leave = button("Leave this group")
         self.splitter = QSplitter(Qt.Orientation.Vertical)
         self.splitter.addWidget(self.grid)
         controls = QHBoxLayout()

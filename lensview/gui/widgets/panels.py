@@ -15,6 +15,10 @@ class Panels(QWidget):
         self.original = ImagePanel("Original")
         self.residual = ImagePanel("PCA residual")
         self.denoised = ImagePanel("Denoised")
+        self.denoised.setToolTip(
+            "Green: the fitted ring. Blue: each source, with its points from the island finder,\n"
+            "and a cross on a point image. O hides them."
+        )
         self.images = self.original, self.residual, self.denoised
         self.quality, self.profile, self.polar = QualityPlot(), ProfilePlot(), PolarPanel()
         self._grid = grid = QGridLayout(self)

@@ -32,7 +32,11 @@ class PersistenceView(pg.GraphicsLayoutWidget):
             "against how far it rises. The images below are what the grouping compares."
         )
         self._plots = [_still(self.addPlot(row, 0)) for row in range(3)]
-        self._plots[0].setTitle("persistence against level", size="9pt")
+        self._plots[0].setTitle("diagram", size="9pt")
+        self.ci.setSpacing(14)
+        for plot in self._plots:
+            plot.setLabels(left="persistence", bottom="level")
+            plot.getAxis("left").enableAutoSIPrefix(False)
         self.points = [
             self._plots[0].plot(
                 pen=None, symbol=shape, symbolSize=8, symbolPen=None, symbolBrush=colour
@@ -75,6 +79,7 @@ class Dendrogram(QWidget):
         self.plot.setTitle(
             "Drag the yellow line to cut the tree; click a branch to see its members", size="9pt"
         )
+        self.plot.setLabel("left", "difference")
         self._branches = self.plot.plot(pen=theme.MUTED, connect="finite")
         self._chosen = pg.LinearRegionItem(
             movable=False, pen=pg.mkPen(None), brush=(79, 156, 240, 60)

@@ -4,7 +4,7 @@ from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar
 
 from lensview.gui import theme
-from lensview.gui.widgets.labels import button, plain_label, sentence
+from lensview.gui.widgets.labels import button, plain_label, sentence, set_colour
 
 
 class StatusLine(QStatusBar):
@@ -28,7 +28,8 @@ class StatusLine(QStatusBar):
         self._fade.setSingleShot(True)
         self._fade.timeout.connect(self.hint.clear)
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, *, is_urgent: bool = False) -> None:
+        set_colour(self.hint, theme.WARNING if is_urgent else theme.MUTED)
         self.hint.setText(text)
         self._fade.start(8000)
 

@@ -20,6 +20,7 @@ from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.sky import SkyMap
 from lensview.model.stamp import MIN_SIDE_PX
 
+_BAND_LISTS = ("bands", "filters", "image_band")
 Index = tuple[int | slice, ...]
 
 
@@ -36,7 +37,9 @@ class Array:
     @cached_property
     def _bands_last(self) -> bool:
         *_, height, width, last = (0, *self.stored_shape)
-        return last < MIN_SIDE_PX <= min(height, width)
+        # A NumPy array of (y, x, object) shows itself by its square first axes.
+        is_stack = len(self.stored_shape) == 3 and height == width != last and not len(self.header)
+        return (last < MIN_SIDE_PX or is_stack) and min(height, width) >= MIN_SIDE_PX
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -61,7 +64,8 @@ class Array:
 @dataclass(eq=False)
 class Container:
     arrays: list[Array]
-    columns: Callable[[int], Catalogue | None] = lambda count: None  # of a stack of this many
+    # Of a stack, given its length and its key.
+    columns: Callable[[int, str], Catalogue | None] = lambda count, key: None
     has_table: bool = False
 
 
@@ -92,8 +96,11 @@ def open_container(path: Path) -> Iterator[Container]:
     if suffix == ".npy":
         stack = np.load(path, mmap_mode="r", allow_pickle=False)
         yield Container(
-            [Array("0", "", stack.shape, lambda at: np.array(stack[at]))] * _is_image(stack)
+            [Array("0", "", stack.shape, lambda at: np.array(stack[at]))] * _is_image(stack),
+            has_table=True,
         )
+    elif suffix == ".npz":
+        raise BadStamp("an .npz archive cannot be read in parts; unzip it into .npy files")
     elif suffix in (".h5", ".hdf5", ".hdf"):
         # Through a Python file, which takes no lock and so never troubles the user's own h5py.
         with path.open("rb") as raw, h5py.File(raw) as file:
@@ -121,7 +128,7 @@ def _fits_container(hdus: fits.HDUList, path: Path) -> Container:
                 Array(str(number), name, shape, partial(_fits_pixels, hdu), hdu.header, bands)
             )
 
-    def columns(count: int) -> Catalogue | None:
+    def columns(count: int, _: str) -> Catalogue | None:
         from lensview.io.tables import table_from_astropy
 
         tables = (hdu for hdu in hdus if not hdu.is_image and hdu.header.get("NAXIS2") == count)
@@ -187,17 +194,29 @@ def _hdf5_container(file: h5py.File, path: Path) -> Container:
     arrays = []
     for key, dataset in datasets.items():
         if dataset.shape and _is_image(dataset) and sorted(dataset.shape)[-2] >= MIN_SIDE_PX:
-            stated = dataset.attrs.get("bands", file.attrs.get("bands", file.get("bands", "")))
+            places = (
+                place.get(name)
+                for name in _BAND_LISTS
+                for place in (dataset.attrs, file.attrs, datasets)
+            )
+            stated: Any = next((each for each in places if each is not None), "")
+            stated = (
+                stated[0] if len(getattr(stated, "shape", ())) == 2 else stated
+            )  # a row to an object
             bands = _split_bands(" ".join(_as_text(np.ravel(stated))))
             arrays.append(
                 Array(key, key, dataset.shape, dataset.__getitem__, header, bands, sky_at)
             )
 
-    def columns(count: int) -> Catalogue | None:
+    arrays = [array for array in arrays if len(array.stored_shape) > 2] or arrays
+
+    def columns(count: int, stack: str) -> Catalogue | None:
+        folders = (stack.rpartition("/")[0], "", "catalogue")
         found = {
             key.rpartition("/")[2]: dataset[:]
             for key, dataset in datasets.items()
             if dataset.shape == (count,)
+            and key.rpartition("/")[0] in folders
             and key not in ("wcs", "bands")
             and dataset.dtype.kind in "biufSO"
         }

@@ -98,7 +98,11 @@ def planes_are(images: Sequence[Layer], *, one_band: bool, has_peers: bool) -> t
         return "objects" if first.shape[0] > 1 or first.sky_at else "bands", True
     if len(first.shape) == 3:
         count = first.shape[0]
-        if count == 1 or len(first.band_names) == count or first.shape != first.stored_shape:
+        if (
+            count == 1
+            or len(first.band_names) == count
+            or (first.shape != first.stored_shape and count <= MOST_BANDS)
+        ):
             return "bands", True
         if len(arrays) > 1 or (
             parse_name(images[0].band).band and not card(first.header, "CTYPE1")

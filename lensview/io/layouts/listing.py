@@ -59,7 +59,9 @@ class Listing:
         if table:
             self.tables.append((len(self.ids), table))
         locator = locator_of(parts)
-        self.ids += [given or f"{name}_{index}" for index, given in enumerate(own)]
+        self.ids += (
+            own if all(own) else [given or f"{name}_{index}" for index, given in enumerate(own)]
+        )
         self.locators += [f"{locator}{index}" for index in range(count)]
         self.signatures.append(
             np.arange(count, dtype=np.uint64) + np.uint64(self._signature(parts))
@@ -160,8 +162,10 @@ def _add_contents(listing: Listing, group: Group, planes: str, *, has_peers: boo
             images = [layer for layer in layers if layer.role == "image"]
             if not images and (container.arrays or container.has_table):
                 listing.set_aside.append(f"{path}: it holds no galaxy image")
-            elif images and not images[0].array.key.isdigit() and _is_one_each(images):
+            elif images and images[0].array.sky_at and _is_one_each(images):
                 _add_datasets(listing, path, container)
+            elif images and images[0].array.sky_at and len(stacks := _stacks_in(container)) > 1:
+                _add_stacks(listing, group, stacks, container)
             elif images and _holds_many(
                 group, images, planes or _hint(container, images), has_peers
             ):
@@ -183,7 +187,7 @@ def _is_one_each(images: Sequence[Layer]) -> bool:
 def _hint(container: Container, images: Sequence[Layer]) -> str:
     """A cube that comes with an id for each plane is a stack."""
     shape = images[0].array.shape
-    table = container.columns(shape[0]) if len(shape) == 3 and shape[0] <= MOST_BANDS else None
+    table = container.columns(shape[0], "") if len(shape) == 3 and shape[0] <= MOST_BANDS else None
     return "objects" if table and table.id_column else ""
 
 
@@ -203,7 +207,7 @@ def _add_many(
     images = [layer.array for layer in layers if layer.role == "image"]
     if len(images[0].shape) > 2:
         count = images[0].shape[0]
-        listing.add_stack(group.name, _parts(group), count, container.columns(count))
+        listing.add_stack(group.name, _parts(group), count, container.columns(count, images[0].key))
         return
     # An object to an extension. Sidecar files and other bands hold theirs at the same places.
     starts = [number for number, layer in enumerate(layers) if layer.role == "image"]
@@ -232,3 +236,26 @@ def _add_datasets(listing: Listing, path: str, container: Container) -> None:
         listing.add(
             group.name, [Part(path, m.band, m.role or "image", m.path) for m in group.members]
         )
+
+
+def _stacks_in(container: Container) -> list[Group]:
+    """Datasets such as X_train and X_test are sets of objects, unlike g and r."""
+    return group_by_name([array.key for array in container.arrays], "")[0]
+
+
+def _add_stacks(
+    listing: Listing, file: Group, stacks: Sequence[Group], container: Container
+) -> None:
+    counts = {array.key: array.shape[0] for array in container.arrays}
+    for stack in stacks:
+        key = stack.members[0].path
+        parts = [
+            Part(f.path, m.band or f.band, m.role or f.role or "image", m.path)
+            for f in file.members
+            for m in stack.members
+        ]
+        is_only_fit = (
+            "/" in key or sum(counts[other.members[0].path] == counts[key] for other in stacks) == 1
+        )
+        table = container.columns(counts[key], key) if is_only_fit else None
+        listing.add_stack(f"{file.name}_{stack.name}", parts, counts[key], table)

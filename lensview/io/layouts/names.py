@@ -19,7 +19,8 @@ _WEAK_WORDS = set(
     "noise sigma sig err error errors var flag flags con background residual residuals".split()
 )
 _INSTRUMENT = r"(?:nir|nisp|des|decam|hsc|megacam|cfis|sdss|ps1|panstarrs|lsst|omegacam|band)"
-_BAND = rf"(?:{_INSTRUMENT}[_-]?)?(?:[ugrizyjhkbv]|ks|vis|f\d{{3}}[wmn]|f\d{{3}}lp|w[1-4])(?:[_-]?band)?"
+_FILTER = r"[ugrizyjhkbv]|ks|vis|f\d{3}(?:[wmn]|lp)|w[1-4]|(?<=band)\d|(?<=band_)\d"
+_BAND = rf"(?:{_INSTRUMENT}[_-]?)?(?:{_FILTER})(?:[_-]?band)?"
 _ROLE = "(?:noise|weight|rms|sigma|mask)[_-]map|" + "|".join(
     sorted(_ROLE_OF, key=len, reverse=True)
 )

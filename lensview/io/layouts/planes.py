@@ -131,7 +131,10 @@ def _planes(part: Part, layers: list[Layer], index: int | None) -> Iterator[tupl
         if (np.prod(rest) > MOST_BANDS and not layer.array.band_names) or sum(
             n > 1 for n in rest
         ) > 1:
-            raise BadStamp(f"it holds a stack of shape {layer.array.shape}; open it by itself")
+            raise BadStamp(
+                f"it holds a stack of shape {layer.array.shape}; open it by itself, "
+                "with its axes in the order object, band, y, x"
+            )
         names = layer.array.band_names
         for number, place in enumerate(np.ndindex(rest)):
             if rest and len(names) == np.prod(rest):
