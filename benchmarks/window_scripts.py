@@ -60,6 +60,10 @@ def everyday(desk) -> Script:
     residuals, finished = [], []
     window.panels.residual.painted.connect(lambda: residuals.append(viewer.view.residual))
     window.panels.denoised.painted.connect(lambda: finished.append(viewer.view.detection))
+    denoised = []
+    window.panels.denoised.painted.connect(
+        lambda: denoised.append(window.panels.denoised.picture.image)
+    )
     yield lambda: viewer.seen_at
     figures = {"first picture (s)": _since_launch()}
     yield lambda: residuals and residuals[-1]
@@ -95,13 +99,13 @@ def everyday(desk) -> Script:
         yield 0.06
     figures["slider step to residual and q, median (ms)"] = median(times)
 
-    residuals.clear(), finished.clear()
+    residuals.clear(), denoised.clear()
     start = time.perf_counter()
     while (elapsed := time.perf_counter() - start) < 3:
         slider.setValue(int(elapsed * 120) % 32 + 1)
         yield 0.004
     figures["dragging: residual and q (frames/s)"] = len(set(residuals)) / elapsed
-    figures["dragging: all panels (frames/s)"] = len(set(finished) - {None}) / elapsed
+    figures["dragging: all panels (frames/s)"] = len(set(map(id, denoised))) / elapsed
     figures["bare painting, median (ms)"] = _bare_painting()
 
     desk.grader.preferences.mosaic_size, times = 100, []

@@ -43,6 +43,7 @@ class Display(QObject):
         self._panels.zoomed.connect(lambda zoom: setattr(preferences, "zoom", zoom))
         viewer.moved.connect(self._forget)
         viewer.updated.connect(self._draw)
+        viewer.detected.connect(lambda view: self._draw_detection(view.residual, view.detection))
         for panel in self._panels.images:
             panel.hovered.connect(self._read_out)
         commands = window.commands
@@ -129,7 +130,7 @@ class Display(QObject):
         if is_new:
             self._draw_residual(view, view.residual)
         if view.detection:
-            self._draw_detection(view, view.residual, view.detection)
+            self._draw_detection(view.residual, view.detection)
 
     def _is_on(self, action: str) -> bool:
         return self._window.commands[action].isChecked()
@@ -219,7 +220,7 @@ class Display(QObject):
             panel.show_markers(None, ())
         self._panels.quality.show_residual(residual)
 
-    def _draw_detection(self, view: View, residual: Residual, detection: Detection) -> None:
+    def _draw_detection(self, residual: Residual, detection: Detection) -> None:
         panels, ring, marked = self._panels, detection.findings.ring, self._shows_markers
         panels.denoised.show_picture(*self._about_zero(detection.denoised), Legend("Denoised"))
         panels.denoised.show_markers(

@@ -23,6 +23,7 @@ class Viewer(QObject):
     leaving = pyqtSignal()  # the current object is about to change
     moved = pyqtSignal()  # it has changed
     updated = pyqtSignal()  # `view` has changed
+    detected = pyqtSignal(object)  # a finished `View` of a count that the slider has left
     basis_changed = pyqtSignal()
     shown = pyqtSignal()  # `seen_at` has been set
 
@@ -42,15 +43,18 @@ class Viewer(QObject):
         self._look.timeout.connect(self._on_seen)
         self._upcoming: Sequence[int] = ()
         self._views: dict[tuple[str, str], View] = {}
-        self.pool = ThreadPoolExecutor(3, "viewer")
-        self._current, self._ahead = Lane(self.pool, self), Lane(self.pool, self)
-        self._current.ready.connect(self._receive)
-        self._ahead.ready.connect(self._receive)
+        self.pool = ThreadPoolExecutor(4, "viewer")
+        # The search has a lane of its own, so that a dragged slider never waits for it.
+        self._lanes = self._current, self._search, self._ahead = [
+            Lane(self.pool, self) for _ in range(3)
+        ]
+        for lane in self._lanes:
+            lane.ready.connect(self._receive)
         window.panels.original.painted.connect(self._on_painted)
 
     @property
     def is_idle(self) -> bool:
-        return self._current.is_idle and self._ahead.is_idle
+        return all(lane.is_idle for lane in self._lanes)
 
     @property
     def adjustment(self) -> Adjustment:
@@ -76,6 +80,7 @@ class Viewer(QObject):
         """Move to an object. The `upcoming` ones are prepared once it has been drawn."""
         self.leaving.emit()
         self._current.interrupt()
+        self._search.interrupt()
         self.entry, self._upcoming, self.seen_at = entry, upcoming, None
         self._is_painted = False
         self._look.stop()
@@ -89,7 +94,14 @@ class Viewer(QObject):
     def refresh(self) -> None:
         """Bring the current object up to date with the basis and the user's choices."""
         request, earlier = self.request_for(self.entry), self.view
-        self._current.submit(lambda: develop(request, earlier))
+
+        def as_far_as_the_residual() -> Iterator[View]:
+            for view in develop(request, earlier):
+                yield view
+                if view.residual:
+                    return
+
+        self._current.submit(as_far_as_the_residual)
 
     def use_basis(self, basis: Basis | None) -> None:
         self.basis = basis
@@ -101,8 +113,8 @@ class Viewer(QObject):
 
     def close(self) -> None:
         self._look.timeout.disconnect()
-        self._current.close()
-        self._ahead.close()
+        for lane in self._lanes:
+            lane.close()
         self.pool.shutdown()
 
     def _receive(self, view: View) -> None:
@@ -112,8 +124,17 @@ class Viewer(QObject):
         if key == self.view.request.key:
             # A slider's passing values are shown, but nothing may replace the one that it rests on.
             wanted = self.request_for(self.entry)
+            is_overtaken = (
+                view.detection and self.view.residual and view.request != self.view.request
+            )
+            if is_overtaken and not _is_wanted(view, wanted):
+                if not self.view.detection:
+                    self.detected.emit(view)
+                return
             if _progress(view, wanted) < _progress(self.view, wanted):
                 return
+            if view.residual and not view.is_complete:
+                self._search.submit(lambda: develop(view.request, view))
             self.view = view
             self.updated.emit()
             if self.seen_at and view.is_complete:
@@ -153,7 +174,11 @@ class Viewer(QObject):
             self._ahead.submit(job)
 
 
+def _is_wanted(view: View, wanted: Request) -> bool:
+    return replace(view.request, fingerprint=wanted.fingerprint) == wanted
+
+
 def _progress(view: View, wanted: Request) -> tuple[bool, ...]:
-    is_wanted = replace(view.request, fingerprint=wanted.fingerprint) == wanted
+    is_wanted = _is_wanted(view, wanted)
     has_residual = bool(view.residual or view.problem)
     return has_residual, is_wanted, is_wanted and view.is_complete
