@@ -47,9 +47,11 @@ class Condition:
             found = np.isin(values, [self._number(each) for each in choices if each])
             found |= np.isnan(values) & ("" in choices)
         else:
-            folded, texts = {choice.casefold() for choice in choices}, values.tolist()
+            filled = values != ""
+            folded, texts = {choice.casefold() for choice in choices}, values[filled].tolist()
             spellings = {text for text in set(texts) if text.casefold() in folded}
-            found = np.fromiter(map(spellings.__contains__, texts), bool, len(texts))
+            found = np.full(len(values), "" in folded)
+            found[filled] = np.fromiter(map(spellings.__contains__, texts), bool, len(texts))
         return found if self.relation == "=" else ~found
 
     def _number(self, text: str) -> float:
