@@ -1,5 +1,6 @@
 """The commands that open the window."""
 
+import gc
 import os
 import sys
 from argparse import BooleanOptionalAction, Namespace
@@ -66,6 +67,7 @@ def _run_window(paths: list[Path], options: Namespace, *, demo: bool = False) ->
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise LensviewError("there is no display for the window; `lensview find` needs none")
+    gc.disable()  # it would slow the imports; the window collects on a timer
     try:
         from lensview.gui.app import run
     except ImportError as error:

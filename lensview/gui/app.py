@@ -133,6 +133,7 @@ def _collect_garbage_here(application: QApplication) -> None:
         gc.collect(2 if middle > 200 else 1 if young > 10 else 0)
 
     gc.disable()
+    gc.freeze()  # what has been imported need never be looked at again
     timer = QTimer(application)
     timer.timeout.connect(collect)
     timer.start(250)

@@ -30,6 +30,14 @@ def read_stamps(source: Source, wanted: Sequence[str]) -> list[Stamp]:
         return stamps
 
 
+def read_pixels(source: Source, band: str = "") -> tuple[Floats, Floats | None]:
+    """Only the image and its rms, which is quicker."""
+    with open_bands(source) as bands:
+        chosen = bands[choose_band(band, list(bands))]
+        stamp = Stamp(source.id, *chosen.read(image=_pixels(chosen)))
+        return stamp.image, stamp.rms
+
+
 def choose_band(wanted: str, names: Sequence[str]) -> str:
     name = find_band(wanted, names) if wanted else default_band(names)
     if name is None:

@@ -1,6 +1,7 @@
 """Put a stamp in units of its own noise, so that no later step depends on the flux unit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +18,11 @@ class Frame:
     weight: Floats  # inverse variance of `image`: near 1, and zero where there is no data
     sky: float  # a first guess; every fit refines it
     sigma: float
-    correlation: float  # see `correlation_factor`
+    sky_view: Floats  # what the noise was measured on, in its units; NaN where there is no data
+
+    @cached_property
+    def correlation(self) -> float:
+        return correlation_factor(self.sky_view)
 
 
 def make_frame(image: Floats, rms: Floats | None = None) -> Frame:
@@ -37,16 +42,16 @@ def make_frame(image: Floats, rms: Floats | None = None) -> Frame:
         weight[usable] = (np.median(rms[usable]) / rms[usable]) ** 2
         whitened = scaled * np.sqrt(weight)
     sigma = max(rough_sigma(whitened), _LEAST_NOISE)
-    correlation = correlation_factor(whitened / sigma)
-    return Frame(np.where(usable, scaled / sigma, 0), weight, sky, sigma * peak, correlation)
+    return Frame(np.where(usable, scaled / sigma, 0), weight, sky, sigma * peak, whitened / sigma)
 
 
 def rescaled(frame: Frame, residual: Floats) -> Frame:
     """The frame with its noise measured on a residual, but never below a fifth of what it was."""
     whitened = np.where(frame.weight > 0, residual * np.sqrt(frame.weight), np.nan)
     sigma = max(rough_sigma(whitened), 0.2)
-    correlation = correlation_factor(whitened / sigma)
-    return Frame(frame.image / sigma, frame.weight, frame.sky, frame.sigma * sigma, correlation)
+    return Frame(
+        frame.image / sigma, frame.weight, frame.sky, frame.sigma * sigma, whitened / sigma
+    )
 
 
 def pixel_axes(shape: tuple[int, ...]) -> tuple[Floats, Floats]:

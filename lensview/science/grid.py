@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lensview.model.arrays import Floats
-from lensview.science.mixture import Mixture
+from lensview.science.mixture import Mixture, gaussians, quadratic_terms
 
 RINGS, SPOKES = 128, 48
 _CORE_PX, _RING_STEP = 2.0, 0.058
@@ -18,8 +18,14 @@ _ANGLES = (np.arange(SPOKES) * np.pi / SPOKES).astype(np.float32)
 
 def aligned(mixture: Mixture, scale: float = 1.0) -> Floats:
     """The galaxy on the grid, flattened, magnified by `scale`, major axis along the first spoke."""
-    radius, angle = RADII_PX[:, None] / scale, _ANGLES + mixture.angle
-    return mixture.at(radius * np.cos(angle), radius * np.sin(angle)).ravel()
+    angle = _ANGLES + mixture.angle
+    slopes = mixture.coefficients @ quadratic_terms(np.cos(angle), np.sin(angle))
+    squares = (RADII_PX / scale) ** 2
+    reached = squares <= mixture.reach_squared
+    values = np.zeros((RINGS, SPOKES), np.float32)
+    shapes = gaussians(slopes.reshape(-1, 1), squares[None, reached])
+    values[reached] = (mixture.amplitudes @ shapes.reshape(len(slopes), -1)).reshape(SPOKES, -1).T
+    return values.ravel()
 
 
 def mirrored(rows: Floats) -> Floats:

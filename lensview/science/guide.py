@@ -5,6 +5,7 @@ final fit its centre, angle and first mask. A mixture cannot bend round an arc o
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -66,7 +67,7 @@ class Guide:
     residual: Floats
     mask: Mask
 
-    @property
+    @cached_property
     def half_light_radius_px(self) -> float:
         """Of the light that stands above a tenth of the noise; 1 if there is none."""
         cells = self.region.cells

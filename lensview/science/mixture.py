@@ -25,7 +25,7 @@ def exponents(width_px: Floats, shear: Floats) -> Floats:
 
 def gaussians(coefficients: Floats, terms: Floats) -> Floats:
     """Unit-height Gaussians, as (gaussian, point)."""
-    values = coefficients @ terms
+    values = np.dot(coefficients, terms)
     np.exp(values.clip(_LEAST_EXPONENT, 1, out=values), out=values)
     values -= np.exp(_LEAST_EXPONENT)
     return values
@@ -38,6 +38,14 @@ class Mixture:
     amplitudes: Floats
     coefficients: Floats  # see `exponents`
     angle: float  # of the major axis
+
+    @property
+    def reach_squared(self) -> float:
+        """Beyond this, in square pixels, there is no light."""
+        slowest = self.coefficients[:, 0] + np.hypot(
+            self.coefficients[:, 1], self.coefficients[:, 2]
+        )
+        return float(_LEAST_EXPONENT / min(slowest.max(), -1e-12))
 
     def at(self, dx: Floats, dy: Floats) -> Floats:
         """Brightness at offsets from the centre, in the shape of `dx`."""

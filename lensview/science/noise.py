@@ -1,7 +1,7 @@
 """How noisy a stamp is, measured on the stamp itself."""
 
 import numpy as np
-from scipy import ndimage
+import scipy  # which loads ndimage on first use; the first picture does without it
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.errors import BadStamp
@@ -15,7 +15,7 @@ WHITE_SMOOTHED = 1 / (2 * np.pi**0.5 * SMOOTHING_PX)
 
 def smooth(image: Floats) -> Floats:
     """Blur on the scale of the thinnest arcs. Beyond the edge counts as zero."""
-    return ndimage.gaussian_filter(image, SMOOTHING_PX, mode="constant", truncate=2.6)
+    return scipy.ndimage.gaussian_filter(image, SMOOTHING_PX, mode="constant", truncate=2.6)
 
 
 def robust_sigma(values: Floats) -> float:
@@ -85,7 +85,7 @@ def usable_pixels(image: Floats, rms: Floats | None = None) -> Mask:
 def _filled_areas(zero: Mask, image: Floats) -> Mask:
     # In integer counts a lone zero is a measurement; in floats an exact zero never is.
     if np.array_equal(image, np.round(image), equal_nan=True):
-        blocks = ndimage.binary_opening(zero, np.ones((4, 4)))
+        blocks = scipy.ndimage.binary_opening(zero, np.ones((4, 4)))
         return blocks | zero.all(axis=0) | zero.all(axis=1, keepdims=True)
     return zero
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lensview.io.atomic import WriteError, write_bytes
 from lensview.io.basis_file import is_basis_file, load_basis, save_basis
-from lensview.io.stamps import read_stamp
+from lensview.io.stamps import read_pixels
 from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
 from lensview.model.errors import LensviewError
@@ -131,8 +131,7 @@ def _clean(
     outcomes: list[tuple[CleanGalaxy, Floats | None] | str] = []
     for source in sources:
         try:
-            stamp = read_stamp(source, settings.band)
-            frame = make_frame(stamp.image, stamp.rms)
+            frame = make_frame(*read_pixels(source, settings.band))
             outcomes.append(
                 (clean_galaxy(frame), frame.image if settings.recipe == "published" else None)
             )

@@ -123,3 +123,11 @@ def test_thresholds_by_purity(stamps, tmp_path, capsys):
     passing = {row["id"] for row in read_csv(tmp_path / "t.csv") if row["score_passes"] == "1"}
     assert passing == {"g2", "g5"}
     assert "simulated non-lenses" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_the_window_points_to_find(stamps, monkeypatch, capsys):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert main([str(stamps)]) == 1
+    assert "lensview find" in capsys.readouterr().err

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 
 from lensview.gui import theme
-from lensview.gui.widgets.outlines import Outline, draw_outlines
+from lensview.gui.widgets.outlines import Outline, draw_outlines, repaint_on_request
 from lensview.model.arrays import Mask
 
 _MASK_COLOURS = np.array([[0, 0, 0, 0], [235, 90, 200, 70]], np.uint8)
@@ -39,6 +39,7 @@ class ImagePanel(pg.GraphicsView):
         self.box = pg.ViewBox(lockAspect=True, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
         self.setCentralItem(self.box)
+        repaint_on_request(self, self.box)
         self.picture, self._mask = pg.ImageItem(), pg.ImageItem()
         for item in (self.picture, self._mask):
             item.setPos(-0.5, -0.5)
@@ -54,7 +55,7 @@ class ImagePanel(pg.GraphicsView):
         self.picture.setImage(pixels, autoLevels=False, levels=None)
         self.picture.show()
         self.legend, self.message = legend, ""
-        self.scene().update()
+        self.viewport().update()
 
     def show_message(self, title: str, message: str) -> None:
         self.picture.hide()
@@ -66,7 +67,7 @@ class ImagePanel(pg.GraphicsView):
             self._mask.setImage(_MASK_COLOURS[mask.view(np.uint8)], autoLevels=False, levels=None)
         self._mask.setVisible(mask is not None)
         self.outlines = outlines
-        self.scene().update()
+        self.viewport().update()
 
     def hold_tool(self, held: bool) -> None:
         self._tool_held = held

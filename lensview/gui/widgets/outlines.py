@@ -42,3 +42,10 @@ def draw_outlines(painter: QPainter, box: pg.ViewBox, outlines: Iterable[Outline
         if outline.caption:
             painter.drawText(line.boundingRect().topRight(), outline.caption)
     painter.restore()
+
+
+def repaint_on_request(view: pg.GraphicsView, box: pg.ViewBox) -> None:
+    """Left to itself, each view sends the screen a frame of its own. This way they share one."""
+    view.setViewportUpdateMode(view.ViewportUpdateMode.NoViewportUpdate)
+    box.sigRangeChanged.connect(lambda *_: view.viewport().update())
+    box.sigResized.connect(lambda *_: view.viewport().update())

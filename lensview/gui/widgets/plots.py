@@ -9,7 +9,7 @@ from PyQt6.QtGui import QColor, QPainter
 from PyQt6.QtWidgets import QGraphicsItem
 
 from lensview.gui import theme
-from lensview.gui.widgets.outlines import Outline, draw_outlines
+from lensview.gui.widgets.outlines import Outline, draw_outlines, repaint_on_request
 from lensview.model.analysis import Residual, Ring
 from lensview.model.basis import MAX_COMPONENTS
 
@@ -23,6 +23,7 @@ class Plot(pg.PlotWidget):
         self.setMinimumSize(160, 120)
         self.setMouseEnabled(False, False)
         self.hideButtons()
+        repaint_on_request(self, self.plotItem.vb)
         self.disableAutoRange()
         self.plotItem.setContentsMargins(0, 26, 12, 0)
         self.setLabel("bottom", x_label)
@@ -38,7 +39,7 @@ class Plot(pg.PlotWidget):
 
     def show_lines(self, lines: Sequence[Outline]) -> None:
         self.lines = lines
-        self.scene().update()
+        self.viewport().update()
 
     def empty(self) -> None:
         self.show_lines(())

@@ -227,7 +227,10 @@ def _hdf5_container(file: h5py.File, path: Path) -> Container:
 
 
 def _as_text(values: np.ndarray) -> np.ndarray:
-    return np.array(
-        [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values.tolist()],
-        object,
+    """Decoded in one piece, which is several times faster than one by one."""
+    raw = (
+        values.tolist()
+        if values.dtype.kind == "S"
+        else [v if isinstance(v, bytes) else str(v).encode() for v in values.tolist()]
     )
+    return np.array(b"\0".join(raw).decode(errors="replace").split("\0")[: len(raw)], object)

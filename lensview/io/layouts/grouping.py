@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from lensview.io.layouts.names import Name, parse_name, stem
 
@@ -73,6 +74,7 @@ def group_by_name(paths: Sequence[str], fallback_name: str) -> tuple[list[Group]
     return groups, aside
 
 
+@lru_cache(maxsize=256)
 def _parse_folder(folder: str) -> Name:
     """Folders that are no more than a band or a role, such as VIS/ or weights/."""
     rest, band, role, is_weak = [], "", "", False

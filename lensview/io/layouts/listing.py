@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,7 +18,6 @@ from lensview.io.layouts.grouping import Group, group_by_name
 from lensview.io.layouts.locator import Part, locator_of
 from lensview.io.layouts.names import parse_name, stem
 from lensview.io.workspace import MANIFEST
-from lensview.model.arrays import Ints
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import AmbiguousLayout, BadStamp, LensviewError
 from lensview.model.stamp import Objects
@@ -34,19 +34,20 @@ class Listing:
     root: Path
     ids: list[str] = field(default_factory=list)
     locators: list[str] = field(default_factory=list)
-    signatures: list[Ints | list[int]] = field(default_factory=list)
+    signatures: "array[int]" = field(default_factory=lambda: array("Q"))
     tables: list[tuple[int, Catalogue]] = field(default_factory=list)  # from which row on
     set_aside: list[str] = field(default_factory=list)  # each with its reason
+    _states: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     @property
     def objects(self) -> Objects:
-        signatures = np.concatenate([np.asarray(part, np.uint64) for part in self.signatures])
+        signatures = np.frombuffer(self.signatures, np.uint64)
         return Objects(self.root, self.ids, self.locators, signatures)
 
     def add(self, name: str, parts: Sequence[Part]) -> None:
         self.ids.append(name)
         self.locators.append(locator_of(parts))
-        self.signatures.append([self._signature(parts)])
+        self.signatures.append(self._signature(parts))
 
     def add_stack(
         self, name: str, parts: Sequence[Part], count: int, table: Catalogue | None
@@ -63,24 +64,23 @@ class Listing:
             own if all(own) else [given or f"{name}_{index}" for index, given in enumerate(own)]
         )
         self.locators += [f"{locator}{index}" for index in range(count)]
-        self.signatures.append(
-            np.arange(count, dtype=np.uint64) + np.uint64(self._signature(parts))
+        self.signatures.frombytes(
+            (np.arange(count, dtype=np.uint64) + np.uint64(self._signature(parts))).tobytes()
         )
 
-    def size_of(self, path: str) -> int:
-        return _state(os.path.join(self.root, path))[0]
+    def state_of(self, path: str) -> tuple[int, int]:
+        """A file's size and date; zeros if it is missing."""
+        if path not in self._states:
+            try:
+                status = os.stat(f"{self.root}/{path}")
+                self._states[path] = status.st_size, status.st_mtime_ns
+            except OSError:
+                self._states[path] = 0, 0
+        return self._states[path]
 
     def _signature(self, parts: Sequence[Part]) -> int:
-        state = repr([(*part, _state(os.path.join(self.root, part.path))) for part in parts])
+        state = repr([(*part, self.state_of(part.path)) for part in parts])
         return int.from_bytes(hashlib.blake2b(state.encode(), digest_size=8).digest())
-
-
-def _state(path: str) -> tuple[int, int]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return 0, 0
-    return status.st_size, status.st_mtime_ns
 
 
 def list_objects(paths: Sequence[Path], planes: str = "") -> Listing:
@@ -150,7 +150,7 @@ def _worth_opening(listing: Listing, groups: Sequence[Group], planes: str) -> li
         _add_contents(trial, group, planes, has_peers=True)
     if len(trial.ids) > len(sample):
         return [True] * len(groups)
-    sizes = np.array([listing.size_of(group.members[0].path) for group in groups])
+    sizes = np.array([listing.state_of(group.members[0].path)[0] for group in groups])
     return list((sizes > 8 * np.median(sizes)).tolist())
 
 

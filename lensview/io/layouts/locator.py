@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
 
 class Part(NamedTuple):
     """A file, or one array in it. Band and role overrule what the file itself says."""
@@ -16,7 +18,7 @@ class Part(NamedTuple):
 
 def locator_of(parts: Sequence[Part]) -> str:
     """For one object; add its index for an object in a stack."""
-    return json.dumps(parts, separators=(",", ":")) + "#"
+    return _ENCODER.encode(parts) + "#"
 
 
 def parse_locator(locator: str) -> tuple[list[Part], int | None]:

@@ -27,6 +27,7 @@ _ROLE = "(?:noise|weight|rms|sigma|mask)[_-]map|" + "|".join(
 _BAND_WORD, _ROLE_WORD = (
     re.compile(rf"(?:^|[_. -])({word})(?=[_. -]|$)", re.IGNORECASE) for word in (_BAND, _ROLE)
 )
+_SEPARATOR, _ONES = re.compile(r"[_. -]"), str.maketrans("023456789", "1" * 9)
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,17 @@ def stem(name: str) -> str | None:
     return name[: match.start()] if match else None
 
 
+@lru_cache(maxsize=4096)
+def _may_mean_something(word: str) -> bool:
+    """A quick test of one word, with its digits made ones, that most ids fail."""
+    return bool(_BAND_WORD.match(word) or _ROLE_WORD.match(word))
+
+
 @lru_cache(maxsize=256)
 def parse_name(name: str, *, bands: bool = True) -> Name:
     """Take the last band word and the last role word out of a name such as ``J12_g_rms``."""
+    if not any(map(_may_mean_something, _SEPARATOR.split(name.translate(_ONES)))):
+        return Name(name)
     band = role = word = ""
     while matches := list(_ROLE_WORD.finditer(name)):
         found = re.sub(r"[_-]map", "", matches[-1][1].lower())
