@@ -47,7 +47,7 @@ def imfit_residual(subtraction, profiles: int, fwhm_px: float = FWHM_PX) -> np.n
     psf = np.exp(-4 * np.log(2) * (np.hypot(*np.indices((15, 15)) - 7) / fwhm_px) ** 2)
     fitter = pyimfit.Imfit(model, psf=psf, maxThreads=1)
     noise = np.nan_to_num(subtraction.noise, nan=1).astype(float)
-    fitter.fit(image, error=noise, mask=(subtraction.mask | ~subtraction.valid).astype(float))
+    fitter.fit(image, error=noise, mask=(subtraction.mask | ~subtraction.valid).astype(float), ftol=1e-5)
     return image - fitter.getModelImage()
 
 
@@ -61,13 +61,14 @@ def residuals(stamp, basis):
         yield name, imfit_residual(subtraction, profiles), time.perf_counter() - start, subtraction
 
 
-def main(hosts: str, painted: Path, count: int = 30) -> None:
+def main(hosts: str, painted: Path, count: int = 12) -> None:
     plain, lensed = lensview.open_survey(hosts), lensview.open_survey(painted / "stamps")
     basis, truth = lensview.learn_basis(lensed), read_rows(painted / "truth.csv")
     names = [name for name, row in truth.items() if float(row["snr"]) > 30]
     names.sort(key=lambda name: -np.nansum(plain[name].image[27:38, 27:38]))
     q_fit, kept, seconds = {}, {}, {}
     for name in names[:count]:
+        print(name, file=sys.stderr)
         for method, residual, took, fit in residuals(plain[name], basis):
             q_fit.setdefault(method, []).append(fit.quality(residual / fit.noise)[1])
             seconds.setdefault(method, []).append(took)
