@@ -57,10 +57,13 @@ def own_settings(own_home, qapp):
 
 @pytest.fixture
 def sit_down(qtbot):
+    desks = []  # qtbot holds windows weakly, and cannot close one that has been collected
+
     def sit(path, name="ana", preferences=None, **options):
         desk = Desk(
             Grader(open_survey(path, for_grading=True, **options), name, **preferences or {})
         )
+        desks.append(desk)
         qtbot.addWidget(desk.window)
         with qtbot.waitActive(desk.window):
             desk.window.show()

@@ -30,9 +30,11 @@ def many(tmp_path_factory):
 
 @contextmanager
 def started(*words):
-    with subprocess.Popen(
-        [sys.executable, "-m", *map(str, words)], stderr=subprocess.DEVNULL
-    ) as process:
+    # Tests run in the background ignore Ctrl-C, and the command would inherit that.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen([sys.executable, "-m", *map(str, words)], stderr=subprocess.DEVNULL)
+    signal.signal(signal.SIGINT, handler)
+    with process:
         try:
             yield process
         finally:
