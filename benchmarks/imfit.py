@@ -47,7 +47,9 @@ def imfit_residual(subtraction, profiles: int, fwhm_px: float = FWHM_PX) -> np.n
     psf = np.exp(-4 * np.log(2) * (np.hypot(*np.indices((15, 15)) - 7) / fwhm_px) ** 2)
     fitter = pyimfit.Imfit(model, psf=psf, maxThreads=1)
     noise = np.nan_to_num(subtraction.noise, nan=1).astype(float)
-    fitter.fit(image, error=noise, mask=(subtraction.mask | ~subtraction.valid).astype(float), ftol=1e-5)
+    fitter.fit(
+        image, error=noise, mask=(subtraction.mask | ~subtraction.valid).astype(float), ftol=1e-5
+    )
     return image - fitter.getModelImage()
 
 
