@@ -296,7 +296,9 @@ def test_real_layouts(real_data, folder, said):
 
 
 def test_every_real_file_opens_or_says_why_not(real_data):
-    survey, refused = open_survey(real_data), {}
+    # odd-inputs holds simulated products, some of which are no stamps.
+    folders = [path for path in real_data.iterdir() if path.is_dir() and path.name != "odd-inputs"]
+    survey, refused = open_survey(folders), {}
     for name in survey.ids:
         try:
             survey[name]
