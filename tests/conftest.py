@@ -10,7 +10,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import pytest
 from hypothesis import settings
-from skies import galaxy, noisy, ring, write_fits
+from skies import galaxy, noisy, read_csv, ring, write_fits
 
 from lensview import open_survey
 from lensview.cli.main import main
@@ -79,6 +79,19 @@ def run():
         assert main(list(map(str, words))) == 0
 
     return run
+
+
+@pytest.fixture
+def exported(run, tmp_path):
+    """The rows of the catalogue, by id."""
+
+    def exported(*words):
+        run("export", *words, "-o", tmp_path / "exported.csv")
+        rows = read_csv(tmp_path / "exported.csv")
+        assert len({row["id"] for row in rows}) == len(rows)
+        return {row["id"]: row for row in rows}
+
+    return exported
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """Images with known answers, made without lensview's simulator. Not square, and off centre."""
 
 import csv
+import os
 from functools import cache
 
+import h5py
 import numpy as np
 from astropy.io import fits
 from scipy import ndimage
@@ -89,3 +91,29 @@ def write_colour_stamps(folder, count=3):
                 folder / f"c{number}_{band}.fits", noisy(image, 3 * number + seed), ra=10 + number
             )
     return folder
+
+
+def pattern(seed):
+    """The smallest stamp, for tests in which only the identity of the pixels matters."""
+    return noisy(np.zeros((16, 18)), seed)
+
+
+def write_stack(path, seeds, ids=None):
+    """In place, as a script would."""
+    with h5py.File(path, "w") as file:
+        file["images"] = np.array([pattern(seed) for seed in seeds])[:, None]
+        file["id"] = np.array(ids or [f"J{seed}" for seed in seeds], "S")
+        file["ra"], file["dec"] = 100 + np.array(seeds) / 100, np.full(len(seeds), 2.0)
+    return path
+
+
+def swap(first, second):
+    spare = first.with_name("spare")
+    for old, new in ((first, spare), (second, first), (spare, second)):
+        old.rename(new)
+
+
+def give_one_date(*paths):
+    """As files from an archive have."""
+    for path in paths:
+        os.utime(path, ns=(10**18, 10**18))

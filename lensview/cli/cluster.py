@@ -108,7 +108,7 @@ class Cluster(common.Command):
             outcome = Outcome.of(
                 survey, results_for(survey, conditions, workers), workers, options.grader
             )
-            rows = np.flatnonzero(outcome.columns.meeting(conditions))
+            rows = np.flatnonzero(outcome.columns.meeting(conditions)[: len(survey)])
             shapes.check_count(len(rows), 2 if chosen.method == "hdbscan" else options.clusters)
             basis = learn_basis(survey, workers, cache=cache)
             space = shapes.shape_space(survey, rows, basis, chosen, cache, workers)

@@ -59,7 +59,7 @@ class Cut(common.Command):
 
         check_stack_path(options.output)
         cut.check_side(options.size)
-        common.check_not_among(options.output, options.paths)
+        common.check_not_among(options.output, [*options.paths, options.catalogue])
         conditions = [
             c
             for option, column in _RANGES.items()

@@ -29,12 +29,14 @@ class Evaluate(common.Command):
     @staticmethod
     def run(options: Namespace) -> None:
         from lensview.io.atomic import check_writable
-        from lensview.workflows.evaluate import check_enough, evaluate
+        from lensview.workflows.evaluate import TABLES, check_enough, evaluate
         from lensview.workflows.find import scored
         from lensview.workflows.truth import truth_from_table
 
         check_writable(options.output / "summary.csv")
         survey = common.survey_from(options)
+        for name in TABLES:
+            survey.check_not_input(options.output / name, options.truth)
         truth = truth_from_table(survey, options.truth) if options.truth else None
         if truth:
             check_enough(truth)
@@ -65,7 +67,7 @@ class TuneIslands(common.Command):
         from lensview.workflows.truth import truth_from_grades, truth_from_table
         from lensview.workflows.tune_islands import tune_islands
 
-        survey = common.survey_from(options, for_grading=True)
+        survey = common.survey_from(options, for_grading=True, on_trial=True)
         if options.truth:
             truth = truth_from_table(survey, options.truth)
         else:

@@ -24,7 +24,7 @@ def _add_cuts_option(parser: common.Parser) -> None:
 
 
 def _with_cuts(options: Namespace) -> Any:
-    survey = common.survey_from(options)
+    survey = common.survey_from(options, may_be_empty=True)
     return replace(survey, scheme=survey.scheme.with_cuts(_pairs(options.cuts)))
 
 
@@ -56,19 +56,19 @@ class Import(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.workflows.importing import apply_import, plan_import
-        from lensview.workflows.matching import Matcher
+        from lensview.workflows.applying import apply_import
+        from lensview.workflows.importing import ImportChoices, plan_import
 
-        survey = common.survey_from(options, for_grading=True)
+        choices = ImportChoices(
+            grader=options.grader,
+            renames=_pairs(options.map),
+            grade_column=options.grade,
+            score_columns=options.score,
+            radius_arcsec=options.radius,
+        )
+        survey = common.survey_from(options, for_grading=True, on_trial=True)
         with common.workers_from(options) as workers:
-            matcher = Matcher(survey.objects, workers, options.radius)
-            choices = {
-                "grader": options.grader,
-                "renames": _pairs(options.map),
-                "grade": options.grade,
-                "scores": options.score,
-            }
-            plan = plan_import(survey, options.tables, matcher, **choices)
+            plan = plan_import(survey, options.tables, choices, workers)
         print("\n".join(apply_import(survey, plan)))
 
 
@@ -86,7 +86,7 @@ class Export(common.Command):
             "--top",
             type=common.positive,
             metavar="N",
-            help="only the best, by vote and then by score",
+            help="only the best, by verdict and then by score",
         )
         _add_cuts_option(parser)
         add("--format", choices=["qt-stamp"], help="Qt-stamp-visualizer's CSV")

@@ -123,8 +123,8 @@ def add_where_option(parser: Parser) -> None:
     parser.add_argument("--where", action="append", default=[], metavar="CONDITION", help=text)
 
 
-def check_not_among(output: Path, inputs: Sequence[Path]) -> None:
-    if output.resolve() in [path.resolve() for path in inputs]:
+def check_not_among(output: Path, inputs: Sequence[Path | None]) -> None:
+    if output.resolve() in [path.resolve() for path in inputs if path]:
         raise LensviewError(f"{output} is one of the inputs; choose another name")
 
 
@@ -142,10 +142,11 @@ def survey_options(options: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(options, name, None) for name in _SURVEY_OPTIONS}
 
 
-def survey_from(options: argparse.Namespace, *, for_grading: bool = False) -> "Survey":
+def survey_from(options: argparse.Namespace, **how: Any) -> "Survey":
+    """`how` are options of `open_survey`."""
     from lensview.workflows.survey import open_survey
 
-    survey = open_survey(options.paths, for_grading=for_grading, **survey_options(options))
+    survey = open_survey(options.paths, **survey_options(options) | how)
     say(str(survey.description))
     aside = [f"Set aside {entry}" for entry in survey.set_aside]
     if len(aside) > 5:

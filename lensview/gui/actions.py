@@ -1,6 +1,7 @@
 """One table of actions feeds the menus, the keys and the shortcut sheet."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +9,8 @@ from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QMainWindow
 
 from lensview.gui.held_keys import HeldKeys
-from lensview.model.grades import Scheme
+from lensview.model.errors import Cancelled
+from lensview.model.scheme import Scheme
 
 SINGLE, MOSAIC = "single", "mosaic"
 
@@ -30,6 +32,7 @@ Menu = list[Spec | None]  # None is a separator
 _FILE: Menu = [
     Spec("open folder", "Open a folder or workspace…", "Ctrl+O"),
     Spec("open files", "Open files…", "Ctrl+Shift+O"),
+    Spec("reload", "Open these stamps again", "F5"),
     Spec("catalogue", "Add columns from a catalogue…", reveals=True),
     None,
     Spec("import", "Import grades or scores…"),
@@ -208,7 +211,8 @@ class Actions:
 
     def _run(self, action: QAction, handler: Callable[[], object], _: bool = False) -> None:
         if action.autoRepeat() or not self.held_keys.is_repeat:
-            handler()
+            with suppress(Cancelled):  # the user closed a dialog
+                handler()
         elif action.isCheckable():
             action.toggle()
 

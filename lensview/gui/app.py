@@ -60,7 +60,7 @@ class Shell:
             QApplication.setQuitOnLastWindowClosed(False)
             try:
                 self.desk.window.close()
-                self.open(OpenRequest((self.desk.grader.workspace.folder,)))
+                self.open(OpenRequest.again(self.desk.grader))
             except (LensviewError, Cancelled):
                 self.show_start_page()
                 raise

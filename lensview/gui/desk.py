@@ -38,10 +38,10 @@ class Desk(QObject):
         self.display = Display(window, grader, viewer)
         self.grading = Grading(window, grader, viewer, browsing)
         self.mosaic = Mosaic(window, grader, viewer, ordering, browsing, self.grading)
-        self.teamwork = Teamwork(window, grader, viewer, ordering, browsing)
+        self.teamwork = Teamwork(window, grader, viewer, ordering, browsing, self.grading)
         self.shapes = Shapes(window, grader, viewer, ordering, self.mosaic)
         # The window owns these, and nothing else needs them.
-        Tuning(window, grader, viewer, self.display)
+        Tuning(window, grader, viewer, self.display, self.grading)
         Bands(window, grader, viewer, scoring)
         Method(window, grader, viewer, scoring)
         Sharing(window, grader, viewer)
@@ -52,6 +52,7 @@ class Desk(QObject):
         window.commands.connect(
             {
                 "quit": window.close,
+                "reload": window.reopening.emit,
                 "shortcuts": lambda: ShortcutSheet(window.commands.shortcuts(), window).show(),
                 "about": lambda: tell(window, ABOUT),
             }
@@ -75,8 +76,8 @@ class Desk(QObject):
             else ""
         )
         window.status.say(f"{said}.{aside} F1 lists the keys.")
-        if survey.notices:
-            window.banner.warn(" ".join(survey.notices))
+        if self.grader.notices:
+            window.banner.warn(" ".join(self.grader.notices))
 
     def _close(self) -> None:
         if self._is_open:

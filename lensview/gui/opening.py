@@ -25,6 +25,15 @@ class OpenRequest:
     demo: bool = False
     preferences: dict[str, Any] = field(default_factory=dict)  # the grader's, to overrule
 
+    @classmethod
+    def again(cls, grader: Grader) -> "OpenRequest":
+        """For the stamps that are open, as they are now."""
+        folder = grader.workspace.folder
+        paths = tuple(filter(Path.exists, grader.survey.inputs))
+        if grader.survey.is_whole or not paths:
+            return cls((folder,))
+        return cls(paths, choices={"workspace": folder})
+
     def choosing(self, **choices: Any) -> "OpenRequest":
         return replace(self, choices=self.choices | choices)
 

@@ -1,17 +1,28 @@
 """Write a file whole or not at all."""
 
+import errno
 import os
+import sys
+import tempfile
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from lensview.model.errors import LensviewError
+
+_IS_WINDOWS = sys.platform == "win32"
+_BUSY_PAUSES_S = (0.02, 0.05, 0.1, 0.2, 0.4)
+T = TypeVar("T")
 
 
 class WriteError(LensviewError):
     def __init__(self, path: Path, error: OSError) -> None:
-        super().__init__(f"cannot write {path}: {error.strerror or error}")
+        is_busy = _IS_WINDOWS and isinstance(error, PermissionError)
+        hint = "; close any program that has it open" if is_busy else ""
+        super().__init__(f"cannot write {path}: {error.strerror or error}{hint}")
 
 
 @contextmanager
@@ -27,8 +38,8 @@ def replacing(path: Path, *, durable: bool = True, is_large: bool = False) -> It
         yield temporary
         if durable:
             with temporary.open("r+b") as written:
-                os.fsync(written.fileno())
-        temporary.replace(path)
+                sync(written.fileno())
+        when_free(lambda: os.replace(temporary, path))
         if durable:
             sync_folder(path.parent)
     except OSError as error:
@@ -52,11 +63,49 @@ def check_writable(path: Path) -> None:
         raise LensviewError(f"cannot write {path}: {folder} is not a folder that you can write to")
 
 
+def when_free(use_file: Callable[[], T]) -> T:
+    """Windows cannot replace a file that is open, nor open one that is being replaced.
+
+    A colleague's lensview or a virus scanner holds it only for a moment.
+    """
+    for pause in _BUSY_PAUSES_S if _IS_WINDOWS else ():
+        with suppress(PermissionError):
+            return use_file()
+        time.sleep(pause)
+    return use_file()
+
+
+def sync(descriptor: int) -> None:
+    """Return once what was written would survive a power cut."""
+    if not _IS_WINDOWS:
+        import fcntl
+
+        # On macOS, fsync leaves the data in the drive's cache. Network disks have nothing better.
+        if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+            try:
+                fcntl.fcntl(descriptor, full_sync)
+                return
+            except OSError as error:
+                if error.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY):
+                    raise
+    os.fsync(descriptor)
+
+
+def can_write_in(folder: Path) -> bool:
+    """By trying, since permissions do not tell of a read-only or full disk."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder):
+            return True
+    except OSError:
+        return False
+
+
 def sync_folder(folder: Path) -> None:
     """Make a new name durable. Windows and some network disks cannot, and need not."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import h5py
 
-from lensview.io.atomic import write_bytes
+from lensview.io.atomic import when_free, write_bytes
 from lensview.model.errors import LensviewError
 
 
@@ -31,7 +31,7 @@ def writing(path: Path, format_version: int) -> Iterator[h5py.File]:
 
 @contextmanager
 def reading(path: Path, format_version: int) -> Iterator[h5py.File]:
-    with h5py.File(BytesIO(path.read_bytes())) as file:
+    with h5py.File(BytesIO(when_free(path.read_bytes))) as file:
         if file.attrs["format_version"] > format_version:
             raise NewerFormat(path)
         yield file

@@ -29,22 +29,31 @@ def load_arrays(path: Path) -> Arrays | None:
 
 
 class ResultCache:
-    """A folder holds the batches of one basis and one set of settings."""
+    """A folder holds the batches of one basis and one set of settings.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    Those in a `read_only` folder are used too.
+    """
+
+    def __init__(self, folder: Path, read_only: Path | None = None) -> None:
+        self.folder, self._read_only = folder, read_only
+
+    def within(self, name: str) -> "ResultCache":
+        return ResultCache(self.folder / name, self._read_only and self._read_only / name)
 
     def add(self, batch: Measurements) -> None:
         save_arrays(self.folder / f"{uuid.uuid4().hex}.npz", vars(batch))
 
     def __iter__(self) -> Iterator[Measurements]:
-        for path in sorted(self.folder.glob("*.npz")):
-            if arrays := load_arrays(path):
-                yield Measurements(**arrays)
+        for folder in filter(None, (self.folder, self._read_only)):
+            for path in sorted(folder.glob("*.npz")):
+                if arrays := load_arrays(path):
+                    yield Measurements(**arrays)
 
     def write_scores(self, key: str, scores: np.ndarray) -> None:
         """The final scores of one whole list of objects."""
         save_arrays(self.folder / f"{key}.scores", {"scores": scores})
 
     def read_scores(self, key: str) -> np.ndarray | None:
-        return (load_arrays(self.folder / f"{key}.scores") or {}).get("scores")
+        folders = filter(None, (self.folder, self._read_only))
+        stored = filter(None, (load_arrays(folder / f"{key}.scores") for folder in folders))
+        return next((arrays["scores"] for arrays in stored), None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from lensview.io.atomic import check_writable, replacing
 from lensview.model.errors import LensviewError
+from lensview.model.text import storable
 
 _FORMAT_VERSION = 1
 
@@ -44,7 +45,7 @@ def add_columns(group: h5py.Group, columns: Mapping[str, np.ndarray]) -> None:
         if values.dtype.kind in "OUT":
             text = np.array(
                 [
-                    str(value).encode()
+                    storable(str(value)).encode()
                     for value in (
                         values.filled("") if np.ma.isMaskedArray(values) else values
                     ).tolist()

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from lensview.io.fits_header import card
+from lensview.io.layouts.locator import FileState, parse_locator, revision_of
 from lensview.io.layouts.planes import Band, open_bands
 from lensview.model.arrays import Floats
 from lensview.model.bands import default_band, find_band
-from lensview.model.errors import BadStamp
+from lensview.model.errors import BadStamp, StampChanged
 from lensview.model.stamp import MAX_SIDE_PX, Source, Stamp, as_floats, fingerprint_of
 
 
@@ -16,6 +17,32 @@ def read_stamp(source: Source, band: str = "") -> Stamp:
 
 
 def read_stamps(source: Source, wanted: Sequence[str]) -> list[Stamp]:
+    """Raises `StampChanged` if these may not be the pixels of the object that was listed."""
+    try:
+        stamps = _read_stamps(source, wanted)
+    except BadStamp:
+        if is_as_listed(source):
+            raise
+        raise StampChanged from None
+    if not source.fingerprint:
+        is_same = is_as_listed(source)
+    else:
+        expected = source.fingerprint
+        is_same = expected == stamps[0].fingerprint or expected in all_fingerprints(source)
+    if not is_same:
+        raise StampChanged
+    return stamps
+
+
+def is_as_listed(source: Source) -> bool:
+    """Whether nobody has written, renamed or deleted the object's files since."""
+    if not source.locator:
+        return True
+    parts = parse_locator(source.locator)[0]
+    return revision_of(FileState.of(source.root / part.path) for part in parts) == source.revision
+
+
+def _read_stamps(source: Source, wanted: Sequence[str]) -> list[Stamp]:
     with open_bands(source) as bands:
         names = tuple(bands)
         default = default_band(names)

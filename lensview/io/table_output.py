@@ -2,14 +2,18 @@
 
 import csv
 import re
+import unicodedata
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote
 
 import numpy as np
 
 from lensview.io.atomic import check_writable, replacing
 from lensview.model.errors import LensviewError
+from lensview.model.text import storable
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -26,6 +30,8 @@ TABLE_SUFFIXES = tuple(_FORMATS)
 # A sign followed only by a plain name, as in some ids, is harmless and must not change.
 _FORMULA = re.compile(r"'*([=@\t\r]|[+-](?![\w.+-]*$))")
 _ROWS_AT_ONCE = 10_000
+_LONGEST_FITS_NAME = 60  # a card holds 68 characters, and a repeated name gets a number
+_FULL_NAME_KEY = "TNAME"
 
 
 def check_table_path(path: Path) -> None:
@@ -46,8 +52,42 @@ def write_table(columns: Columns, path: Path) -> None:
                 writer = csv.writer(file)
                 writer.writerow(map(as_spreadsheet_text, columns))
                 writer.writerows(zip(*map(_cells, columns.values()), strict=True))
+        elif kind == "fits":
+            _fits_table(columns).write(temporary, format=kind)
+        elif kind == "votable":
+            from astropy.io.votable.exceptions import W03
+
+            # It makes an XML identifier from each name, and warns if it had to change a letter.
+            with warnings.catch_warnings(action="ignore", category=W03):
+                as_table(columns).write(str(temporary), format=kind)
         else:
-            as_table(columns, utf8_bytes=kind == "fits").write(str(temporary), format=kind)
+            with temporary.open("w", newline="", encoding="utf-8") as file:
+                as_table(columns).write(file, format=kind)
+
+
+def _fits_table(columns: Columns) -> "Table":
+    """FITS names are short and ASCII. Where one has to change, a card keeps the real one."""
+    renamed: dict[str, np.ndarray] = {}
+    cards = {}
+    for number, (name, values) in enumerate(columns.items(), 1):
+        letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        short = re.sub(r"[^ -~]", "_", "".join(letters))[:_LONGEST_FITS_NAME]
+        if short != name:
+            short += f"_{number}" if short in columns or short in renamed else ""
+            cards[f"{_FULL_NAME_KEY}{number}"] = quote(storable(name))
+        renamed[short] = values
+    table = as_table(renamed, utf8_bytes=True)
+    table.meta.update(cards)
+    return table
+
+
+def full_column_names(header: Any) -> dict[str, str]:
+    """Of a FITS table that lensview wrote, by the names that they had to take."""
+    return {
+        header[f"TTYPE{key.removeprefix(_FULL_NAME_KEY)}"]: unquote(header[key])
+        for key in header
+        if re.fullmatch(rf"{_FULL_NAME_KEY}\d+", key)
+    }
 
 
 def as_table(columns: Columns, *, utf8_bytes: bool = False) -> "Table":
@@ -56,7 +96,9 @@ def as_table(columns: Columns, *, utf8_bytes: bool = False) -> "Table":
     table = Table()
     for name, values in columns.items():
         if values.dtype.kind in "OU":
-            text = np.ma.filled(values, "").astype(str)
+            text = np.array(
+                [storable(str(cell)) for cell in np.ma.filled(values, "").tolist()], str
+            )
             table[name] = np.char.encode(text) if utf8_bytes else text
         else:
             missing = values.dtype.kind == "f" and np.isnan(values).any()
@@ -79,6 +121,6 @@ def _cells(values: np.ndarray) -> Iterator[str]:
         text = np.ma.getdata(part).astype(str)
         text[np.ma.getmaskarray(part)] = ""
         if values.dtype.kind in "OU":
-            yield from map(as_spreadsheet_text, text.tolist())
+            yield from map(as_spreadsheet_text, map(storable, text.tolist()))
         else:
             yield from np.where(text == "nan", "", text).tolist()

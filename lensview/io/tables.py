@@ -5,9 +5,9 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 
+from lensview.io.table_output import full_column_names
 from lensview.io.text_table import parse_text_table
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError
@@ -52,10 +52,10 @@ def read_table(path: Path) -> Catalogue:
 
 
 def _from_text(content: bytes, path: Path) -> Catalogue:
-    decoded = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    from bs4 import UnicodeDammit  # slow to import
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
         raise LensviewError(f"{path} is not a table that lensview reads; save it as CSV")
     if text.startswith("# %ECSV"):
         return table_from_astropy(text.splitlines(), path, format="ascii.ecsv")
@@ -74,8 +74,10 @@ def _from_fits(file: Any, path: Path) -> Catalogue:
         # SExtractor writes a table for each extension of the image.
         chosen = [hdu for hdu in tables if hdu.name == "LDAC_OBJECTS"] or tables[:1]
         parts = [table_from_astropy(hdu, path) for hdu in chosen]
+        full_names = full_column_names(chosen[0].header)
     columns = {
-        name: np.ma.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns
+        full_names.get(name, name): np.ma.concatenate([part.columns[name] for part in parts])
+        for name in parts[0].columns
     }
     return Catalogue(str(path), columns, parts[0].units)
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from lensview.io.fits_header import card
+from lensview.io.layouts.locator import parse_locator
 from lensview.io.layouts.planes import Band, open_bands
 from lensview.io.stamps import choose_band
 from lensview.model.arrays import Floats
@@ -87,6 +88,12 @@ def open_tile(source: Source, band: str = "") -> Iterator[Tile]:
             yield Tile(bands, band)
     except BadStamp as error:
         raise LensviewError(f"tile {source.id}: {error}") from error
+
+
+def is_cut_stamp(source: Source) -> bool:
+    """Whether it is a row of an HDF5 stack, as `lensview cut` writes them."""
+    parts, index = parse_locator(source.locator)
+    return index is not None and parts[0].path.lower().endswith((".h5", ".hdf5"))
 
 
 def cut_square(image: Floats, left: int, top: int, side: int) -> Floats:

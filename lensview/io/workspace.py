@@ -6,22 +6,25 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
 from lensview.io import hdf5
 from lensview.io.atomic import WriteError, replacing, write_bytes
-from lensview.io.label_store import grader_file
+from lensview.io.label_folder import grader_file
 from lensview.model.analysis import Corrections
 from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
-from lensview.model.grades import Scheme
+from lensview.model.scheme import Scheme
 from lensview.model.settings import Adjustment, IslandParameters, Preferences, Settings
 from lensview.model.stamp import Objects
+from lensview.model.text import grader_key, storable
 
 FORMAT_VERSION = 1
 MANIFEST = "workspace.json"
 SUFFIX = ".lensview"
+Gone = set[tuple[str, str]]  # ids and fingerprints
 
 
 class UnwritableWorkspace(LensviewError):
@@ -30,7 +33,9 @@ class UnwritableWorkspace(LensviewError):
 
 @dataclass(frozen=True)
 class Manifest:
-    inputs: tuple[Path, ...]
+    inputs: tuple[
+        tuple[Path, ...], ...
+    ]  # the paths that it was made with; then each later addition
     settings: Settings
     scheme: Scheme
 
@@ -64,7 +69,10 @@ class Workspace:
                 "catalogue": str(self._find(place)) if place else "",
             }
             settings = Settings(**stored["settings"] | special)
-            inputs = tuple(self._find(place) for place in stored["inputs"])
+            inputs = tuple(
+                tuple(map(self._find, places))
+                for places in (stored["inputs"], *stored.get("added_inputs", ()))
+            )
             return Manifest(inputs, settings, Scheme.from_json(stored["scheme"]))
         except (ValueError, KeyError, TypeError) as error:
             raise LensviewError(
@@ -74,9 +82,11 @@ class Workspace:
     def write_manifest(self, manifest: Manifest) -> None:
         basis_from = [self._place(Path(path)) for path in manifest.settings.basis_from]
         catalogue = manifest.settings.catalogue
+        first, *added = (list(map(self._place, paths)) for paths in manifest.inputs)
         stored = {
             "format_version": FORMAT_VERSION,
-            "inputs": [self._place(path) for path in manifest.inputs],
+            "inputs": first,
+            "added_inputs": added,
             "settings": asdict(manifest.settings)
             | {"basis_from": basis_from, "catalogue": catalogue and self._place(Path(catalogue))},
             "scheme": asdict(manifest.scheme),
@@ -101,33 +111,48 @@ class Workspace:
         return {"relative": relative.as_posix(), "absolute": str(path)}
 
     def _find(self, place: dict[str, str]) -> Path:
-        nearby = (self.folder / place["relative"]).resolve()
+        nearby = Path(os.path.normpath(self.folder / place["relative"]))  # a link keeps its name
         return nearby if nearby.exists() else Path(place["absolute"])
 
-    def read_objects(self, found: Objects) -> tuple[Objects, np.ndarray]:
-        """The objects as last seen, and the fingerprint of each, which is empty if never read."""
+    def read_objects(self, number: int, root: Path, found: Objects | None) -> tuple[Objects, Gone]:
+        """The objects of one set of inputs as they were last seen, and the labelled ones that went."""
         try:
-            with hdf5.reading(self.folder / "objects.h5", FORMAT_VERSION) as file:
+            with hdf5.reading(self._objects_file(number), FORMAT_VERSION) as file:
                 signatures = file["signature"][:]
-                is_same = np.array_equal(signatures, found.signatures)
-                locators = found.locators if is_same else _decoded(file["source"][:])
-                return Objects(found.root, _decoded(file["id"][:]), locators, signatures), file[
-                    "fingerprint"
-                ][:]
-        except (OSError, KeyError):
+                # lensview 0.1 stored neither, so it will seem that every file has been touched.
+                revisions, inodes = (
+                    file[name][:] if name in file else np.zeros_like(signatures)
+                    for name in ("revision", "inode")
+                )
+                is_same = found is not None and np.array_equal(signatures, found.signatures)
+                locators = found.locators if found and is_same else _decoded(file["source"][:])
+                ids, fingerprints = _decoded(file["id"][:]), file["fingerprint"][:]
+                names = ("gone/id", "gone/fingerprint") if "gone" in file else ()
+                gone = set(zip(*(_decoded(file[name][:]) for name in names), strict=True))
+                objects = Objects(root, ids, locators, signatures, revisions, inodes, fingerprints)
+                return objects, gone
+        except (OSError, KeyError, ValueError, RuntimeError):
             # The label files hold the id and fingerprint of everything that matters.
-            return Objects(found.root, [], [], np.zeros(0, np.uint64)), np.zeros(0, "S20")
+            return Objects.unlocated(root, []), set()
 
-    def write_objects(self, objects: Objects, fingerprints: np.ndarray) -> None:
-        with hdf5.writing(self.folder / "objects.h5", FORMAT_VERSION) as file:
+    def write_objects(self, number: int, objects: Objects, gone: Gone) -> None:
+        with hdf5.writing(self._objects_file(number), FORMAT_VERSION) as file:
             file["id"], file["source"] = _encoded(objects.ids), _encoded(objects.locators)
-            file["signature"], file["fingerprint"] = objects.signatures, fingerprints
+            file["signature"], file["fingerprint"] = objects.signatures, objects.fingerprints
+            file["revision"], file["inode"] = objects.revisions, objects.inodes
+            if gone:
+                file["gone/id"], file["gone/fingerprint"] = map(_encoded, zip(*gone, strict=True))
+
+    def _objects_file(self, number: int) -> Path:
+        return self.folder / (f"objects-{number + 1}.h5" if number else "objects.h5")
 
     def read_preferences(self, grader: str) -> Preferences:
         try:
-            stored = json.loads(self._preferences(grader).read_text())
+            stored = json.loads(self._stored_preferences(grader).read_text())
             stored["adjustments"] = {
-                name: Adjustment(entry["components"], _corrections(**entry["corrections"]))
+                storable(name): Adjustment(
+                    entry["components"], _corrections(**entry["corrections"])
+                )
                 for name, entry in stored["adjustments"].items()
             }
             known = {field.name for field in fields(Preferences)}
@@ -154,6 +179,16 @@ class Workspace:
         with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
             np.save(file, objects.signatures[rows])
 
+    def _stored_preferences(self, grader: str) -> Path:
+        """lensview 0.1 kept them under whichever Unicode spelling of the name was typed."""
+        usual = self._preferences(grader)
+        spellings = (
+            path
+            for path in usual.parent.glob("*.json")
+            if grader_key(unquote(path.stem)) == grader_key(grader)
+        )
+        return usual if usual.exists() else next(spellings, usual)
+
     def _preferences(self, grader: str) -> Path:
         return grader_file(self.folder / "graders", grader, ".json")
 
@@ -164,8 +199,11 @@ def _corrections(centre: list[float] | None, ignored: list[list[float]]) -> Corr
 
 
 def _encoded(texts: Sequence[str]) -> np.ndarray:
-    return np.array([text.encode(errors="surrogateescape") for text in texts], "S")
+    return np.array([text.encode() for text in texts], "S")
 
 
 def _decoded(values: np.ndarray) -> list[str]:
-    return b"\0".join(values.tolist()).decode(errors="surrogateescape").split("\0")
+    """In one piece, which is several times faster than one by one."""
+    joined = b"\0".join(values.tolist())
+    texts = joined.decode(errors="surrogateescape").split("\0")[: len(values)]
+    return texts if joined.isascii() else list(map(storable, texts))

@@ -13,7 +13,9 @@ _ID_NAMES = (
     "id idstr objectid objid sourceid name objectname object designation filename file image number "
     "ids names objectids path filepath"
 )
-_MISSING = {"", "nan", "none", "null", "na", "n/a", "#n/a", "-", "--", "empty"}
+_MISSING = {"", "nan", "none", "null", "na", "n/a", "<na>", "-", "--", "empty"}
+# What a spreadsheet shows where a formula failed, in any language: #DIV/0!, #N/A, #WERT!, Err:502.
+_FORMULA_ERROR = re.compile(r"#[^\W\d][\w/.]*[!?]?|#[¡¿].*|#+|Err:\d+")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+") for mark in ",."}
 _ROUNDED_ID = re.compile(r"-?\d[.,]\d+E\+\d\d")
 
@@ -21,6 +23,11 @@ _ROUNDED_ID = re.compile(r"-?\d[.,]\d+E\+\d\d")
 def plain(name: str) -> str:
     """A column's name without case, spacing, punctuation or a unit in brackets."""
     return re.sub(r"[\W_]", "", re.sub(r"(?<=\S)\s*[(\[].*", "", name)).casefold()
+
+
+def is_missing(text: str) -> bool:
+    """Whether a cell's text stands for no value."""
+    return text.casefold() in _MISSING or bool(_FORMULA_ERROR.fullmatch(text))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +67,10 @@ class Catalogue:
         return list(
             np.where(np.ma.getmaskarray(values), "", np.ma.getdata(values).astype(str)).tolist()
         )
+
+    def text_or_blanks(self, names: str) -> list[str]:
+        """Of the first column that goes by one of these names."""
+        return self.text(name) if (name := self.find(names)) else [""] * len(self)
 
     @property
     def id_column(self) -> str | None:
@@ -105,7 +116,7 @@ class Catalogue:
         )
 
     def _number(self, name: str, text: str, grouping: str) -> float:
-        if text.casefold() in _MISSING:
+        if is_missing(text):
             return np.nan
         whole = text.partition("," if grouping == "." else ".")[0]
         ungrouped = text.replace(grouping, "") if _GROUPED[grouping].fullmatch(whole) else text

@@ -6,21 +6,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from math import nan
-from statistics import fmean
+from statistics import fmean, mode
 
 from lensview.model.grades import (
     GRADES,
+    MARKED,
     PAINTED,
     REJECTED,
     REPEATS,
     SETTLED,
     Label,
     Ledgers,
-    Scheme,
     last_marks,
 )
+from lensview.model.scheme import Scheme
 
 Team = Mapping[str, Ledgers]  # by grader
+COMMENT_SEPARATOR = " | "
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Verdict:
     labels: dict[str, Label]  # by grader
     marks: dict[str, Label]  # each grader's latest from the mosaic
     votes: list[float] = field(default_factory=list)
+    settlement: Label | None = None
+    settled_by: str = ""
 
     @property
     def mean(self) -> float:
@@ -44,20 +48,50 @@ class Verdict:
         return self.grade if self.source == SETTLED else ""
 
     @property
+    def disputed(self) -> bool:
+        """Whether the graders gave different grades. A flag against a vote counts."""
+        return len({label.grade for label in self.labels.values()} - {""}) > 1
+
+    def standing(self, scheme: Scheme) -> tuple[int, float]:
+        """A sort key, lowest for the best.
+
+        First come the grades above the lowest, then lenses marked in the mosaic, flags, objects
+        that nobody has decided on, and non-lenses.
+        """
+        ladder = sorted(set(scheme.votes.values()), reverse=True)
+        vote = scheme.votes.get(self.grade)
+        if vote is not None:
+            step = ladder.index(vote) if vote > ladder[-1] else len(ladder) + 3
+            return step, -(vote if self.settled else self.mean)
+        marks = {mark.grade for mark in self.marks.values()} - {REJECTED}
+        if MARKED in marks and not self.settled:
+            return len(ladder), 0
+        return len(ladder) + (1 if self.grade or marks else 2), 0
+
+    @property
     def agreement(self) -> float:
         """The share of the votes that went to the commonest one."""
         return max(Counter(self.votes).values()) / len(self.votes) if self.votes else nan
+
+    @property
+    def last_change(self) -> str:
+        given = [*self.labels.values(), *self.marks.values(), *filter(None, [self.settlement])]
+        return max((label.time for label in given), default="")
 
     @cached_property
     def pooled(self) -> Label:
         """One label for the team: the consensus, with everyone's tags and comments."""
         labels = self.labels.values()
         record = max(
-            [*labels, *self.marks.values(), Label("")], key=lambda label: bool(label.fingerprint)
+            [*labels, *self.marks.values(), self.settlement or Label("")],
+            key=lambda label: bool(label.fingerprint),
         )
         tags = ",".join(dict.fromkeys(tag for label in labels for tag in label.tag_list))
-        comment = " | ".join(label.comment for label in labels if label.comment)
+        comment = COMMENT_SEPARATOR.join(label.comment for label in labels if label.comment)
         return replace(record, grade=self.grade, tags=tags, comment=comment)
+
+
+NO_VERDICT = Verdict("", "", {}, {})
 
 
 def verdicts_of(team: Team, scheme: Scheme) -> dict[str, Verdict]:
@@ -75,13 +109,23 @@ def verdicts_of(team: Team, scheme: Scheme) -> dict[str, Verdict]:
                 found[name][grader] = label
     names = dict.fromkeys([*labels, *marks])
     verdicts = {name: _verdict(labels.get(name, {}), marks.get(name, {}), scheme) for name in names}
-    settlements = (
-        label for ledgers in team.values() for label in ledgers.get(SETTLED, {}).values()
-    )
-    for label in sorted(settlements, key=lambda label: label.time):
-        voted = verdicts.get(label.id) or Verdict("", "", {}, {})
-        verdicts[label.id] = replace(voted, grade=label.grade, source=SETTLED)
+    for name, (grader, label) in latest_settlements(team).items():
+        if label.grade:
+            voted = verdicts.get(name) or NO_VERDICT
+            verdicts[name] = replace(
+                voted, grade=label.grade, source=SETTLED, settlement=label, settled_by=grader
+            )
     return verdicts
+
+
+def latest_settlements(team: Team) -> dict[str, tuple[str, Label]]:
+    """By id, with who gave it. One with no grade leaves the object to the votes."""
+    given = [
+        (grader, label)
+        for grader, ledgers in team.items()
+        for label in ledgers.get(SETTLED, {}).values()
+    ]
+    return {label.id: (grader, label) for grader, label in sorted(given, key=lambda e: e[1].time)}
 
 
 def _verdict(labels: dict[str, Label], marks: dict[str, Label], scheme: Scheme) -> Verdict:
@@ -89,11 +133,12 @@ def _verdict(labels: dict[str, Label], marks: dict[str, Label], scheme: Scheme) 
     voting = [label for label in graded if label.grade in scheme.votes]
     source = ",".join(sorted({label.source for label in voting or graded}))
     if votes := [scheme.votes[label.grade] for label in voting]:
-        return Verdict(scheme.grade_for(fmean(votes)), source, labels, marks, votes)
+        grade = scheme.grade_for(fmean(votes))
+        # Where two grades cast the same vote, the consensus is the one that was given.
+        given = [each.grade for each in voting if scheme.votes[each.grade] == scheme.votes[grade]]
+        return Verdict(mode(given or [grade]), source, labels, marks, votes)
     if graded:
-        return Verdict(
-            Counter(label.grade for label in graded).most_common(1)[0][0], source, labels, marks
-        )
+        return Verdict(mode(label.grade for label in graded), source, labels, marks)
     if marks and all(mark.grade == REJECTED for mark in marks.values()):
         return Verdict(
             scheme.lowest, "mosaic", labels, marks, [scheme.votes[scheme.lowest]] * len(marks)

@@ -9,6 +9,13 @@ class BadStamp(LensviewError):
     """One stamp cannot be read or analysed; the others are not affected."""
 
 
+class StampChanged(BadStamp):
+    CAUSE = "its file has changed since it was listed; open the stamps again"
+
+    def __init__(self, cause: str = CAUSE) -> None:
+        super().__init__(cause)
+
+
 class Cancelled(Exception):
     """Long work was stopped on request."""
 

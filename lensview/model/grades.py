@@ -1,101 +1,14 @@
-"""Grades, and the events that record them."""
+"""Labels, and the events that record them."""
 
-from collections.abc import Iterable, Mapping
+import secrets
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise
+from datetime import datetime
 from math import nan
 from typing import Any
 
-from lensview.model.errors import LensviewError
-
-
-@dataclass(frozen=True)
-class Grade:
-    name: str
-    meaning: str
-    key: str
-    vote: float | None  # None for a flag, which takes no part in a consensus
-    above: float | None = None  # the mean vote that a consensus must exceed to give this grade
-
-
-@dataclass(frozen=True)
-class Scheme:
-    grades: tuple[Grade, ...] = (
-        Grade("A", "sure lens", "1", 3, 2.0),
-        Grade("B", "probable", "2", 2, 1.5),
-        Grade("C", "possible", "3", 1, 0.5),
-        Grade("X", "not a lens", "4", 0),
-        Grade("I", "interesting", "5", None),
-    )
-    tags: tuple[str, ...] = ("Merger", "Spiral", "Ring", "Elliptical", "Disc", "Edge-on")
-    tag_keys: tuple[str, ...] = tuple(f"Ctrl+{number}" for number in range(1, 7))
-
-    def __post_init__(self) -> None:
-        keys = [
-            key.casefold() for key in (*(grade.key for grade in self.grades), *self.tag_keys) if key
-        ]
-        for kind, names in (
-            ("grade", [grade.name for grade in self.grades]),
-            ("tag", self.tags),
-            ("key", keys),
-        ):
-            if twice := [name for name in names if names.count(name) > 1]:
-                raise LensviewError(f"the {kind} {twice[0]} is listed twice")
-            if kind != "key" and any(not name or "," in name for name in names):
-                raise LensviewError(f"each {kind} needs a name with no comma in it")
-        cuts = [
-            g.above for g in sorted(self.grades, key=lambda g: g.vote or 0) if g.above is not None
-        ]
-        if cuts != sorted(cuts):
-            raise LensviewError("a higher grade needs a higher cut")
-        if not self.votes:
-            raise LensviewError("at least one grade needs a vote")
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Scheme":
-        grades = tuple(Grade(**grade) for grade in stored["grades"])
-        return cls(grades, tuple(stored["tags"]), tuple(stored.get("tag_keys", ())))
-
-    @cached_property
-    def votes(self) -> dict[str, float]:
-        return {grade.name: grade.vote for grade in self.grades if grade.vote is not None}
-
-    @cached_property
-    def ranks(self) -> dict[str, int]:
-        return {grade.name: rank for rank, grade in enumerate(self.grades)}
-
-    @cached_property
-    def lowest(self) -> str:
-        """The grade of a non-lens."""
-        return min(self.votes, key=self.votes.__getitem__)
-
-    def key_of(self, tag: str) -> str:
-        return dict(zip(self.tags, self.tag_keys, strict=False)).get(tag, "")
-
-    def grade_for(self, mean_vote: float) -> str:
-        """A grade with no cut of its own starts halfway up from the vote below it."""
-        ladder = sorted(
-            (g for g in self.grades if g.vote is not None), key=lambda g: -self.votes[g.name]
-        )
-        for grade, below in pairwise(ladder):
-            halfway = (self.votes[grade.name] + self.votes[below.name]) / 2
-            if mean_vote > (halfway if grade.above is None else grade.above):
-                return grade.name
-        return self.lowest
-
-    def with_cuts(self, cuts: Mapping[str, str]) -> "Scheme":
-        try:
-            numbers = {name: float(value) for name, value in cuts.items()}
-        except ValueError as error:
-            raise LensviewError(f"a cut must be a number: {error}") from None
-        if unknown := numbers.keys() - self.votes.keys():
-            raise LensviewError(
-                f"{unknown.pop()} is not a grade with a vote; they are {', '.join(self.votes)}"
-            )
-        return replace(
-            self, grades=tuple(replace(g, above=numbers.get(g.name, g.above)) for g in self.grades)
-        )
+from lensview.model.text import storable
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,10 +38,32 @@ class Label:
     def is_empty(self) -> bool:
         return not (self.grade or self.tags or self.comment)
 
+    @property
+    def verdict(self) -> tuple[str, str, str]:
+        return self.grade, self.tags, self.comment
+
+    def filled_from(self, other: "Label") -> "Label":
+        """With the other's grade, tags or comment where it has none."""
+        return replace(
+            self,
+            grade=self.grade or other.grade,
+            tags=self.tags or other.tags,
+            comment=self.comment or other.comment,
+        )
+
+    def storable(self) -> "Label":
+        """With nothing in its text that HDF5 would refuse."""
+        texts = {name: getattr(self, name) for name in ("id", "grade", "tags", "comment", "band")}
+        if "".join(texts.values()).isprintable():
+            return self
+        changes: dict[str, Any] = {name: storable(text) for name, text in texts.items()}
+        return replace(self, **changes)
+
 
 GRADES, REPEATS, PAINTED = "grades", "repeats", "painted"
 SETTLED = "settled"  # a team's final word, which overrules its votes
 MARKED, INTERESTING, REJECTED = "lens", "interesting", "rejected"  # the grades of a mosaic pass
+IMPORTED = "imported"  # the source of a label from a table
 _PASS = "pass "
 
 
@@ -141,10 +76,28 @@ class Event:
     """From now on, in this ledger, the object has this label. An empty label removes it."""
 
     uid: str
-    sequence: int  # orders a grader's events, whatever the clock did
+    sequence: int  # counts a grader's events from 1, so that a gap shows a loss
     action: str  # set, undo or redo
     ledger: str  # `GRADES`, or the name of something kept apart from the grades
     label: Label
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.ledger, self.label.id
+
+    @property
+    def moment(self) -> float:
+        """When it happened, in seconds since 1970. After an undo, the label's own time is older."""
+        if self.uid[12:13] == "7":
+            return (int(self.uid[:12], 16) + int(self.uid[13:16], 16) / 4096) / 1000
+        return datetime.fromisoformat(self.label.time).timestamp() if self.label.time else 0.0
+
+
+def new_uid() -> str:
+    """A UUID of version 7 (RFC 9562): milliseconds, their fraction in 12 bits, then random bits."""
+    milliseconds, nanoseconds = divmod(time.time_ns(), 10**6)
+    variant_and_random = 0b10 << 62 | secrets.randbits(62)
+    return f"{milliseconds:012x}7{nanoseconds * 4096 // 10**6:03x}{variant_and_random:016x}"
 
 
 Ledgers = dict[str, dict[str, Label]]
@@ -155,7 +108,9 @@ def replay(events: Iterable[Event], ledgers: Ledgers | None = None) -> Ledgers:
     ledgers = {GRADES: {}} if ledgers is None else ledgers
     for event in events:
         labels = ledgers.setdefault(event.ledger, {})
-        if event.label.is_empty:
+        # "Leave it to the votes" is an empty label of an object that was seen. It has to stay, to
+        # outweigh a colleague's earlier settlement.
+        if event.label.is_empty and not (event.ledger == SETTLED and event.label.fingerprint):
             labels.pop(event.label.id, None)
         else:
             labels[event.label.id] = event.label

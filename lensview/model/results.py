@@ -79,5 +79,13 @@ class Results:
             self.problems[int(rows[index])] = str(batch.statuses[index])
         self.done[rows] = True
 
+    def with_blank_rows(self, count: int) -> "Results":
+        """A copy, with this many more at its end."""
+        longer, own = Results(len(self.done) + count), slice(len(self.done))
+        for name in ("values", "built_in", "done", "fingerprints"):
+            getattr(longer, name)[own] = getattr(self, name)
+        longer.problems = dict(self.problems)
+        return longer
+
     def best_first(self) -> Ints:
         return np.argsort(-self.values["score"], kind="stable")

@@ -1,9 +1,9 @@
 """A galaxy's picture, and where to find it."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from lensview.model.errors import BadStamp
 from lensview.model.sky import SkyMap
 
 MIN_SIDE_PX, MAX_SIDE_PX = 16, 2048
+FINGERPRINT = np.dtype("S20")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,9 @@ class Source:
     id: str
     root: Path
     locator: str  # its files, relative to `root`
-    signature: int  # changes when the files do
+    signature: int  # of their names, sizes and dates; the key of cached results
+    revision: int  # changes whenever they are written or renamed, even if size and date are kept
+    fingerprint: str = field(default="", compare=False)  # that the pixels must have, if it is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +38,44 @@ class Objects:
     ids: list[str]
     locators: list[str]
     signatures: Ints
+    revisions: Ints
+    inodes: Ints  # these tell that a folder, or a file on Windows, has been exchanged for another
+    fingerprints: np.ndarray  # empty until the pixels are read; filled in place
+
+    @classmethod
+    def unlocated(cls, root: Path, ids: list[str]) -> "Objects":
+        """Objects that have no files."""
+        zeros = np.zeros(len(ids), np.uint64)
+        return cls(root, ids, [""] * len(ids), zeros, zeros, zeros, np.zeros(len(ids), FINGERPRINT))
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, row: int) -> Source:
-        return Source(self.ids[row], self.root, self.locators[row], int(self.signatures[row]))
+        return Source(
+            self.ids[row],
+            self.root,
+            self.locators[row],
+            int(self.signatures[row]),
+            int(self.revisions[row]),
+            self.fingerprints[row].decode(),
+        )
+
+    def followed_by(self, other: "Objects", rows: Sequence[int]) -> "Objects":
+        """These, and some `rows` of others that have the same root."""
+        return Objects(
+            self.root,
+            self.ids + [other.ids[row] for row in rows],
+            self.locators + [other.locators[row] for row in rows],
+            *(
+                np.concatenate([getattr(self, name), getattr(other, name)[list(rows)]])
+                for name in ("signatures", "revisions", "inodes", "fingerprints")
+            ),
+        )
+
+    def rows_named(self, names: Container[str]) -> dict[str, int]:
+        """Of those that are here, without the cost of indexing them all."""
+        return {name: row for row, name in enumerate(self.ids) if name in names}
 
     @cached_property
     def row_of(self) -> dict[str, int]:
@@ -58,6 +93,8 @@ class Objects:
 
     def rows_with(self, signatures: Ints) -> tuple[Ints, Mask]:
         """The row for each signature, and whether it is really there."""
+        if not len(self):
+            return np.zeros(len(signatures), int), np.zeros(len(signatures), bool)
         order, ordered = self._by_signature
         places = np.minimum(np.searchsorted(ordered, signatures), len(order) - 1)
         return order[places], ordered[places] == signatures
@@ -116,4 +153,4 @@ def fingerprint_of(image: Floats) -> str:
     values = np.where(np.isnan(image), np.nan, image + 0.0).astype("<f8")
     digest = hashlib.sha256(str(image.shape).encode())
     digest.update(values.tobytes())
-    return digest.hexdigest()[:20]
+    return digest.hexdigest()[: FINGERPRINT.itemsize]

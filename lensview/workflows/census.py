@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from lensview.io.positions import has_positions, positions
 from lensview.io.tables import read_table
-from lensview.io.tiles import open_tile
+from lensview.io.tiles import is_cut_stamp, open_tile
 from lensview.model.arrays import Floats, Ints
 from lensview.model.bands import wavelength_order
 from lensview.model.catalogue import Catalogue
@@ -72,7 +72,10 @@ def take_census(
 ) -> Census:
     listed = read_table(catalogue) if catalogue else None
     objects = open_survey(paths, planes=planes, beside=False).objects
-    tiles = [_facts(objects[row], band, zero_point) for row in range(len(objects))]
+    # The stamps of an earlier cut may lie among the tiles.
+    sources = [objects[row] for row in range(len(objects))]
+    sources = [source for source in sources if not is_cut_stamp(source)] or sources
+    tiles = [_facts(source, band, zero_point) for source in sources]
     detect = partial(_detect, tiles, workers, cache)
     return (
         _of_catalogue(tiles, listed, detect)
@@ -197,7 +200,10 @@ def _pixels_of(listed: Catalogue, tile: TileFacts, *, is_only_tile: bool) -> tup
 def _detect(tiles: Sequence[TileFacts], workers: Workers, cache: Path, strips: Strips) -> Columns:
     def file_of(job: list[tuple[TileFacts, int, int]]) -> Path:
         ((facts, top, _),) = job
-        return cache / f"sources-{cache_key(facts.source.signature, facts.band, top)}.npz"
+        return (
+            cache
+            / f"sources-{cache_key(facts.source.signature, facts.source.revision, facts.band, top)}.npz"
+        )
 
     jobs = [[(tiles[number], top, number)] for number, top in strips]
     done = resumable_map(

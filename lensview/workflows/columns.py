@@ -17,6 +17,7 @@ from lensview.model.grades import GRADES, Ledgers, last_marks
 from lensview.model.results import COLUMNS, Results
 from lensview.model.selection import Condition, select
 from lensview.workflows.batch import Workers
+from lensview.workflows.inventory import Joined
 from lensview.workflows.matching import Matcher
 from lensview.workflows.survey import Survey
 
@@ -26,26 +27,25 @@ _TEAM = {
     "consensus": "grade",
     "mean_vote": "mean",
     "spread": "spread",
+    "disputed": "disputed",
     "agreement": "agreement",
     "settled": "settled",
 }
-Joined = tuple[np.ndarray, Catalogue]  # the object of each row of a table, or -1
 
 
 def is_built_in(name: str) -> bool:
     return plain(name) in map(
-        plain, ("id", "status", "votes", "learned", "cluster", *_OWN, *_TEAM, *COLUMNS)
+        plain,
+        ("id", "status", "votes", "learned", "cluster", "fingerprint", *_OWN, *_TEAM, *COLUMNS),
     )
 
 
 def joined_tables(survey: Survey, workers: Workers | None = None) -> list[Joined]:
     """The tables that came with the stamps, and the one that the settings name."""
-    tables: list[Joined] = [
-        (start + np.arange(len(table)), table) for start, table in survey.tables
-    ]
+    tables = list(survey.tables)
     if survey.settings.catalogue:
         table = read_table(Path(survey.settings.catalogue))
-        rows = Matcher(survey.objects, workers or Workers(1)).rows_of(table)
+        rows = Matcher(survey.objects, workers or Workers(1)).rows_of(table, spot_check=True)
         if not (rows >= 0).any():
             raise LensviewError(f"no row of {table.origin} matches a stamp, by id or position")
         tables.append((rows, table))
@@ -89,6 +89,9 @@ class ObjectColumns:
     @property
     def names(self) -> list[str]:
         return list(self._makers)
+
+    def add_built_in(self, name: str, make: Callable[[], np.ndarray]) -> None:
+        self._makers[name] = make
 
     def add(self, name: str, make: Callable[[], np.ndarray]) -> None:
         self._makers[name] = make

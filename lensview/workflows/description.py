@@ -41,7 +41,7 @@ def describe(objects: Objects, band: str) -> Description:
     """Raises `LensviewError` if none has the band: that is a wrong option, not a bad stamp."""
     seen: list[tuple[tuple[tuple[str, ...], str, str, bool], int]] = []
     causes, scale = [], nan
-    for row in range(0, len(objects), -(-len(objects) // _SAMPLE)):
+    for row in range(0, len(objects), -(-len(objects) // _SAMPLE) or 1):
         try:
             with open_bands(objects[row]) as bands:
                 main = bands[name := choose_band(band, list(bands))]
@@ -53,7 +53,7 @@ def describe(objects: Objects, band: str) -> Description:
         except BadStamp as error:
             causes.append(f"{objects.ids[row]}: {error}")
     if not seen:
-        if band:
+        if band and causes:
             raise LensviewError(causes[0])
         return Description(len(objects))
     (names, name, noise, is_normalised), _ = Counter(kind for kind, _ in seen).most_common(1)[0]

@@ -19,6 +19,7 @@ from lensview.workflows.scoring import SHORTLIST_SHARE, Scoring
 from lensview.workflows.thresholds import lens_like_share
 from lensview.workflows.truth import Truth
 
+TABLES = ("summary.csv", "curves.csv", "completeness_map.csv")
 _PAINTED_LENSES = 1000
 _FIRST_SEED = 100  # clear of the seeds that the scorer trained on
 _FIGURE_NAMES = {

@@ -8,8 +8,9 @@ import numpy as np
 
 from lensview.io.stack_file import check_stack_path
 from lensview.io.table_output import TABLE_SUFFIXES, check_table_path
-from lensview.model.arrays import Ints
+from lensview.model.arrays import Ints, Mask
 from lensview.model.errors import LensviewError
+from lensview.model.results import OK
 from lensview.model.selection import Condition
 from lensview.workflows import outcome as writing
 from lensview.workflows.batch import Workers
@@ -55,41 +56,63 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
     results = results_for(survey, choices.conditions, workers, needs_scores=is_sheet)
     outcome = writing.Outcome.of(survey, results, workers, choices.grader)
     if choices.qt_stamp:
-        writing.export_qt_stamp(outcome, path)
-        return f"Wrote {len(survey)} rows to {path}"
-
-    for name, values in choices.more_columns.items():
-        outcome.columns.add(name, values.view)
-    chosen = outcome.columns.meeting(choices.conditions)
-    if choices.only is not None:
-        chosen &= np.isin(np.arange(len(survey)), choices.only)
-    elif not (choices.everything or is_sheet):
-        if not outcome.is_labelled.any():
-            raise LensviewError(
-                "nobody has graded these stamps yet; if they have, name their workspace with -w"
-            )
-        chosen &= outcome.is_labelled
-    rows = outcome.best_first(chosen)[: choices.top or (_SHEET_OBJECTS if is_sheet else None)]
+        writing.export_qt_stamp(outcome, path, choices.grader)
+        lost = len(outcome.objects) - len(survey)
+        return f"Wrote {len(survey)} rows to {path}{_left_out(lost)}{_outside(outcome)}"
+    chosen = _chosen(outcome, choices, is_sheet=is_sheet)
+    rows = outcome.best_first(chosen)
+    if is_sheet:
+        lost = int(np.count_nonzero(rows >= len(survey)))
+        rows = rows[rows < len(survey)]
+    rows = rows[: choices.top or (_SHEET_OBJECTS if is_sheet else None)]
     if not len(rows):
-        raise LensviewError("no object meets the conditions")
+        raise LensviewError(f"no object meets the conditions{_outside(outcome)}")
     if is_stack:
-        written = export_training_set(
+        written, left_out = export_training_set(
             outcome, rows, path, workers, shares=choices.shares, seed=choices.seed
         )
-        return f"Wrote {written} to {path}"
+        return f"Wrote {written} to {path}{left_out}{_outside(outcome)}"
     if is_sheet:
-        look = Look(
-            choices.kind,
-            survey.settings.band,
-            learn_basis(survey, workers),
-            survey.typical,
-            choices.zoom,
-        )
+        basis = learn_basis(survey, workers)
+        look = Look(choices.kind, survey.settings.band, basis, survey.typical, choices.zoom)
         notes = [
             writing.grade_and_score(v.grade, s)
             for v, s in zip(outcome.verdicts(rows), results.values["score"][rows], strict=True)
         ]
         writing.export_contact_sheet(survey, rows.tolist(), notes, look, path, workers)
-        return f"Wrote the best {len(rows)} of {np.count_nonzero(chosen)} objects to {path}"
+        total = np.count_nonzero(chosen) - lost
+        return f"Wrote the best {len(rows)} of {total} objects to {path}{_left_out(lost)}"
     writing.export_catalogue(outcome, rows, path, workers)
-    return f"Wrote {len(rows)} rows to {path}"
+    unwell = sum(outcome.statuses[row] != OK for row in rows.tolist())
+    note = f"; {unwell} of the stamps have changed, gone or cannot be read (see the status column)"
+    return f"Wrote {len(rows)} rows to {path}{note if unwell else ''}{_outside(outcome)}"
+
+
+def _chosen(outcome: writing.Outcome, choices: ExportChoices, *, is_sheet: bool) -> Mask:
+    count, listed = len(outcome.objects), len(outcome.survey)
+    for name, values in choices.more_columns.items():
+        outcome.columns.add(name, np.append(values, np.full(count - listed, np.nan)).view)
+    chosen = outcome.columns.meeting(choices.conditions)
+    if choices.only is not None:
+        return chosen & np.isin(np.arange(count), choices.only[choices.only < listed])
+    if choices.everything or is_sheet:
+        return chosen
+    if not outcome.is_labelled.any():
+        raise LensviewError(
+            "nobody has graded these stamps yet"
+            + (_outside(outcome) or "; if they have, name their workspace with -w")
+        )
+    return chosen & outcome.is_labelled
+
+
+def _left_out(lost: int) -> str:
+    return f"; left out {lost} labelled object(s) whose pixels have changed or gone" if lost else ""
+
+
+def _outside(outcome: writing.Outcome) -> str:
+    count = len(outcome.columns.verdicts) - np.count_nonzero(outcome.is_labelled)
+    return (
+        f"; {count} more have labels outside these stamps: export the workspace for all"
+        if count
+        else ""
+    )

@@ -36,9 +36,12 @@ def results_for(
     survey: Survey, conditions: Sequence[Condition], workers: Workers, *, needs_scores: bool = False
 ) -> Results:
     """What the workspace has cached; the rest too, if scores or the `conditions` call for it."""
-    basis, results = stored_basis(survey), Results(len(survey))
+    results = Results(len(survey))
+    if not len(survey):
+        return results
+    basis = stored_basis(survey)
     if basis and survey.workspace:
-        Scoring(survey, basis, survey.workspace.cache, results).load()
+        Scoring(survey, basis, survey.workspace.cache, results).load(workers)
     if needs_scores or any(plain(each.column) in map(plain, COLUMNS) for each in conditions):
         with scored(survey, workers) as scoring:
             return scoring.results
@@ -63,7 +66,11 @@ def result_columns(
 
 def _check_residual_folder(survey: Survey, folder: Path) -> None:
     folder = folder.resolve()
-    inputs = (*survey.inputs, *map(Path, survey.settings.basis_from))
+    inputs = (
+        *survey.inputs,
+        *(survey.inventory.paths if survey.inventory else ()),
+        *map(Path, survey.settings.basis_from),
+    )
     if any(map(folder.is_relative_to, inputs)) or survey.has_fits_files_in(folder):
         raise LensviewError(f"{folder} holds stamps; write the residuals somewhere else")
     check_writable(folder / "residual.fits")

@@ -1,265 +1,298 @@
-"""Bring in grades and scores from other tools and other people.
+"""Read grades and scores from other tools and other people, and find the objects that they mean.
 
-Everything is read and matched before anything is written.
+Nothing is written here: `apply_import` takes the plan once all of it has been read and matched.
 """
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-from lensview.io import grade_tables, score_files
-from lensview.io.label_file import read_label_file
-from lensview.io.label_store import read_events
+from lensview.io import grade_tables
+from lensview.io.label_folder import JOURNAL, read_records
+from lensview.io.positions import has_positions, positions
 from lensview.io.tables import read_table
 from lensview.model.catalogue import Catalogue
+from lensview.model.consensus import Team
 from lensview.model.errors import LensviewError
-from lensview.model.gradebook import GradeBook
-from lensview.model.grades import GRADES, Label, Scheme
+from lensview.model.grades import GRADES, Event, Label, pass_number
+from lensview.model.results import OK
+from lensview.model.text import grader_key, storable
+from lensview.workflows import reimporting
+from lensview.workflows.batch import Workers
 from lensview.workflows.columns import is_built_in
-from lensview.workflows.grading import Grader, login_name
-from lensview.workflows.matching import Matcher, rows_by_id
+from lensview.workflows.grading import login_name
+from lensview.workflows.matching import MATCH_ARCSEC, Matcher
+from lensview.workflows.placing import own_ids
+from lensview.workflows.reimporting import Entry
 from lensview.workflows.survey import Survey
+from lensview.workflows.team import read_team
 
 _LISTED = 8
-Entry = tuple[str, int, str, Label]  # grader, row, ledger
+_GRADER_COLUMNS = "grader user classifier"
+
+
+@dataclass(frozen=True)
+class ImportChoices:
+    grader: str | None = None  # overrules the name that a file gives
+    default_grader: str | None = None  # stands in for none; by default, the login name
+    renames: Mapping[str, str] = field(default_factory=dict)
+    grade_column: str | None = None
+    score_columns: Sequence[str] = ()
+    radius_arcsec: float = MATCH_ARCSEC
 
 
 @dataclass
 class Plan:
+    """Labels are by grader, then by ledger and id. Events are by grader, then by file."""
+
     labels: dict[str, dict[tuple[str, str], Label]] = field(
         default_factory=lambda: defaultdict(dict)
-    )  # by grader, then (ledger, id)
+    )
+    events: dict[str, list[list[Event]]] = field(default_factory=lambda: defaultdict(list))
     scores: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
     report: list[str] = field(default_factory=list)
     assumed: str = ""  # the grader of tables that name none
 
 
 def plan_import(
-    survey: Survey,
-    paths: Sequence[Path],
-    matcher: Matcher,
-    *,
-    grader: str | None = None,
-    default_grader: str | None = None,
-    renames: Mapping[str, str] | None = None,
-    grade: str | None = None,
-    scores: Sequence[str] = (),
+    survey: Survey, paths: Sequence[Path], choices: ImportChoices, workers: Workers
 ) -> Plan:
-    """`grader` overrules the name that a file gives; `default_grader` stands in for none."""
-    plan = Plan()
+    planner = _Planner(survey, choices, workers)
     for path in paths:
-        if path.is_file() and h5py.is_hdf5(path):
-            _plan_label_file(plan, survey, path, matcher, grader)
+        if path.is_file() and (path.suffix.lower() in (".h5", JOURNAL) or h5py.is_hdf5(path)):
+            planner.add_label_file(path)
         else:
-            table = read_table(path)
-            whose = grader or grade_tables.grader_in_name(path)
-            entries = _entries(
-                table, survey.scheme, renames or {}, grade, whose, is_forced=bool(grader)
+            planner.add_table(path)
+    planner.plan.report += planner.matcher.cautions
+    return planner.plan
+
+
+class _Planner:
+    def __init__(self, survey: Survey, choices: ImportChoices, workers: Workers) -> None:
+        if survey.inventory is None:
+            raise LensviewError("importing needs a workspace")
+        self.plan, self.matcher = Plan(), Matcher(survey.objects, workers, choices.radius_arcsec)
+        self._survey, self._inventory = survey, survey.inventory
+        self._choices, self._workers = choices, workers
+        self._words = grade_tables.GradeWords(survey.scheme, choices.renames)
+
+    @cached_property
+    def _team(self) -> Team:
+        return read_team(self._survey, workers=self._workers)
+
+    def _grader(self, named: str) -> str:
+        if not named:
+            self.plan.assumed = grader_key(self._choices.default_grader or login_name())
+        return grader_key(named) or self.plan.assumed
+
+    def add_label_file(self, path: Path) -> None:
+        """Its events, as they are, to be merged with those of the same person."""
+        stored = path.with_suffix(".h5") if path.suffix == JOURNAL else path
+        record = read_records(stored, self._survey.scheme)[-1 if path.suffix == JOURNAL else 0]
+        seen = {event.label.id: event.label for event in record.events}
+        seen |= {event.label.id: event.label for event in record.events if event.label.fingerprint}
+        found = self._find_seen(path, seen)
+        self._report_matches(path, list(seen), [name in found for name in seen])
+
+        def placed(event: Event) -> Event:
+            label, here = event.label, found[event.label.id]
+            grade = label.grade
+            if grade in self._choices.renames and not pass_number(event.ledger):
+                grade = self._words.grade(grade)
+            label = replace(
+                label, id=here.id, fingerprint=label.fingerprint and here.fingerprint, grade=grade
             )
-            columns = [
-                table.require([name], name) for name in scores
-            ] or grade_tables.score_columns(table)
-            if not (columns or entries or table.find(grade_tables.GRADE_COLUMNS)):
-                raise LensviewError(
-                    f"{path} has no grade or score column; name one with --grade or --score"
+            return replace(event, label=label)
+
+        events = [placed(event) for event in record.events if event.label.id in found]
+        self.plan.events[self._grader(self._choices.grader or record.grader)].append(events)
+        self._report_odd_grades(
+            {e.label.id: e.label for e in events if e.ledger == GRADES}.values()
+        )
+
+    def _find_seen(
+        self, path: Path, seen: Mapping[str, Label], gone: Iterable[str] = ()
+    ) -> dict[str, Label]:
+        """Each object here, by its id in a file of lensview's own: by its pixels, or else its position.
+
+        One whose pixels have gone still counts if it has labels here, or is among those `gone`.
+        """
+        inventory, kept = self._inventory, set(gone)
+        fingerprints = {
+            name: label.fingerprint for name, label in seen.items() if label.fingerprint
+        }
+        ids = own_ids(fingerprints, inventory, self._workers)
+        labelled, found = {each for seen_as in inventory.labelled.values() for each in seen_as}, {}
+        for name, label in seen.items():
+            here = ids.get(name, name)
+            is_known = label.fingerprint in labelled
+            if here in inventory.objects.row_of or is_known or name in kept:
+                found[name] = replace(label, id=here)
+        if rest := [name for name in seen if name not in found]:
+            ra, dec = np.array([(seen[name].ra, seen[name].dec) for name in rest]).T
+            taken = self._survey.objects.rows_of(label.id for label in found.values())
+            rows = self.matcher.rows_at(ra, dec, taken=taken).tolist()
+            placed = {row: name for name, row in zip(rest, rows, strict=True) if row >= 0}
+            found |= dict(zip(placed.values(), self.matcher.records(list(placed)), strict=True))
+            if placed:
+                self.plan.report.append(
+                    f"{path.name}: {len(placed)} objects were matched by position; their pixels differ"
                 )
-            rows = matcher.rows_of(table)
-            _report_matches(plan, path, table.ids() if table.id_column else [""] * len(table), rows)
-            if not all(owner for owner, *_ in entries):
-                plan.assumed = (default_grader or login_name()).strip().lower()
-            matched = [
-                (owner or plan.assumed, int(rows[row]), ledger, label)
-                for owner, row, ledger, label in entries
-                if rows[row] >= 0
-            ]
-            _plan_grades(plan, survey, matched, matcher)
-            _plan_scores(plan, survey, path, table, columns, rows)
-    plan.report += matcher.cautions
-    return plan
+        return found
 
-
-def _entries(
-    table: Catalogue,
-    scheme: Scheme,
-    renames: Mapping[str, str],
-    column: str | None,
-    whose: str | None,
-    *,
-    is_forced: bool,
-) -> list[Entry]:
-    """With the table's rows, and an empty grader where nothing says whose they are."""
-    is_pooled = table.find("mean_vote") or not table.find(grade_tables.GRADE_COLUMNS)
-    if (
-        is_pooled
-        and not (column or is_forced)
-        and (by_grader := grade_tables.grader_columns(table))
-    ):
-        # The table's tags and comments are nobody's in particular.
-        bare = {
-            name: Catalogue(table.origin, {name: table.columns[name]}, {})
-            for name in by_grader.values()
-        }
-        return [
-            (owner, *entry)
-            for owner, name in by_grader.items()
-            for entry in grade_tables.grade_entries(bare[name], scheme, renames, name)
-        ]
-    column = table.require([column], column) if column else table.find(grade_tables.GRADE_COLUMNS)
-    named = None if is_forced else table.find("grader user classifier")
-    owners = table.text(named) if named else [""] * len(table)
-    return [
-        (owners[entry[0]] or whose or "", *entry)
-        for entry in grade_tables.grade_entries(table, scheme, renames, column)
-    ]
-
-
-def _report_matches(plan: Plan, path: Path, names: Sequence[str], rows: np.ndarray) -> None:
-    missed = [names[row] or f"row {row + 1}" for row in np.flatnonzero(rows < 0).tolist()]
-    listed = ", ".join(missed[:_LISTED]) + (", …" if len(missed) > _LISTED else "")
-    if missed and len(missed) == len(rows):
-        raise LensviewError(
-            f"none of the {len(rows)} rows of {path} matches a stamp, by id or position ({listed})"
+    def add_table(self, path: Path) -> None:
+        table, choices = read_table(path), self._choices
+        column = choices.grade_column and table.require(
+            [choices.grade_column], choices.grade_column
         )
-    rest = f"; {len(missed)} matched nothing: {listed}" if missed else ""
-    plan.report.append(f"{path.name}: {len(rows) - len(missed)} rows matched{rest}")
-
-
-def _plan_grades(plan: Plan, survey: Survey, entries: Sequence[Entry], matcher: Matcher) -> None:
-    records = matcher.records([row for _, row, _, _ in entries])
-    for (owner, _, ledger, label), record in zip(entries, records, strict=True):
-        label = replace(
-            label, id=record.id, fingerprint=record.fingerprint, ra=record.ra, dec=record.dec
-        )
-        planned = plan.labels[owner.strip().lower()]
-        if (earlier := planned.get((ledger, record.id), label)).grade != label.grade:
+        scores = [table.require([name], name) for name in choices.score_columns]
+        if not column and choices.renames:  # which vouch for the column
+            column = table.find(grade_tables.GRADE_COLUMNS)
+        elif not column:
+            try:
+                column = grade_tables.grade_column(table, self._words)
+            except LensviewError:
+                if not scores:  # with --score, a doubtful column is not what was asked for
+                    raise
+        scores = scores or grade_tables.score_columns(table)
+        if not (column or scores or grade_tables.grader_columns(table)):
             raise LensviewError(
-                f"{record.id} is graded both “{earlier.grade}” and “{label.grade}” by {owner}; "
-                "correct that, or import each person's table with their own --grader"
+                f"{path} has no grade or score column; name one with --grade or --score"
             )
-        planned[ledger, record.id] = label
-    known = {"", *(grade.name for grade in survey.scheme.grades)}
-    if odd := Counter(
-        label.grade
-        for _, _, ledger, label in entries
-        if ledger == GRADES and label.grade not in known
-    ):
-        listed = ", ".join(f"{grade} ({count})" for grade, count in odd.most_common(_LISTED))
-        plan.report.append(
-            f"Kept as they are, but counted as no vote: {listed}. Translate them with --map OLD=NEW."
+        ids, found = self._objects_of(path, table)
+        self._report_matches(
+            path, table.ids() if table.id_column else [""] * len(table), list(map(bool, ids))
         )
+        entries = [entry for entry in self._entries(path, table, ids, column) if ids[entry[1]]]
+        self._add_labels(
+            [(grader, ids[row], ledger, label) for grader, row, ledger, label in entries], found
+        )
+        self._add_scores(path, table, scores, ids)
 
-
-def _plan_scores(
-    plan: Plan,
-    survey: Survey,
-    path: Path,
-    table: Catalogue,
-    columns: Sequence[str],
-    rows: np.ndarray,
-) -> None:
-    for column in columns:
-        name = f"{path.stem}_{column}" if is_built_in(column) else column
-        values = table.numbers(column)
-        known = (rows >= 0) & np.isfinite(values)
-        plan.scores[name.replace(" ", "_")] |= {
-            survey.ids[row]: float(value)
-            for row, value in zip(rows[known], values[known], strict=True)
+    def _objects_of(self, path: Path, table: Catalogue) -> tuple[list[str], dict[str, Label]]:
+        """The id here of each row, or nothing; and a record of those objects that needed reading."""
+        is_own = reimporting.is_own_catalogue(table)
+        fingerprints = table.text_or_blanks("fingerprint") if is_own else [""] * len(table)
+        ids, unseen = [""] * len(table), np.array([not each for each in fingerprints], bool)
+        if unseen.any():
+            may_repeat = bool(table.find(_GRADER_COLUMNS))
+            rows = self.matcher.rows_of(table.only(unseen), may_repeat=may_repeat)
+            for at, row in zip(np.flatnonzero(unseen).tolist(), rows.tolist(), strict=True):
+                ids[at] = self._survey.ids[row] if row >= 0 else ""
+        if unseen.all():
+            return ids, {}
+        names, statuses = table.ids(), table.text_or_blanks("status")
+        ra, dec = positions(table) if has_positions(table) else np.full((2, len(table)), np.nan)
+        known = np.flatnonzero(~unseen).tolist()
+        seen = {
+            names[at]: Label(names[at], fingerprints[at], float(ra[at]), float(dec[at]))
+            for at in known
         }
+        found = self._find_seen(
+            path, seen, (names[at] for at in known if statuses[at] not in ("", OK))
+        )
+        for at in known:
+            ids[at] = found[names[at]].id if names[at] in found else ""
+        return ids, {label.id: label for label in found.values()}
 
+    def _entries(
+        self, path: Path, table: Catalogue, ids: list[str], column: str | None
+    ) -> list[Entry]:
+        choices, words, scheme = self._choices, self._words, self._survey.scheme
+        is_named = choices.grader or choices.grade_column
+        if reimporting.is_own_catalogue(table) and not is_named:
+            return list(reimporting.catalogue_entries(table, ids, self._team, scheme, words))
+        if column is None:
+            by_grader = grade_tables.grader_columns(table)
+            if choices.grader and by_grader:
+                by_grader = {
+                    choices.grader: table.require(
+                        [f"grade_{choices.grader}"], f"grade_{choices.grader}"
+                    )
+                }
+            # The table's tags and comments are nobody's in particular.
+            return [
+                (grader, *entry)
+                for grader, name in by_grader.items()
+                for entry in grade_tables.grade_entries(
+                    Catalogue(table.origin, {name: table.columns[name]}, {}), words, name
+                )
+            ]
+        graders, in_name = (
+            table.text_or_blanks(_GRADER_COLUMNS),
+            grade_tables.grader_in_name(path, table),
+        )
+        entries = [
+            (choices.grader or graders[row] or in_name, row, ledger, label)
+            for row, ledger, label in grade_tables.grade_entries(table, words, column)
+        ]
+        if reimporting.may_be_own_qt_stamp(table) and not choices.grader:
+            new = list(reimporting.without_echoes(entries, table, ids, self._team, scheme, words))
+            if echoes := sum(bool(e[3].grade) for e in entries) - sum(
+                bool(e[3].grade) for e in new
+            ):
+                said = f"{echoes} grades are as lensview exported them, and add no vote"
+                self.plan.report.append(f"{path.name}: {said}")
+            return new
+        return entries
 
-def _plan_label_file(
-    plan: Plan, survey: Survey, path: Path, matcher: Matcher, grader: str | None
-) -> None:
-    """Each object's last word, with its time and source. The pixels identify it before its name."""
-    events = read_events(path)
-    owner = grader or read_label_file(path)[0]
-    latest = list(
-        {(event.ledger, event.label.id): (event.ledger, event.label) for event in events}.values()
-    )
-    prints = {
-        event.label.id: event.label.fingerprint for event in events if event.label.fingerprint
-    }
-    names = [label.id for _, label in latest]
-    rows = rows_by_id(survey.objects, names)
-    here = dict(
-        zip(rows[rows >= 0].tolist(), matcher.records(rows[rows >= 0].tolist()), strict=True)
-    )
-    doubtful = [
-        n
-        for n, name in enumerate(names)
-        if rows[n] < 0 or prints.get(name, here[rows[n]].fingerprint) != here[rows[n]].fingerprint
-    ]
-    if doubtful:
-        by_pixels = {
-            record.fingerprint: row
-            for row, record in enumerate(matcher.records(range(len(survey))))
-        }
-        rows[doubtful] = [by_pixels.get(prints.get(names[n], "?"), -1) for n in doubtful]
-        rest = np.flatnonzero(rows < 0)
-        places = np.array([(latest[n][1].ra, latest[n][1].dec) for n in rest]).reshape(-1, 2)
-        rows[rest] = matcher.rows_at(places[:, 0], places[:, 1], taken=rows)
-    _report_matches(plan, path, names, rows)
-    _plan_grades(
-        plan,
-        survey,
-        [(owner, int(row), *entry) for row, entry in zip(rows, latest, strict=True) if row >= 0],
-        matcher,
-    )
+    def _add_labels(
+        self, entries: Sequence[tuple[str, str, str, Label]], found: dict[str, Label]
+    ) -> None:
+        """Each is a grader, an id, a ledger and a label."""
+        unread = self._survey.objects.rows_of(
+            name for _, name, _, _ in entries if name not in found
+        )
+        found = found | {record.id: record for record in self.matcher.records(unread.tolist())}
+        for grader, name, ledger, label in entries:
+            seen, planned = found[name], self.plan.labels[self._grader(grader)]
+            earlier = planned.get((ledger, name))
+            if earlier and earlier.grade and label.grade and earlier.grade != label.grade:
+                raise LensviewError(
+                    f"{name} is graded both “{earlier.grade}” and “{label.grade}” by "
+                    f"{self._grader(grader)}; correct that, or import each person's table with "
+                    "their own --grader"
+                )
+            label = replace(label, id=name, fingerprint=seen.fingerprint, ra=seen.ra, dec=seen.dec)
+            planned[ledger, name] = label.filled_from(earlier) if earlier else label
+        self._report_odd_grades(label for _, _, ledger, label in entries if ledger == GRADES)
 
+    def _add_scores(
+        self, path: Path, table: Catalogue, columns: Sequence[str], ids: list[str]
+    ) -> None:
+        for column in columns:
+            name = f"{path.stem}_{column}" if is_built_in(column) else column
+            values = table.numbers(column).tolist()
+            matched = [(each, value) for each, value in zip(ids, values, strict=True) if each]
+            known = [(each, value) for each, value in matched if math.isfinite(value)]
+            self.plan.scores[storable(name).replace(" ", "_")] |= dict(known)
+            if blank := len(matched) - len(known):
+                self.plan.report.append(
+                    f"{path.name}: {blank} cells of column {column} hold no number"
+                )
 
-def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[str]:
-    """Write the plan, and say what changed. If any of it fails, the labels are taken back."""
-    assert survey.workspace is not None
-    report, folder = list(plan.report), survey.workspace.scores
-    with ExitStack() as locks, ExitStack() as undoing:
-        books = {
-            name: own.book
-            if own and own.name.lower() == name
-            else locks.enter_context(closing(Grader(survey, name))).book
-            for name in plan.labels
-        }
-        for name, book in books.items():
-            changes, kept = _changes(book, plan.labels[name], is_assumed=name == plan.assumed)
-            for ledger, labels in changes.items():
-                book.set(labels, ledger)
-                undoing.callback(book.undo)
-            note = f"; kept {kept} earlier ones that differ" if kept else ""
-            note += " (if the table is someone else's, name them with --grader)" * bool(
-                kept and name == plan.assumed
+    def _report_matches(self, path: Path, names: Sequence[str], is_matched: Sequence[bool]) -> None:
+        missed = [
+            names[row] or f"row {row + 1}" for row, found in enumerate(is_matched) if not found
+        ]
+        listed = ", ".join(missed[:_LISTED]) + (", …" if len(missed) > _LISTED else "")
+        if missed and len(missed) == len(names):
+            raise LensviewError(
+                f"none of the {len(names)} rows of {path} matches a stamp, by id or position ({listed})"
             )
-            report.append(
-                f"{name}: {sum(map(len, changes.values()))} labels added or changed{note}"
+        rest = f"; {len(missed)} matched nothing: {listed}" if missed else ""
+        self.plan.report.append(f"{path.name}: {len(names) - len(missed)} rows matched{rest}")
+
+    def _report_odd_grades(self, labels: Iterable[Label]) -> None:
+        known = {"", *self._survey.scheme.names}
+        if odd := Counter(label.grade for label in labels if label.grade not in known):
+            listed = ", ".join(f"{grade} ({count})" for grade, count in odd.most_common(_LISTED))
+            self.plan.report.append(
+                f"Kept as they are, but counted as no vote: {listed}. Translate them with --map OLD=NEW."
             )
-        for name, scores in plan.scores.items():
-            stored = score_files.read_scores(folder, name)
-            if stored | scores != stored:
-                score_files.write_scores(folder, name, stored | scores)
-                undoing.callback(score_files.write_scores, folder, name, stored)
-            changed = sum(stored.get(key) != value for key, value in scores.items())
-            report.append(f"column {name}: {changed} values added or changed")
-        undoing.pop_all()
-    return report
-
-
-def _changes(
-    book: GradeBook, planned: Mapping[tuple[str, str], Label], *, is_assumed: bool
-) -> tuple[dict[str, list[Label]], int]:
-    """A table never overwrites a label that was given here; a label file does if it is newer.
-
-    A table updates an earlier import only if it is known to be the same person's.
-    """
-    changes: dict[str, list[Label]] = defaultdict(list)
-    kept = 0
-    for (ledger, name), new in planned.items():
-        old = book.label(name, ledger)
-        if (old.grade, old.tags, old.comment) != (new.grade, new.tags, new.comment):
-            if old.is_empty or (old.source == "imported" and not is_assumed) or new.time > old.time:
-                changes[ledger].append(new)
-            else:
-                kept += 1
-    return changes, kept

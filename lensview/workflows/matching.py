@@ -8,15 +8,19 @@ from lensview.io.layouts.locator import parse_locator
 from lensview.io.layouts.names import parse_name, stem
 from lensview.io.positions import has_positions, positions
 from lensview.io.stamps import read_stamp
-from lensview.model.arrays import Floats, Ints, Mask
+from lensview.model.arrays import Floats, Ints
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.grades import Label
 from lensview.model.sky import unit_vectors
 from lensview.model.stamp import Objects, Source
+from lensview.model.text import storable
 from lensview.workflows.batch import Workers
 
-MATCH_ARCSEC, _FAR_ARCSEC, _SPOT_CHECKS = 1.5, 20, 300
+MATCH_ARCSEC = 1.5
+_FAR_ARCSEC = 20  # nearer than this, a position may be that of an arc, or be rounded
+_TIE_ARCSEC = 0.05  # a position cannot choose between stamps whose distances differ by less
+_SPOT_CHECKS = 300
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 
 
@@ -49,7 +53,7 @@ def _rows_by_file(objects: Objects) -> dict[str, int]:
     rows: dict[str, int] = {}
     for row, locator in enumerate(objects.locators):
         for part in parse_locator(locator)[0] if locator.endswith("#") else ():
-            for ending in _endings(part.path.casefold()):
+            for ending in _endings(storable(part.path).casefold()):
                 rows[ending] = row if rows.get(ending, row) == row else -1
     return rows
 
@@ -76,7 +80,14 @@ class Matcher:
             self._records |= {record.id: record for record in records}
         return [self._records[ids[row]] for row in rows]
 
-    def rows_of(self, table: Catalogue) -> Ints:
+    def rows_of(
+        self, table: Catalogue, *, may_repeat: bool = False, spot_check: bool = False
+    ) -> Ints:
+        """The object of each row, or -1. Where a row's position is another stamp's, the position wins.
+
+        In a table of several graders, an object `may_repeat`. With `spot_check`, ids are believed
+        if a sample of them agree with their positions, which saves reading every stamp.
+        """
         if not (table.id_column or has_positions(table)):
             table.ids()  # which says what is missing
         rows = (
@@ -88,50 +99,81 @@ class Matcher:
             if (rows < 0).all() and has_positions(table):
                 raise
             return rows  # the ids served, and any positions are filler
-        far, by_name = self._contradicted(rows, ra, dec), rows.copy()
-        rest = far | (rows < 0)
-        rows[rest] = self.rows_at(ra[rest], dec[rest], taken=rows[~rest])
-        if far.any():
+        by_name = rows.copy()
+        apart = self._separations(rows, ra, dec, spot_check=spot_check)
+        disagrees = apart > self._radius_arcsec
+        rest = disagrees | (rows < 0)
+        rows[rest] = self.rows_at(ra[rest], dec[rest], taken=None if may_repeat else rows[~rest])
+        if disagrees.any():
+            is_nobodys = disagrees.copy()
+            is_nobodys[disagrees] = ~self._is_at_a_stamp(ra[disagrees], dec[disagrees])
             # Running numbers recur in every catalogue; a proper name outweighs a position that fits nothing.
             is_proper = np.array([not (name.isdigit() and len(name) < 9) for name in table.ids()])
-            rows = np.where(far & (rows < 0) & is_proper & ~np.isin(by_name, rows), by_name, rows)
-            self.cautions.append(
-                f"{table.origin}: {far.sum()} rows name a stamp that lies far from their position; "
-                f"{(far & (rows != by_name)).sum()} of them went by the position instead"
+            is_free = may_repeat | ~np.isin(by_name, rows)
+            rows = np.where(
+                is_nobodys & is_free & (is_proper | (apart < _FAR_ARCSEC)), by_name, rows
             )
+            if far := np.count_nonzero(disagrees & ((rows != by_name) | (apart >= _FAR_ARCSEC))):
+                self.cautions.append(
+                    f"{table.origin}: {far} rows name a stamp that lies far from their position; "
+                    f"{np.count_nonzero(disagrees & (rows != by_name) & (rows >= 0))} of them went "
+                    "by the position instead"
+                )
         return rows
 
-    def _contradicted(self, rows: Ints, ra: Floats, dec: Floats) -> Mask:
-        """Rows whose id matched a stamp somewhere else. A long table is spot-checked first."""
-        named, far = np.flatnonzero((rows >= 0) & np.isfinite(ra + dec)), np.zeros(len(rows), bool)
-        for checked in (named[:: len(named) // _SPOT_CHECKS + 1], named):
-            places = np.array(
-                [(each.ra, each.dec) for each in self.records(rows[checked].tolist())]
-            ).reshape(-1, 2)
-            apart = np.linalg.norm(
-                unit_vectors(*places.T) - unit_vectors(ra[checked], dec[checked]), axis=1
+    def _separations(self, rows: Ints, ra: Floats, dec: Floats, *, spot_check: bool) -> Floats:
+        """From each position to the stamp that its row names, in arcseconds; NaN if unknown."""
+        named, apart = (
+            np.flatnonzero((rows >= 0) & np.isfinite(ra + dec)),
+            np.full(len(rows), np.nan),
+        )
+        sample = named[:: len(named) // _SPOT_CHECKS + 1]
+        for checked in (sample, named) if spot_check else (named,):
+            offsets = self._directions(rows[checked].tolist()) - unit_vectors(
+                ra[checked], dec[checked]
             )
-            far[checked] = np.degrees(apart) * 3600 > _FAR_ARCSEC
-            if not far.any():
+            apart[checked] = _arcsec(np.linalg.norm(offsets, axis=1))
+            if not (apart > self._radius_arcsec).any():
                 break
-        return far
+        return apart
 
-    def rows_at(self, ra: Floats, dec: Floats, taken: Ints) -> Ints:
-        """An object goes to the nearest position only, and not at all if an id has `taken` it."""
+    def _directions(self, rows: Sequence[int]) -> Floats:
+        places = np.array([(each.ra, each.dec) for each in self.records(rows)]).reshape(-1, 2)
+        return unit_vectors(*places.T)
+
+    def _nearest_two(self, ra: Floats, dec: Floats, taken: Ints | None) -> tuple[Floats, Ints]:
+        """The distances in arcseconds to the two nearest stamps, and the row of the nearest."""
         from scipy.spatial import KDTree
 
-        rows, asked = np.full(len(ra), -1), np.flatnonzero(np.isfinite(ra + dec))
-        everyone = self.records(range(len(self._objects))) if len(asked) else []
-        places = np.array([(record.ra, record.dec) for record in everyone]).reshape(-1, 2)
-        free = np.setdiff1d(np.flatnonzero(np.isfinite(places).all(axis=1)), taken)
-        if len(free):
-            distance, nearest = KDTree(unit_vectors(*places[free].T)).query(
-                unit_vectors(ra[asked], dec[asked])
-            )
-            closest = np.full(len(free), np.radians(self._radius_arcsec / 3600))
-            np.minimum.at(closest, nearest, distance)
-            rows[asked] = np.where(distance <= closest[nearest] + 1e-9, free[nearest], -1)
-        return rows
+        distances, nearest = np.full((len(ra), 2), np.inf), np.full(len(ra), -1)
+        if len(asked := np.flatnonzero(np.isfinite(ra + dec))):
+            directions = self._directions(range(len(self._objects)))
+            free = np.flatnonzero(np.isfinite(directions).all(axis=1))
+            if len(free := free if taken is None else np.setdiff1d(free, taken)):
+                found, at = KDTree(directions[free]).query(unit_vectors(ra[asked], dec[asked]), 2)
+                distances[asked], nearest[asked] = _arcsec(found), free[at[:, 0]]
+        return distances, nearest
+
+    def _is_at_a_stamp(self, ra: Floats, dec: Floats) -> np.ndarray:
+        return self._nearest_two(ra, dec, None)[0][:, 0] <= self._radius_arcsec
+
+    def rows_at(self, ra: Floats, dec: Floats, taken: Ints | None) -> Ints:
+        """An object goes to the nearest position only, and not at all if an id has `taken` it.
+
+        With `taken` None, it goes to every position that is nearest to it.
+        """
+        distances, rows = self._nearest_two(ra, dec, taken)
+        first, second = distances.T
+        is_match = (first <= self._radius_arcsec) & (second > first + _TIE_ARCSEC)
+        if taken is not None:
+            closest = np.full(len(self._objects) + 1, np.inf)
+            np.minimum.at(closest, rows, first)
+            is_match &= first <= closest[rows] + 1e-4
+        return np.where(is_match, rows, -1)
+
+
+def _arcsec(radians: Floats) -> Floats:
+    return np.degrees(radians) * 3600
 
 
 def _records(sources: Sequence[Source]) -> list[Label]:

@@ -71,7 +71,7 @@ def measure_sources(
         batch.signatures[index] = source.signature
         try:
             stamp = read_stamp(source, settings.band)
-            batch.fingerprints[index] = stamp.fingerprint
+            batch.fingerprints[index] = source.fingerprint or stamp.fingerprint
             batch.put(index, measured := measure_stamp(stamp, basis, settings))
         except Exception as error:
             batch.statuses[index] = cause_of(error)

@@ -1,34 +1,44 @@
 """Write what the team decided, as a catalogue or a contact sheet."""
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lensview.io.layouts.locator import parse_locator
+from lensview.io.stamps import is_as_listed, read_stamp
 from lensview.io.table_output import write_table
 from lensview.model.arrays import Ints
-from lensview.model.consensus import Team, Verdict
-from lensview.model.errors import LensviewError
-from lensview.model.grades import GRADES, REJECTED, Ledgers
-from lensview.model.results import COLUMNS, Results
+from lensview.model.consensus import NO_VERDICT, Team, Verdict, verdicts_of
+from lensview.model.errors import BadStamp, LensviewError, StampChanged
+from lensview.model.grades import GRADES, REJECTED
+from lensview.model.results import COLUMNS, OK, Results
+from lensview.model.stamp import Objects, Source
+from lensview.model.text import grader_key
 from lensview.workflows.batch import Workers, in_chunks
-from lensview.workflows.columns import ObjectColumns, joined_tables
+from lensview.workflows.columns import TEXT, ObjectColumns, joined_tables
 from lensview.workflows.matching import Matcher
+from lensview.workflows.reimporting import EXPORTED_GRADE, EXPORTED_GRADER, EXPORTED_NOTES
 from lensview.workflows.survey import Survey
 from lensview.workflows.team import read_team
 from lensview.workflows.thumbnails import Look, Thumbnail, make_thumbnails
 
-_NO_VERDICT = Verdict("", "", {}, {})
+CHANGED, MISSING = "changed", "missing"
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A search as it stands. In `columns`, "grade" means the consensus."""
+    """A search as it stands. In `columns`, "grade" means the consensus.
+
+    Its rows are the survey's, followed by the labelled objects whose pixels have gone.
+    """
 
     survey: Survey
+    objects: Objects
     team: Team
     results: Results
     columns: ObjectColumns
@@ -37,26 +47,65 @@ class Outcome:
     def of(
         cls, survey: Survey, results: Results, workers: Workers, grader: str | None = None
     ) -> "Outcome":
-        team = read_team(survey, grader)
-        pooled: Ledgers = {GRADES: {}}
+        team = read_team(survey, grader, workers)
+        survey.save_fingerprints()
+        verdicts = verdicts_of(team, survey.scheme)
+        lost = sorted(verdicts.keys() - survey.objects.row_of.keys()) if survey.is_whole else []
+        objects = survey.objects
+        if lost:
+            objects = objects.followed_by(Objects.unlocated(objects.root, lost), range(len(lost)))
+            results = results.with_blank_rows(len(lost))
+        listed = replace(survey, objects=objects)
+        pooled = {GRADES: {name: verdict.pooled for name, verdict in verdicts.items()}}
         columns = ObjectColumns(
-            survey, results, pooled, lambda: team, joined_tables(survey, workers)
+            listed, results, pooled, lambda: team, joined_tables(listed, workers)
         )
-        pooled[GRADES] |= {name: verdict.pooled for name, verdict in columns.verdicts.items()}
-        return cls(survey, team, results, columns)
+        columns.verdicts = verdicts
+        outcome = cls(survey, objects, team, results, columns)
+        columns.add_built_in("status", lambda: np.array(outcome.statuses, TEXT))
+        return outcome
 
     def verdicts(self, rows: Ints) -> list[Verdict]:
         return [
-            self.columns.verdicts.get(self.survey.ids[row], _NO_VERDICT) for row in rows.tolist()
+            self.columns.verdicts.get(self.objects.ids[row], NO_VERDICT) for row in rows.tolist()
         ]
 
-    @property
+    @cached_property
     def is_labelled(self) -> np.ndarray:
         return self.columns.spread_out(dict.fromkeys(self.columns.verdicts, 1), 0.0) > 0
 
+    @cached_property
+    def statuses(self) -> list[str]:
+        """Whether each labelled object's pixels are still there: `OK`, or else why not."""
+        statuses = [OK] * len(self.objects)
+        for row in np.flatnonzero(self.is_labelled).tolist():
+            statuses[row] = self._status(self.objects[row])
+        return statuses
+
+    def _status(self, source: Source) -> str:
+        inventory = self.survey.inventory
+        if not source.locator:
+            name = re.sub(r"~\w+$", "", source.id)
+            is_replaced = inventory and not inventory.suggested_ids.isdisjoint([source.id, name])
+            return CHANGED if is_replaced else MISSING
+        try:
+            if not (source.fingerprint and is_as_listed(source)):
+                read_stamp(source)
+        except StampChanged:
+            files = (source.root / part.path for part in parse_locator(source.locator)[0])
+            return CHANGED if any(map(Path.exists, files)) else MISSING
+        except BadStamp as error:
+            return str(error)
+        return OK
+
     def best_first(self, chosen: np.ndarray) -> Ints:
-        """By the mean vote, and then by score."""
-        order = np.lexsort([-self.results.values["score"], -self.columns["mean_vote"]])
+        """By the team's verdict, and then by score."""
+        scheme, row_of = self.survey.scheme, self.objects.row_of
+        standings = np.full((len(self.objects), 2), NO_VERDICT.standing(scheme), float)
+        for name, verdict in self.columns.verdicts.items():
+            if name in row_of:
+                standings[row_of[name]] = verdict.standing(scheme)
+        order = np.lexsort([-self.results.values["score"], standings[:, 1], standings[:, 0]])
         return order[chosen[order]]
 
 
@@ -69,11 +118,13 @@ def catalogue_columns(outcome: Outcome, rows: Ints) -> dict[str, np.ndarray]:
     def count(grade: str) -> np.ndarray:
         return each(lambda v: sum(label.grade == grade for label in v.labels.values()), np.int32)
 
-    def grades_of(grader: str) -> np.ndarray:
-        return each(lambda v: v.labels[grader].grade if grader in v.labels else "")
+    def own(grader: str, part: str) -> np.ndarray:
+        if part == "mosaic":
+            return each(lambda v: v.marks[grader].grade if grader in v.marks else "")
+        return each(lambda v: getattr(v.labels[grader], part) if grader in v.labels else "")
 
     columns = {
-        "id": np.array([outcome.survey.ids[row] for row in rows.tolist()], object),
+        "id": np.array([outcome.objects.ids[row] for row in rows.tolist()], object),
         "grade": each(lambda v: v.grade),
     }
     places = each(lambda v: (v.pooled.ra, v.pooled.dec), float).reshape(-1, 2)
@@ -84,7 +135,7 @@ def catalogue_columns(outcome: Outcome, rows: Ints) -> dict[str, np.ndarray]:
         "votes": each(lambda v: len(v.votes), np.int32),
         "mean_vote": each(lambda v: v.mean, float),
         "agreement": each(lambda v: v.agreement, float),
-        **{f"n_{grade.name}": count(grade.name) for grade in outcome.survey.scheme.grades},
+        **{f"n_{grade}": count(grade) for grade in outcome.survey.scheme.names},
         "mosaic_marked": each(
             lambda v: sum(m.grade != REJECTED for m in v.marks.values()), np.int32
         ),
@@ -93,16 +144,26 @@ def catalogue_columns(outcome: Outcome, rows: Ints) -> dict[str, np.ndarray]:
         ),
         "tags": each(lambda v: v.pooled.tags),
         "comment": each(lambda v: v.pooled.comment),
-        **{f"grade_{grader}": grades_of(grader) for grader in outcome.team},
+        **{f"grade_{grader}": own(grader, "grade") for grader in outcome.team},
+        "status": np.array([outcome.statuses[row] for row in rows.tolist()], object),
     }
     if outcome.results.done.any():
         columns |= {name: values[name] for name in COLUMNS if name not in columns}
+    # What it takes to import the catalogue again, whole.
+    records = {
+        f"{part}_{grader}": column
+        for part in ("tags", "comment", "mosaic")
+        for grader in outcome.team
+        if (column := own(grader, part)).any()
+    }
+    records["settled_by"] = each(lambda v: v.settled_by)
+    records["last_change"] = each(lambda v: v.last_change)
+    records["fingerprint"] = each(lambda v: v.pooled.fingerprint)
     for name in outcome.columns.extra_names:
-        extra = outcome.columns[name][rows]
-        columns.setdefault(
-            name, extra if extra.dtype.kind == "f" else np.array(extra.tolist(), object)
-        )
-    return columns
+        if name not in columns and name not in records:
+            extra = outcome.columns[name][rows]
+            columns[name] = extra if extra.dtype.kind == "f" else np.array(extra.tolist(), object)
+    return columns | {name: column for name, column in records.items() if name not in columns}
 
 
 def export_catalogue(outcome: Outcome, rows: Ints, path: Path, workers: Workers) -> None:
@@ -112,14 +173,14 @@ def export_catalogue(outcome: Outcome, rows: Ints, path: Path, workers: Workers)
     )
     for place, record in zip(
         unplaced,
-        Matcher(outcome.survey.objects, workers).records(rows[unplaced].tolist()),
+        Matcher(outcome.objects, workers).records(rows[unplaced].tolist()),
         strict=True,
     ):
         columns["ra"][place], columns["dec"][place] = record.ra, record.dec
     write_table(columns, path)
 
 
-def export_qt_stamp(outcome: Outcome, path: Path) -> None:
+def export_qt_stamp(outcome: Outcome, path: Path, grader: str | None) -> None:
     """Every object, in the order of its file's name: that tool resumes from nothing else."""
     survey = outcome.survey
     located = [parse_locator(locator) for locator in survey.objects.locators]
@@ -146,6 +207,15 @@ def export_qt_stamp(outcome: Outcome, path: Path) -> None:
         "image_dim": np.full(count, survey.description.side_px),
         "time": np.nan_to_num([verdict.pooled.seconds for verdict in outcome.verdicts(rows)]),
         "pixel_size": np.full(count, survey.description.pixel_arcsec),
+        EXPORTED_GRADE: ours["grade"],
+        EXPORTED_NOTES: np.array(
+            [
+                f"{tags.partition(',')[0]},{text}".rstrip(",")
+                for tags, text in zip(ours["tags"], ours["comment"], strict=True)
+            ],
+            object,
+        ),
+        EXPORTED_GRADER: np.full(count, grader_key(grader or ""), object),
     }
     if path.suffix.lower() != ".csv":
         raise LensviewError("Qt-stamp-visualizer reads only .csv")

@@ -49,7 +49,7 @@ def measure_painted(
         batch.signatures[index] = painted_signature(source, seed)
         try:
             host = read_stamp(source, settings.band)
-            batch.fingerprints[index] = host.fingerprint
+            batch.fingerprints[index] = source.fingerprint or host.fingerprint
             stamp, _, recipe = painted(host, brush_for(host, fwhm_px), seed)
             truth = {"painted_snr": recipe.snr, "painted_radius_px": recipe.einstein_radius_px}
             batch.put(index, measure_stamp(stamp, basis, settings), **truth)

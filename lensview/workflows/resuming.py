@@ -2,15 +2,22 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lensview.io.result_cache import Arrays, load_arrays, save_arrays
+import numpy as np
+
+from lensview.io.atomic import can_write_in
+from lensview.io.result_cache import Arrays, ResultCache, load_arrays, save_arrays
 from lensview.io.workspace import Workspace
+from lensview.model.arrays import Ints
+from lensview.model.results import OK, Measurements
+from lensview.model.stamp import Objects
 from lensview.workflows.batch import Chunk, Workers
+from lensview.workflows.identity import read_fingerprints
 
 # Raise this whenever the same input would give another result; it is part of every cache key.
 METHOD_VERSION = 1
@@ -22,8 +29,8 @@ def cache_key(*parts: object) -> str:
 
 @contextmanager
 def cache_folder(workspace: Workspace | None, output: Path | None = None) -> Iterator[Path]:
-    """The workspace's cache; or else one beside `output`, which stays until the block succeeds."""
-    if workspace:
+    """The workspace's cache if it can be written; else one beside `output`, kept until success."""
+    if workspace and can_write_in(workspace.cache):
         yield workspace.cache
     elif output:
         folder = output.with_name(f".{output.name}.unfinished")
@@ -32,6 +39,30 @@ def cache_folder(workspace: Workspace | None, output: Path | None = None) -> Ite
     else:
         with TemporaryDirectory(prefix="lensview-") as scratch:
             yield Path(scratch)
+
+
+def current_batches(
+    cache: Iterable[Measurements], objects: Objects
+) -> Iterator[tuple[Ints, Measurements]]:
+    """Cached measurements of the pixels that the objects are known to have now, with their rows.
+
+    Failures are left out: their cause may have passed.
+    """
+    for batch in cache if len(objects) else ():
+        rows, is_current = objects.rows_with(batch.signatures)
+        is_current &= (batch.statuses == OK) & (batch.fingerprints != b"")
+        is_current &= batch.fingerprints == objects.fingerprints[rows]
+        yield rows[is_current], batch.only(is_current)
+
+
+def check_cached(cache: ResultCache, objects: Objects, workers: Workers) -> None:
+    """Read the stamps that have a cached result, but may have been exchanged for others since."""
+    if (objects.fingerprints == b"").any():
+        is_cached = np.zeros(len(objects), bool)
+        for batch in cache:
+            rows, is_present = objects.rows_with(batch.signatures)
+            is_cached[rows[is_present & (batch.statuses == OK)]] = True
+        read_fingerprints(objects, np.flatnonzero(is_cached).tolist(), workers)
 
 
 def resumable_map(

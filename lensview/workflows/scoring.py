@@ -14,13 +14,14 @@ from lensview.io.resources import built_in_scorer
 from lensview.io.result_cache import ResultCache
 from lensview.model.arrays import Ints
 from lensview.model.basis import Basis
+from lensview.model.errors import StampChanged
 from lensview.model.results import OK, Measurements, Results
 from lensview.model.stamp import Source
 from lensview.workflows.analyse import check_components
 from lensview.workflows.batch import Workers, in_chunks
 from lensview.workflows.measure import measure_sources
 from lensview.workflows.painting import fwhm_of, measure_painted, painted_signature
-from lensview.workflows.resuming import cache_key
+from lensview.workflows.resuming import cache_key, check_cached, current_batches
 from lensview.workflows.survey import Survey
 from lensview.workflows.thresholds import lens_like_share
 
@@ -55,12 +56,20 @@ class Scoring:
                 scorer="built-in",
             ),
         )
-        self._cache = ResultCache(folder / f"results-{key}")
+        usual = survey.workspace.cache if survey.workspace else folder
+        self._cache = ResultCache(folder, None if usual == folder else usual).within(
+            f"results-{key}"
+        )
 
     def run(self, workers: Workers, residuals: Path | None = None) -> Results:
-        survey, results = self.survey, self.results
-        self._measure(workers, residuals)
-        survey.remember_fingerprints(results.fingerprints)
+        results = self.results
+        try:
+            self._measure(workers, residuals)
+        finally:
+            self.survey.save_fingerprints()
+        for row, cause in results.problems.items():
+            if cause == StampChanged.CAUSE:
+                self.survey.note_changed(self.survey.objects[row])
         if self.adaptation_weight and not self._load_adapted():
             scorer, scores = self.scorer(workers), results.built_in.copy()
             for rows, batch in self.large_batches():
@@ -70,8 +79,9 @@ class Scoring:
             results.values["score"] = scores
         return results
 
-    def load(self) -> Results:
+    def load(self, workers: Workers) -> Results:
         """Only what is cached."""
+        check_cached(self._cache, self.survey.objects, workers)
         for rows, batch in self.batches():
             self.results.fill(rows, batch)
         if self.adaptation_weight:
@@ -86,10 +96,10 @@ class Scoring:
 
     @property
     def _everyone(self) -> str:
-        analysed = np.isfinite(self.results.built_in)
-        return hashlib.sha256(
-            self.survey.objects.signatures.tobytes() + analysed.tobytes()
-        ).hexdigest()
+        """A key for the analysed objects, in their order."""
+        objects, analysed = self.survey.objects, np.isfinite(self.results.built_in)
+        columns = objects.signatures, analysed, self.results.fingerprints[analysed]
+        return hashlib.sha256(b"".join(column.tobytes() for column in columns)).hexdigest()
 
     @property
     def adaptation_weight(self) -> float:
@@ -121,12 +131,18 @@ class Scoring:
     def paint(self, jobs: Sequence[tuple[int, int]], stage: str, workers: Workers) -> Measurements:
         """Measure a painted copy for each row and seed."""
         fwhm_px = round(fwhm_of(self.results.values), 1)
-        cache = ResultCache(self._cache.folder / f"painted-{fwhm_px}")
+        cache = self._cache.within(f"painted-{fwhm_px}")
         wanted = {
             painted_signature(s := self.survey.objects[row], seed): (s, seed) for row, seed in jobs
         }
+
+        def is_wanted(signature: int, fingerprint: bytes) -> bool:
+            return signature in wanted and wanted[signature][0].fingerprint == fingerprint.decode()
+
         batches = [
-            batch.only(np.isin(batch.signatures, np.array(list(wanted), np.uint64)))
+            batch.only(
+                np.array(list(map(is_wanted, batch.signatures.tolist(), batch.fingerprints)))
+            )
             for batch in cache
         ]
         done = {signature for batch in batches for signature in batch.signatures.tolist()}
@@ -140,17 +156,7 @@ class Scoring:
         return _in_fixed_order(batches)
 
     def batches(self) -> Iterator[tuple[Ints, Measurements]]:
-        """Cached measurements of files that have not changed, with their rows.
-
-        Failures are left out: their cause may have passed.
-        """
-        return self._current(self._cache)
-
-    def _current(self, cache: ResultCache) -> Iterator[tuple[Ints, Measurements]]:
-        for batch in cache:
-            rows, current = self.survey.objects.rows_with(batch.signatures)
-            current &= batch.statuses == OK
-            yield rows[current], batch.only(current)
+        return current_batches(self._cache, self.survey.objects)
 
     def _measure(self, workers: Workers, residuals: Path | None) -> None:
         objects, results = self.survey.objects, self.results
@@ -160,7 +166,8 @@ class Scoring:
             else None
         )
         # A residual that is to be written counts as done only if this very command wrote it.
-        for rows, batch in self._current(written) if written else self.batches():
+        check_cached(written or self._cache, objects, workers)
+        for rows, batch in current_batches(written or self._cache, objects):
             workers.check_cancelled()
             results.fill(rows, batch)
         if residuals:
@@ -171,7 +178,9 @@ class Scoring:
         for _, batch in workers.map(
             "Scoring", measure_sources, chunks, len(missing), *shared, if_fatal=_fatal
         ):
-            results.fill(objects.rows_with(batch.signatures)[0], batch)
+            rows, is_read = objects.rows_with(batch.signatures)[0], batch.fingerprints != b""
+            objects.fingerprints[rows[is_read]] = batch.fingerprints[is_read]
+            results.fill(rows, batch)
             for cache in filter(None, (self._cache, written)):
                 cache.add(batch)
         if written:

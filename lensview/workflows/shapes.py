@@ -15,12 +15,12 @@ from lensview.model.errors import LensviewError
 from lensview.model.results import OK, Measurements, Results, blank_rows
 from lensview.model.settings import Settings
 from lensview.model.shapes import ShapeOptions, Tree
-from lensview.model.stamp import Source
+from lensview.model.stamp import FINGERPRINT, Source
 from lensview.science import clustering
 from lensview.science.shape_vectors import feature_space, vector_length, vector_of
 from lensview.workflows.batch import Workers
 from lensview.workflows.measure import cause_of, measure_stamp
-from lensview.workflows.resuming import cache_key
+from lensview.workflows.resuming import cache_key, check_cached, current_batches
 from lensview.workflows.survey import Survey
 
 _MOST_VECTOR_BYTES = 2**30
@@ -121,14 +121,15 @@ def shape_space(
     place[rows] = np.arange(len(rows))
     results, vectors = Results(len(rows)), np.zeros((len(rows), length), np.float32)
 
-    def take(batch: Measurements, wanted: np.ndarray | bool = True) -> None:
+    def take(batch: Measurements) -> None:
         at, is_current = survey.objects.rows_with(batch.signatures)
-        chosen = is_current & (place[at] >= 0) & wanted
+        chosen = is_current & (place[at] >= 0)
         results.fill(place[at[chosen]], batch.only(chosen))
         vectors[place[at[chosen]]] = batch.features[chosen]
 
-    for batch in cache:
-        take(batch, batch.statuses == OK)
+    check_cached(cache, survey.objects, workers)
+    for _, batch in current_batches(cache, survey.objects):
+        take(batch)
     missing = rows[~results.done].tolist()
     chunks = workers.chunks_of(map(survey.objects.__getitem__, missing), len(missing))
     for _, batch in workers.map(
@@ -177,9 +178,11 @@ def _measure(
 ) -> Measurements:
     values, statuses = blank_rows(len(sources)), [OK] * len(sources)
     vectors = np.zeros((len(sources), vector_length(options)), np.float32)
+    fingerprints = np.zeros(len(sources), FINGERPRINT)
     for index, source in enumerate(sources):
         try:
             stamp = read_stamp(source, settings.band)
+            fingerprints[index] = source.fingerprint or stamp.fingerprint
             measured = measure_stamp(stamp, basis, settings)
             vectors[index] = vector_of(stamp.image, measured.scene, options)
         except Exception as error:
@@ -188,6 +191,4 @@ def _measure(
         for name, value in measured.values.items():
             values[name][index] = value
     signatures = np.array([source.signature for source in sources], np.uint64)
-    return Measurements(
-        signatures, np.zeros(len(sources), "S20"), np.array(statuses), values, vectors
-    )
+    return Measurements(signatures, fingerprints, np.array(statuses), values, vectors)

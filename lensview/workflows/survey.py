@@ -7,22 +7,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from lensview.io.atomic import WriteError
-from lensview.io.label_store import grader_file, graders_in, read_events
+from lensview.io.label_file import is_label_file
 from lensview.io.layouts.listing import list_objects
 from lensview.io.layouts.locator import parse_locator
 from lensview.io.layouts.names import stem
-from lensview.io.stamps import read_stamp
+from lensview.io.stamps import is_as_listed, read_stamp
 from lensview.io.workspace import SUFFIX, Manifest, Workspace, is_workspace
-from lensview.model.catalogue import Catalogue
 from lensview.model.errors import BadStamp, LensviewError, LooksLikeTile
-from lensview.model.grades import Scheme
+from lensview.model.scheme import Scheme
 from lensview.model.settings import Settings
 from lensview.model.stamp import Objects, Source, Stamp
 from lensview.workflows.description import Description, describe
-from lensview.workflows.identity import identify, unique_names
+from lensview.workflows.identity import unique_names
+from lensview.workflows.inventory import Contents, Inventory, Joined
 
 _TILE_PX = 350
 Paths = str | Path | Sequence[str | Path]
@@ -33,15 +30,12 @@ class Survey:
     """A sequence of stamps, read on demand by position or by id."""
 
     objects: Objects
-    fingerprints: np.ndarray
     inputs: tuple[Path, ...]
     settings: Settings
     scheme: Scheme
     description: Description
-    tables: list[
-        tuple[int, Catalogue]
-    ]  # that came with the stamps, and the row at which each starts
-    workspace: Workspace | None = None
+    tables: list[Joined]  # that came with the stamps
+    inventory: Inventory | None = None  # of its workspace, of which it may be only a part
     set_aside: tuple[str, ...] = ()  # files that are no objects, each with the reason
     notices: tuple[str, ...] = ()
 
@@ -59,6 +53,15 @@ class Survey:
                 yield self[row]
 
     @property
+    def workspace(self) -> Workspace | None:
+        return self.inventory.workspace if self.inventory else None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has every object of its workspace."""
+        return self.inventory is None or len(self.inventory.objects) == len(self)
+
+    @property
     def ids(self) -> list[str]:
         return self.objects.ids
 
@@ -67,39 +70,55 @@ class Survey:
         """A few objects, evenly spread."""
         return tuple(self.objects[row] for row in range(0, len(self), -(-len(self) // 16)))
 
-    def check_not_input(self, output: Path) -> None:
-        """Stamps and labels are never overwritten, whatever name an output is given."""
-        (target,) = as_paths(output)
-        if self.workspace and target.parent in (
-            self.workspace.labels,
-            self.workspace.scores,
-            self.workspace.bases,
-        ):
-            raise LensviewError(
-                f"{output} is among the workspace's own files; choose another folder"
-            )
-        root = self.objects.root
-        inside = target.relative_to(root).as_posix() if target.is_relative_to(root) else None
-        if target.exists() and (target in self.inputs or inside in self._files()):
+    def check_not_input(self, output: Path, *others: Path | None) -> None:
+        """Nothing that a search reads is overwritten, whatever name an output is given."""
+        target = output.expanduser().resolve()
+        space = next(filter(is_workspace, target.parents[:2]), None)
+        if space and _is_kept_by_workspace(target.relative_to(space)):
+            raise LensviewError(f"{output} is among a workspace's own files; choose another folder")
+        if not target.exists():
+            return
+        stored = self.inventory.manifest.settings if self.inventory else self.settings
+        named = [
+            *self.inputs,
+            *(self.inventory.paths if self.inventory else ()),
+            *(path for s in (self.settings, stored) for path in (s.catalogue, *s.basis_from)),
+            *others,
+        ]
+        inputs = [*(Path(path) for path in named if path), *self._files()]
+        if is_label_file(target) or any(_is_same_file(path, target) for path in inputs):
             raise LensviewError(f"{output} is one of the inputs; choose another name")
 
     def has_fits_files_in(self, folder: Path) -> bool:
-        folders = {
-            file.rpartition("/")[0] for file in self._files() if file.lower().endswith(".fits")
-        }
-        return any((self.objects.root / each).resolve() == folder for each in folders)
+        folders = {file.parent for file in self._files() if file.suffix.lower() == ".fits"}
+        return any(each.resolve() == folder for each in folders)
 
-    def _files(self) -> set[str]:
-        locators = {locator.rpartition("#")[0] + "#" for locator in self.objects.locators}
-        return {part.path for locator in locators for part in parse_locator(locator)[0]}
+    def _files(self) -> list[Path]:
+        objects = self.inventory.objects if self.inventory else self.objects
+        locators = {locator.rpartition("#")[0] + "#" for locator in objects.locators}
+        paths = {part.path for locator in locators for part in parse_locator(locator)[0]}
+        return [objects.root / path for path in paths]
 
-    def remember_fingerprints(self, fingerprints: np.ndarray) -> None:
-        """Record newly read objects in the workspace, so that they keep their ids if renamed."""
-        new = (self.fingerprints == b"") & (fingerprints != b"")
-        if self.workspace and new.any():
-            self.fingerprints[new] = fingerprints[new]
-            with suppress(WriteError):
-                self.workspace.write_objects(self.objects, self.fingerprints)
+    def save_fingerprints(self) -> None:
+        """Record those that have been read, so that the objects keep their ids if they are renamed."""
+        if self.inventory:
+            self.inventory.save_objects()
+
+    def note_changed(self, source: Source) -> None:
+        """Reading it showed other pixels. Make sure that the next opening sees that too."""
+        if self.inventory and is_as_listed(source):
+            self.inventory.distrust_dates()
+
+
+def _is_kept_by_workspace(path: Path) -> bool:
+    is_in_folder = len(path.parts) > 1 and path.parts[0] in ("labels", "scores", "bases", "graders")
+    return is_in_folder or path.name == "objects.h5" or path.match("objects-*.h5")
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    with suppress(OSError):
+        return first.samefile(second)
+    return False
 
 
 def open_survey(
@@ -107,6 +126,8 @@ def open_survey(
     *,
     workspace: str | Path | None = None,
     for_grading: bool = False,
+    on_trial: bool = False,
+    may_be_empty: bool = False,
     beside: bool = True,
     refuse_tiles: bool = False,
     **choices: Any,
@@ -115,6 +136,8 @@ def open_survey(
 
     `choices` are fields of `Settings`; those left out or None come from the workspace. Without
     `workspace`, the one beside the stamps is used if it exists, and made only `for_grading`.
+    A survey `on_trial` writes nothing until its inventory is saved, and never changes the settings.
+    A workspace whose stamps have all gone opens only if it `may_be_empty`.
     """
     inputs = as_paths(paths)
     if len(inputs) == 1 and is_workspace(inputs[0]):
@@ -126,47 +149,53 @@ def open_survey(
         workspace = usual if for_grading or is_workspace(usual) else None
     space = Workspace(Path(workspace)) if workspace else None
     stored = space.read_manifest() if space else None
-    manifest = stored or Manifest(inputs, Settings(), Scheme())
-    inputs = inputs or manifest.inputs
+    manifest = stored or Manifest((inputs,), Settings(), Scheme())
+    settings = replace(manifest.settings, **_given(choices))
+    inventory = None
+    if space is None:
+        listing = list_objects(inputs, settings.planes)
+        contents = Contents.of(listing, replace(listing.objects, ids=unique_names(listing.ids)))
+    else:
+        if stored is None and space.folder in inputs:
+            raise LensviewError(
+                f"{space.folder} holds the stamps; give the workspace its own folder"
+            )
+        if stored is None and (missing := [path for path in inputs if not path.exists()]):
+            raise LensviewError(f"no such file or folder: {missing[0]}")
+        # One run's options must not redefine a workspace.
+        if stored is None or (for_grading and not on_trial):
+            manifest = replace(manifest, settings=replace(settings, band="", components=None))
+        inventory = Inventory(space, manifest, stored, settings.planes)
+        contents = inventory.open(inputs, may_add=for_grading)
+        if inventory.absence and not (len(contents.objects) or (may_be_empty and stored)):
+            raise inventory.absence
+    objects = contents.objects
+    description = describe(objects, settings.band)
+    largest_px = _TILE_PX if len(objects) < 20 else 1000
+    if refuse_tiles and stored is None and description.side_px > largest_px:
+        raise LooksLikeTile(description.side_px)
+    if inventory and not on_trial:
+        inventory.save()
+    return Survey(
+        objects,
+        inputs or (inventory.paths if inventory else ()),
+        settings,
+        manifest.scheme,
+        description,
+        contents.tables,
+        inventory,
+        contents.set_aside,
+        _notices(inventory.newly_gone if inventory else []),
+    )
+
+
+def _given(choices: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in choices.items() if value is not None}
     if "basis_from" in given:
         given["basis_from"] = tuple(map(str, as_paths(given["basis_from"])))
     if "catalogue" in given:
         given["catalogue"] = str(as_paths(given["catalogue"])[0])
-    settings = replace(manifest.settings, **given)
-
-    listing = list_objects(inputs, settings.planes)
-    found = listing.objects
-    description = describe(found, settings.band)
-    if (
-        refuse_tiles
-        and stored is None
-        and description.side_px > (_TILE_PX if len(found) < 20 else 1000)
-    ):
-        raise LooksLikeTile(description.side_px)
-    blank, aside = np.zeros(len(found), "S20"), tuple(listing.set_aside)
-    survey = Survey(
-        found, blank, inputs, settings, manifest.scheme, description, listing.tables, space, aside
-    )
-    if space is None:
-        return replace(survey, objects=replace(found, ids=unique_names(found.ids)))
-
-    if stored is None and space.folder in inputs:
-        raise LensviewError(f"{space.folder} holds the stamps; give the workspace its own folder")
-    # A look at some of a workspace's stamps, or one run's options, must not redefine it.
-    defining = stored is None or for_grading
-    wanted = Manifest(inputs, replace(settings, band="", components=None), manifest.scheme)
-    if defining and wanted != stored:
-        space.write_manifest(wanted)
-    known, fingerprints = space.read_objects(found)
-    matched = identify(found, known, fingerprints, lambda: _labelled(space))
-    keeps_record = defining or inputs == manifest.inputs
-    if keeps_record and matched.fingerprints is not fingerprints:
-        space.write_objects(matched.objects, matched.fingerprints)
-    notices = (_changed_notice(matched.changed),) if matched.changed else ()
-    return replace(
-        survey, objects=matched.objects, fingerprints=matched.fingerprints, notices=notices
-    )
+    return given
 
 
 def as_paths(paths: Paths) -> tuple[Path, ...]:
@@ -184,16 +213,10 @@ def default_workspace(inputs: Sequence[Path]) -> Path:
     return common.parent / f"{name}{SUFFIX}"
 
 
-def _labelled(space: Workspace) -> dict[str, str]:
-    files = (grader_file(space.labels, grader, ".h5") for grader in graders_in(space.labels))
-    labels = [event.label for path in files for event in read_events(path)]
-    return {label.id: "" for label in labels} | {
-        label.id: label.fingerprint for label in labels if label.fingerprint
-    }
-
-
-def _changed_notice(ids: Sequence[str]) -> str:
+def _notices(gone: Sequence[str]) -> tuple[str, ...]:
+    if not gone:
+        return ()
     return (
-        f"{len(ids)} graded file(s) now hold other pixels, starting with {ids[0]}. "
-        "They are listed as new objects; the old grades stay in the label files."
+        f"{len(gone)} labelled stamp(s) have gone or now hold other pixels, starting with {gone[0]}. "
+        "Their labels stay in the catalogue; other pixels are listed as new objects.",
     )

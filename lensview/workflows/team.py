@@ -1,27 +1,54 @@
 """Everyone's labels in a workspace."""
 
-from contextlib import suppress
-from pathlib import Path
+import threading
+from collections.abc import Iterable
 
-from lensview.io.label_store import grader_file, graders_in, read_events
+from lensview.io.label_folder import LabelFolder, LabelRecord, grader_file
 from lensview.model.consensus import performances, verdicts_of
 from lensview.model.errors import LensviewError
-from lensview.model.grades import GRADES, Ledgers, replay
+from lensview.model.grades import SETTLED, Event, Ledgers, replay
+from lensview.model.merging import merged, with_ids
+from lensview.model.text import grader_key
+from lensview.workflows.batch import Workers
+from lensview.workflows.inventory import Inventory
+from lensview.workflows.placing import own_ids, pixels_seen
 from lensview.workflows.survey import Survey
 
 
-def read_team(survey: Survey, only: str | None = None) -> dict[str, Ledgers]:
-    """Takes no lock, and sees grades that are so far only in a journal."""
-    if survey.workspace is None:
+def read_team(
+    survey: Survey, only: str | None = None, workers: Workers | None = None
+) -> dict[str, Ledgers]:
+    """Takes no lock, and sees grades that are so far only in a journal.
+
+    With `only`, that grader's own labels: a settlement is the team's.
+    """
+    if survey.inventory is None:
         return {}
-    folder = survey.workspace.labels
-    names = graders_in(folder)
-    if only is not None and only.strip().lower() not in names:
-        raise LensviewError(
-            f"{only} has no labels here; the graders are {', '.join(names) or 'none'}"
-        )
-    chosen = names if only is None else [only.strip().lower()]
-    team = {name: replay(read_events(grader_file(folder, name, ".h5"))) for name in chosen}
+    folder = LabelFolder(survey.inventory.workspace.labels, survey.scheme)
+    records = folder.records()
+    for error in folder.failures.values():
+        raise error
+    if only is not None:
+        names = ", ".join(sorted({record.grader for record in records}))
+        records = [record for record in records if record.grader == grader_key(only)]
+        if not records:
+            raise LensviewError(f"{only} has no labels here; the graders are {names or 'none'}")
+    team = _by_grader(records, survey.inventory, workers or Workers(1))
+    for ledgers in team.values() if only is not None else ():
+        ledgers.pop(SETTLED, None)
+    return team
+
+
+def _by_grader(
+    records: Iterable[LabelRecord], inventory: Inventory, workers: Workers | None
+) -> dict[str, Ledgers]:
+    events: dict[str, list[Event]] = {}
+    # The files that lensview keeps up come first, as they do when the grader sits down.
+    for record in sorted(records, key=lambda record: (record.grader, not record.is_usual)):
+        placed = with_ids(record.events, own_ids(pixels_seen(record.events), inventory, workers))
+        earlier = events.get(record.grader)
+        events[record.grader] = merged(earlier, placed) if earlier else placed
+    team = {name: replay(own) for name, own in events.items()}
     return {name: ledgers for name, ledgers in team.items() if any(ledgers.values())}
 
 
@@ -42,15 +69,15 @@ def team_report(survey: Survey) -> str:
         f"{sum(v.grade == grade.name for v in verdicts)} {grade.name}"
         for grade in survey.scheme.grades
     )
-    shared = [verdict for verdict in verdicts if len(verdict.votes) > 1]
-    disputed = sum(verdict.spread > 0 for verdict in shared)
+    shared = [v for v in verdicts if sum(bool(label.grade) for label in v.labels.values()) > 1]
+    disputed = sum(verdict.disputed for verdict in shared)
     return "\n".join(
         [
             *lines,
             "(agrees: same grade as a colleague on shared objects; – : nothing to count yet)",
             "",
             f"Consensus: {counts}",
-            f"The votes differ on {disputed} of the {len(shared)} objects that have several.",
+            f"The grades differ on {disputed} of the {len(shared)} objects that have several.",
         ]
     )
 
@@ -58,21 +85,19 @@ def team_report(survey: Survey) -> str:
 class Colleagues:
     """Everyone else's labels, read again only when their files have changed."""
 
-    def __init__(self, folder: Path, own_name: str) -> None:
-        self._folder, self._own_name = folder, own_name.strip().lower()
-        self._read: dict[str, tuple[list[int], Ledgers]] = {}
+    def __init__(self, inventory: Inventory, own_name: str) -> None:
+        self._inventory, self._own_name = inventory, grader_key(own_name)
+        self._folder = LabelFolder(inventory.workspace.labels, inventory.manifest.scheme)
+        self._records: list[LabelRecord] = []
+        self._team: dict[str, Ledgers] = {}
+        self._reading = threading.Lock()
 
     def read(self) -> dict[str, Ledgers]:
-        for name in set(graders_in(self._folder)) - {self._own_name}:
-            with suppress(LensviewError, OSError):  # their trouble must not stop this grader
-                path = grader_file(self._folder, name, ".h5")
-                sizes = [
-                    file.stat().st_size
-                    for file in (path, path.with_suffix(".journal"))
-                    if file.exists()
-                ]
-                if name not in self._read or self._read[name][0] != sizes:
-                    self._read[name] = sizes, replay(read_events(path))
-        return {
-            name: ledgers for name, (_, ledgers) in sorted(self._read.items()) if ledgers[GRADES]
-        }
+        """A file that cannot be read is passed over: their trouble must not stop this grader."""
+        own = grader_file(self._folder.folder, self._own_name, ".h5")
+        with self._reading:
+            records = self._folder.records(path for path in self._folder.paths() if path != own)
+            records = [record for record in records if record.grader != self._own_name]
+            if [id(each.events) for each in records] != [id(each.events) for each in self._records]:
+                self._records, self._team = records, _by_grader(records, self._inventory, None)
+            return self._team

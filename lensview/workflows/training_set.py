@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -16,18 +17,20 @@ from lensview.io.stamps import read_stamp, read_stamps
 from lensview.model.arrays import Floats, Ints
 from lensview.model.bands import wavelength_order
 from lensview.model.basis import Basis
-from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.errors import BadStamp, LensviewError, StampChanged
 from lensview.model.grades import REJECTED
+from lensview.model.results import OK
 from lensview.model.settings import Settings
 from lensview.model.sky import unit_vectors
 from lensview.model.stamp import Source
+from lensview.model.text import storable
 from lensview.science.bands import GridMap, other_band
 from lensview.science.frame import make_frame
 from lensview.science.splitting import SPLITS, assign_splits, equal_pairs, touching_pairs
 from lensview.workflows.analyse import subtract
 from lensview.workflows.batch import Workers, in_chunks
 from lensview.workflows.learn import learn_basis
-from lensview.workflows.outcome import Outcome, catalogue_columns
+from lensview.workflows.outcome import CHANGED, Outcome, catalogue_columns
 from lensview.workflows.resuming import cache_folder, cache_key, resumable_map
 
 _PIXELS_PER_JOB = 2_000_000
@@ -51,28 +54,16 @@ def export_training_set(
     *,
     shares: Sequence[float] = (0.8, 0.1, 0.1),
     seed: int = 0,
-) -> str:
-    """Of those `rows` that have a vote and can be read. Says what was written."""
+) -> tuple[str, str]:
+    """Of those `rows` that have a vote and the pixels that were graded.
+
+    Says what was written, and what was left out.
+    """
     check_stack_path(path)
     survey = outcome.survey
-    voted = (
-        np.sort(rows[[verdict.grade in survey.scheme.votes for verdict in outcome.verdicts(rows)]])
-        if len(rows)
-        else rows
-    )
-    sources = [survey.objects[row] for row in voted.tolist()]
-    done = workers.map(
-        "Reading stamps",
-        _outlines,
-        workers.chunks_of(sources, len(sources)),
-        len(sources),
-        survey.settings.band,
-    )
-    found = {name: outline for _, part in done for name, outline in part.items()}
-    rows = voted[[source.id in found for source in sources]] if sources else voted
+    rows, outlines, left_out = _usable(outcome, np.sort(rows), workers)
     if not len(rows):
         raise LensviewError("no readable object has a vote yet, so there is nothing to train on")
-    outlines = [found[survey.ids[row]] for row in rows.tolist()]
     bands = sorted({band for each in outlines for band in each.bands}, key=wavelength_order)
     shapes = np.array([each.shape for each in outlines])
     size: tuple[int, ...] = len(bands), *shapes.max(axis=0).tolist()
@@ -81,8 +72,8 @@ def export_training_set(
     basis = learn_basis(survey, workers)
 
     def file_of(job: list[tuple[int, Source]]) -> Path:
-        signatures = [source.signature for _, source in job]
-        return cache / f"{cache_key(signatures, basis.name, survey.settings, bands, size)}.npz"
+        files = [(source.signature, source.revision, source.fingerprint) for _, source in job]
+        return cache / f"{cache_key(files, basis.name, survey.settings, bands, size)}.npz"
 
     per_job = min(max(_PIXELS_PER_JOB // math.prod(size), 1), 20)
     jobs = list(in_chunks(enumerate(survey.objects[row] for row in rows.tolist()), per_job))
@@ -98,6 +89,7 @@ def export_training_set(
         }
         add_columns(file, top | {"split": np.array(SPLITS)[sides], "shape": shapes})
         _add_votes(file, outcome, rows)
+        _add_left_out(file, outcome, left_out)
         add_columns(file.create_group("catalogue"), columns)
         made = {
             "basis": basis.name,
@@ -109,8 +101,51 @@ def export_training_set(
         file.attrs["scheme"] = json.dumps(asdict(survey.scheme))
         file.attrs["pixel_arcsec"] = survey.description.pixel_arcsec
     counts = ", ".join(f"{np.count_nonzero(sides == n)} {name}" for n, name in enumerate(SPLITS))
-    unread = f"; {len(voted) - len(rows)} could not be read" if len(voted) > len(rows) else ""
-    return f"{len(rows)} objects ({counts}){unread}"
+    causes = Counter(cause.partition(":")[0] for cause in left_out.values())
+    listed = ", ".join(f"{count} {cause}" for cause, count in causes.most_common())
+    note = (
+        f"; left out {len(left_out)} labelled object(s), which its group left_out lists: {listed}"
+    )
+    return f"{len(rows)} objects ({counts})", note if left_out else ""
+
+
+def _usable(
+    outcome: Outcome, rows: Ints, workers: Workers
+) -> tuple[Ints, list[_Outline], dict[int, str]]:
+    """The rows to write, with their outlines; and why each other labelled row is left out."""
+    survey, left_out, voted = outcome.survey, {}, []
+    for row, verdict in zip(rows.tolist(), outcome.verdicts(rows), strict=True):
+        if outcome.statuses[row] != OK:
+            left_out[row] = outcome.statuses[row]
+        elif verdict.grade in survey.scheme.votes:
+            voted.append(row)
+        elif outcome.is_labelled[row]:
+            left_out[row] = "without a vote"
+    chunks = workers.chunks_of(map(survey.objects.__getitem__, voted), len(voted))
+    done = workers.map("Reading stamps", _outlines, chunks, len(voted), survey.settings.band)
+    found = {name: outline for _, part in done for name, outline in part.items()}
+    outlines = {}
+    for row in voted:
+        outline = found[survey.ids[row]]
+        if isinstance(outline, _Outline):
+            outlines[row] = outline
+        elif outline == StampChanged.CAUSE:
+            survey.note_changed(survey.objects[row])
+            left_out[row] = CHANGED
+        else:
+            left_out[row] = outline
+    return np.array(list(outlines), int), list(outlines.values()), left_out
+
+
+def _add_left_out(file: h5py.File, outcome: Outcome, causes: dict[int, str]) -> None:
+    rows = np.array(list(causes), int)
+    columns = {
+        "id": [outcome.objects.ids[row] for row in causes],
+        "grade": [verdict.grade for verdict in outcome.verdicts(rows)],
+        "reason": list(map(storable, causes.values())),
+    }
+    for name, texts in columns.items():
+        file[f"left_out/{name}"] = np.array(texts, h5py.string_dtype())
 
 
 def _tied(outcome: Outcome, rows: Ints, outlines: Sequence[_Outline]) -> Ints:
@@ -158,10 +193,11 @@ def _add_votes(file: h5py.File, outcome: Outcome, rows: Ints) -> None:
     )
 
 
-def _outlines(sources: Sequence[Source], band: str) -> dict[str, _Outline]:
-    found = {}
+def _outlines(sources: Sequence[Source], band: str) -> dict[str, _Outline | str]:
+    """By id; or why the stamp is of no use."""
+    found: dict[str, _Outline | str] = {}
     for source in sources:
-        with suppress(BadStamp):
+        try:
             stamp = read_stamp(source, band)
             make_frame(stamp.image, stamp.rms)  # a blank one is left out too
             found[source.id] = _Outline(
@@ -171,6 +207,8 @@ def _outlines(sources: Sequence[Source], band: str) -> dict[str, _Outline]:
                 stamp.position,
                 stamp.sky.pixel_arcsec,
             )
+        except BadStamp as error:
+            found[source.id] = str(error)
     return found
 
 

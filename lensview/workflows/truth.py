@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from lensview.io.label_store import grader_file, read_events
 from lensview.io.tables import read_table
 from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.errors import LensviewError
-from lensview.model.grades import GRADES, replay
+from lensview.model.grades import GRADES
+from lensview.model.text import grader_key
 from lensview.workflows.matching import rows_by_id
 from lensview.workflows.survey import Survey
+from lensview.workflows.team import read_team
 
-_LENS_VOTE = 2  # grade B or better
+_LENS_SHARE = 2 / 3  # of the way from the lowest vote to the highest: grade B or better
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +45,15 @@ def truth_from_table(survey: Survey, path: Path) -> Truth:
 
 def truth_from_grades(survey: Survey, grader: str) -> Truth:
     """A and B count as lenses, X as none; the rest are left out."""
-    events = (
-        read_events(grader_file(survey.workspace.labels, grader, ".h5")) if survey.workspace else []
-    )
-    votes = {grade.name: grade.vote for grade in survey.scheme.grades}
+    labels = read_team(survey).get(grader_key(grader), {}).get(GRADES, {})
+    votes = survey.scheme.votes
+    lowest, highest = min(votes.values()), max(votes.values())
     verdicts = {
-        survey.objects.row_of[name]: vote > 0
-        for name, label in replay(events)[GRADES].items()
+        survey.objects.row_of[name]: vote > lowest
+        for name, label in labels.items()
         if name in survey.objects.row_of
         and (vote := votes.get(label.grade)) is not None
-        and not 0 < vote < _LENS_VOTE
+        and not lowest < vote < lowest + _LENS_SHARE * (highest - lowest)
     }
     unknown = np.full(len(verdicts), np.nan)
     return Truth(

@@ -39,7 +39,7 @@ class Refit:
 
 def tune_islands(survey: Survey, truth: Truth, workers: Workers) -> Refit:
     """Fit, and store the parameters in the survey's workspace."""
-    if survey.workspace is None:
+    if survey.inventory is None:
         raise LensviewError(
             "the fitted parameters need a workspace to be kept in; name one with -w"
         )
@@ -61,7 +61,8 @@ def tune_islands(survey: Survey, truth: Truth, workers: Workers) -> Refit:
     )
     check_enough(replace(truth, is_lens=is_lens))
     fitted = workers.call(fit_island_parameters, components, is_lens)
-    survey.workspace.change_settings(islands=fitted)
+    survey.inventory.save()
+    survey.inventory.workspace.change_settings(islands=fitted)
     before, after = (
         area_under_curve(award_points(components, p).sum(axis=1), is_lens)
         for p in (survey.settings.islands, fitted)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lensview.io.stamps import all_fingerprints, read_stamp
+from lensview.io.stamps import read_stamp
 from lensview.model.analysis import Detection, Residual
 from lensview.model.arrays import Floats
 from lensview.model.bands import colour_bands, wavelength_order
@@ -33,7 +33,6 @@ class Request:
     basis: Basis | None  # None while it is being learnt
     adjustment: Adjustment
     islands: IslandParameters
-    fingerprint: str = ""  # that the pixels must have, if any is on record
     ledger: str = GRADES  # `PAINTED` asks for a hidden arc
     fwhm_px: float = 2.5  # of that arc
     also: str = ""  # another band to prepare, or `COLOUR`
@@ -113,9 +112,6 @@ def reuse(request: Request, earlier: View | None) -> View:
 
 def _load(request: Request) -> View:
     stamp, arc = read_stamp(request.source, request.band), None
-    expected = request.fingerprint
-    if expected not in ("", stamp.fingerprint) and expected not in all_fingerprints(request.source):
-        raise BadStamp("its pixels have changed since it was listed; open the stamps again")
     if request.ledger == PAINTED:
         from lensview.workflows.painting import brush_for, painted
 

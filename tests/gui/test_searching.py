@@ -88,7 +88,7 @@ def test_two_graders_at_once_and_their_disagreements(sit_down, stamps, monkeypat
     ana.window.commands["disagreements"].trigger()
     assert listed(ana) == ["g2", "g1"]
     ana.until(lambda: ana.window.others.text() == "ben: A")
-    monkeypatch.setattr(teamwork, "ask", lambda *_: "B")
+    monkeypatch.setattr(teamwork, "ask", lambda *_, **__: "B")
     ana.press("E")
     ana.window.commands["disagreements"].trigger()
     assert (listed(ana), ana.desk.ordering.columns()["consensus"][2], ana.grades["g2"]) == (

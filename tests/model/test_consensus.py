@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from lensview import LensviewError
 from lensview.model.consensus import performances, verdicts_of
-from lensview.model.grades import Grade, Label, Scheme
+from lensview.model.grades import Label
 from lensview.model.roster import Roster
+from lensview.model.scheme import Grade, Scheme
 
 
 def ledgers(**kinds):

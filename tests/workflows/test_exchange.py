@@ -81,7 +81,8 @@ def test_a_failed_import_writes_nothing(stamps, tmp_path):
     (tmp_path / "good.csv").write_text("id,grade,grader\ng1,A,ben\ng2,A,cy\n")
     (tmp_path / "bad.csv").write_text("id,grade\ng1,A\ng1,X\n")
     assert main(["import", str(stamps), str(tmp_path / "good.csv"), str(tmp_path / "bad.csv")]) == 1
-    with closing(Grader(open_survey(stamps), "cy")):
+    assert not stamps.with_suffix(".lensview").exists()
+    with closing(Grader(open_survey(stamps, for_grading=True), "cy")):
         assert main(["import", str(stamps), str(tmp_path / "good.csv")]) == 1
     assert read_team(open_survey(stamps)) == {}
 

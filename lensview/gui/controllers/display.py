@@ -15,6 +15,7 @@ from lensview.gui.window import MainWindow
 from lensview.model.analysis import Detection, Residual
 from lensview.model.arrays import Floats
 from lensview.model.bands import colour_bands
+from lensview.model.errors import StampChanged
 from lensview.science.stretch import (
     COLOUR_MAPS,
     RESIDUAL_COLOUR_MAPS,
@@ -150,7 +151,8 @@ class Display(QObject):
             cause = (
                 f"{sentence(view.problem)}\n\nThis object takes no grade." if view.problem else ""
             )
-            panel.show_message("Original", cause)
+            hint = " F5 opens the stamps again." if view.problem == StampChanged.CAUSE else ""
+            panel.show_message("Original", cause + hint)
             return
         image, tint, note = np.where(frame.weight > 0, frame.image, np.nan), None, stamp.band
         title, (low, high), blinks = (

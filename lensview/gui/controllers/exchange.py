@@ -21,7 +21,6 @@ from lensview.model.errors import LensviewError
 from lensview.model.settings import THUMBNAIL_KINDS
 from lensview.workflows.batch import Workers
 from lensview.workflows.grading import Grader
-from lensview.workflows.matching import Matcher
 from lensview.workflows.thumbnails import Look
 
 _CONSENSUS, _LABELLED = "The consensus of all graders", "Every one that has a label"
@@ -83,13 +82,11 @@ class Exchange(QObject):
         grader = self._grader
 
         def work(workers: Workers) -> list[str]:
-            from lensview.workflows.importing import apply_import, plan_import
+            from lensview.workflows.applying import apply_import
+            from lensview.workflows.importing import ImportChoices, plan_import
 
             plan = plan_import(
-                grader.survey,
-                paths,
-                Matcher(grader.survey.objects, workers),
-                default_grader=grader.name,
+                grader.survey, paths, ImportChoices(default_grader=grader.name), workers
             )
             workers.check_cancelled()
             return apply_import(grader.survey, plan, grader)

@@ -14,8 +14,9 @@ from lensview.gui.jobs import run_with_progress
 from lensview.gui.widgets.labels import ask
 from lensview.gui.window import MainWindow
 from lensview.io.atomic import WriteError
-from lensview.model.gradebook import Step
-from lensview.model.grades import pass_number
+from lensview.model.gradebook import LabelChange
+from lensview.model.grades import SETTLED, pass_number
+from lensview.model.history import Change, FitChange, ImportChange, MarkChange
 from lensview.workflows.grading import Grader, as_group_label, differs_from_own
 from lensview.workflows.matching import Matcher
 
@@ -25,7 +26,7 @@ _NOT_SAVED = "NOT SAVED"
 class Grading(QObject):
     """A change applies to the object on the screen, and shows only once it is on the disk."""
 
-    travelled = pyqtSignal(object)  # the `Step` that was undone or redone
+    travelled = pyqtSignal(object)  # the `Change` that was undone or redone
 
     def __init__(
         self, window: MainWindow, grader: Grader, viewer: Viewer, browsing: Browsing
@@ -47,8 +48,8 @@ class Grading(QObject):
                 "clear grade": lambda: self._change(grade=""),
                 "comment": self._bar.comment.setFocus,
                 "escape": self._drop_comment,
-                "undo": lambda: self._travel(grader.book.undo, "undo"),
-                "redo": lambda: self._travel(grader.book.redo, "redo"),
+                "undo": lambda: self._travel(grader.undo, "undo"),
+                "redo": lambda: self._travel(grader.redo, "redo"),
                 "auto advance": self._remember_auto_advance,
             }
         )
@@ -81,7 +82,7 @@ class Grading(QObject):
             for each in records
             if each.fingerprint
         ]
-        if is_saved := bool(labels and self.saving(lambda: book.set(labels))):
+        if is_saved := bool(labels and self.saving(lambda: self._grader.label(labels))):
             self.show_all()
             self._window.status.say(f"{len(labels)} objects: {grade or tag}. Ctrl+Z takes it back.")
         return is_saved
@@ -131,7 +132,7 @@ class Grading(QObject):
             if comment.isModified():
                 label = replace(label, comment=comment.text().replace("\0", "").strip())
             step = self.saving(
-                lambda: self._grader.book.set([replace(label, **fields)], view.request.ledger)
+                lambda: self._grader.label([replace(label, **fields)], view.request.ledger)
             )
             saved = step is not None
             comment.setModified(comment.isModified() and not saved)
@@ -139,7 +140,7 @@ class Grading(QObject):
         self.show_label()
         return saved
 
-    def saving(self, change: Callable[[], Step | None]) -> Step | None:
+    def saving(self, change: Callable[[], Change | None]) -> Change | None:
         banner = self._window.banner
         try:
             step = change()
@@ -167,23 +168,36 @@ class Grading(QObject):
         if self._bar.comment.hasFocus():
             self._window.setFocus()
 
-    def _travel(self, move: Callable[[], Step | None], verb: str) -> None:
+    def _travel(self, move: Callable[[], Change | None], verb: str) -> None:
         self._leave_comment()
-        step = self.saving(move)
-        if step is None:
+        change = self.saving(move)
+        if change is None:
             self._window.status.say(f"Nothing to {verb}.")
             return
-        if (
-            len(step.after) == 1
-            and not pass_number(step.ledger)
-            and self._browsing.go_to_key(step.after[0].id, step.ledger)
-        ):
-            outcome = f"{self._title} now has {self._grader.label_at(self._viewer.entry).grade or 'no grade'}"
-        else:
-            outcome = f"{len(step.after):,} objects"
+        outcome = self._go_to(change)
         self.show_all()
-        self.travelled.emit(step)
+        self.travelled.emit(change)
         self._window.status.say(f"{verb.capitalize()}: {outcome}")
+
+    def _go_to(self, change: Change) -> str:
+        """Show the object that it concerns, and say what it was."""
+        match change:
+            case FitChange():
+                self._browsing.go_to_key(change.id, change.ledger)
+                return f"the fit of {self._title}"
+            case MarkChange():
+                return "a mark in the mosaic"
+            case ImportChange():
+                count = sum(len(part.after) for part in change.own)
+                rest = "; what else it brought stays" if change.has_more else ""
+                return f"{count:,} of your labels, from the import{rest}"
+            case LabelChange(ledger=ledger, after=[label]) if not pass_number(ledger):
+                if self._browsing.go_to_key(label.id, ledger):
+                    if ledger == SETTLED:
+                        return f"your settlement of {self._title}"
+                    grade = self._grader.label_at(self._viewer.entry).grade
+                    return f"{self._title} now has {grade or 'no grade'}"
+        return f"{len(change.after):,} objects"
 
     def _remember_auto_advance(self) -> None:
         self._grader.preferences.auto_advance = self._window.commands["auto advance"].isChecked()

@@ -14,7 +14,7 @@ from lensview.gui.controllers.viewer import LEAST_LOOK_MS, Viewer
 from lensview.gui.widgets.mosaic import PAGE_SIZES, Tile
 from lensview.gui.window import MainWindow
 from lensview.model.arrays import Ints
-from lensview.model.gradebook import Step
+from lensview.model.gradebook import LabelChange
 from lensview.model.grades import (
     INTERESTING,
     MARKED,
@@ -23,6 +23,7 @@ from lensview.model.grades import (
     pass_number,
     passes_in,
 )
+from lensview.model.history import Change, FitChange, MarkChange
 from lensview.model.settings import THUMBNAIL_KINDS
 from lensview.workflows.grading import Grader
 
@@ -191,7 +192,7 @@ class Mosaic(QObject):
             if self.group:
                 self._selected[name] = mark
             else:
-                self._preferences.pending_marks[f"{self._ledger} {name}"] = mark
+                self._grader.mark(name, self._ledger, mark)
             self._draw()
 
     def confirm(self) -> None:
@@ -206,7 +207,7 @@ class Mosaic(QObject):
         labels = [
             self.thumbnails[name].label(self._mark_of(name) or REJECTED, "mosaic") for name in ids
         ]
-        if labels and not self._grading.saving(lambda: self._grader.book.set(labels, self._ledger)):
+        if labels and not self._grading.saving(lambda: self._grader.label(labels, self._ledger)):
             return
         for name in ids:
             self._preferences.pending_marks.pop(f"{self._ledger} {name}", None)
@@ -269,23 +270,26 @@ class Mosaic(QObject):
         if self._window.page == MOSAIC:
             self.show_pass(self._preferences.mosaic_pass)
 
-    def _on_travelled(self, step: Step) -> None:
+    def _on_travelled(self, change: Change) -> None:
         """An undone page comes back with its marks, ready to be corrected."""
-        if number := pass_number(step.ledger):
-            self.show_pass(number)
-            marks = {
-                f"{step.ledger} {label.id}": label.grade
-                for label in step.after
-                if label.grade != REJECTED
-            }
-            self._preferences.pending_marks |= marks
-            found = np.flatnonzero(
-                np.isin(self.members, self._grader.survey.objects.rows_of([step.after[0].id]))
-            )
-            self._go_to(int(found[0]) if len(found) else 0)
-        elif len(step.after) == 1:
-            self._window.show_page(SINGLE)
+        match change:
+            case MarkChange():
+                self._show_object(change.id, change.ledger)
+            case LabelChange() if pass_number(change.ledger):
+                self._preferences.pending_marks |= {
+                    f"{change.ledger} {label.id}": label.grade
+                    for label in change.after
+                    if label.grade != REJECTED
+                }
+                self._show_object(change.after[0].id, change.ledger)
+            case FitChange() | LabelChange(after=[_]):
+                self._window.show_page(SINGLE)
         self._draw()
+
+    def _show_object(self, name: str, ledger: str) -> None:
+        self.show_pass(pass_number(ledger))
+        found = np.flatnonzero(np.isin(self.members, self._grader.survey.objects.rows_of([name])))
+        self._go_to(int(found[0]) if len(found) else 0)
 
     def _refresh(self, *_: object) -> None:
         """Draw what is ready of this page, and have the rest made."""

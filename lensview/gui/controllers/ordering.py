@@ -19,8 +19,9 @@ from lensview.model.arrays import Ints
 from lensview.model.consensus import Team
 from lensview.model.errors import LensviewError
 from lensview.model.selection import parse_conditions
-from lensview.workflows.columns import Joined, ObjectColumns, joined_tables, sort_keys
+from lensview.workflows.columns import ObjectColumns, joined_tables, sort_keys
 from lensview.workflows.grading import Grader
+from lensview.workflows.inventory import Joined
 from lensview.workflows.team import read_team
 
 FILE_ORDER, SHUFFLED = "file order", "shuffle"

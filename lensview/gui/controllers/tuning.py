@@ -1,16 +1,15 @@
 """The user's say in the fit: component count, centre and painted mask."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from PyQt6.QtCore import QObject
 
 from lensview.gui.controllers.display import Display
+from lensview.gui.controllers.grading import Grading
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.window import MainWindow
 from lensview.model.analysis import Corrections
-from lensview.model.settings import Adjustment
 from lensview.workflows.grading import Grader
 
 _TOOL_HINTS = {
@@ -22,18 +21,23 @@ _BRUSH_SHARE = 1 / 30  # of the visible width
 
 class Tuning(QObject):
     def __init__(
-        self, window: MainWindow, grader: Grader, viewer: Viewer, display: Display
+        self, window: MainWindow, grader: Grader, viewer: Viewer, display: Display, grading: Grading
     ) -> None:
         super().__init__(window)
         self._window, self._viewer, self._display = window, viewer, display
         self._bar, self._preferences = window.components, grader.preferences
+        self._grader = grader
         self.tool = ""
+        self._stroke = object()  # a new one at each press of the mouse
+        grading.travelled.connect(lambda _: viewer.refresh())
+        grading.travelled.connect(lambda _: self._show_mode())
         slider = self._bar.slider
         slider.valueChanged.connect(self.set_components)
         self._bar.automatic.clicked.connect(self._toggle_automatic)
         self._bar.for_all.clicked.connect(self._toggle_for_all)
         viewer.updated.connect(self._show)
         for panel in window.panels.images:
+            panel.pressed.connect(lambda: setattr(self, "_stroke", object()))
             panel.touched.connect(self.touch)
         window.commands.connect(
             {
@@ -44,18 +48,22 @@ class Tuning(QObject):
                 "recentre": lambda: self._hold("" if self.tool == "recentre" else "recentre"),
                 "paint": lambda: self._hold("" if self.tool == "paint" else "paint"),
                 "escape": lambda: self._hold(""),
-                "reset fit": lambda: self._adjust(corrections=Corrections()),
+                "reset fit": lambda: self._correct(Corrections()),
             }
         )
 
     def set_components(self, count: int | None) -> None:
         """For every stamp if that is the mode, else for this one. None is automatic."""
-        if count and self._preferences.components_for_all:
-            self._preferences.components_for_all = count
-            self._viewer.refresh()
-        else:
-            self._preferences.components_for_all = None
-            self._adjust(components=count)
+        self._set_components(count, for_all=bool(count and self._preferences.components_for_all))
+
+    def _set_components(self, count: int | None, *, for_all: bool) -> None:
+        own = (
+            self._viewer.adjustment
+            if for_all
+            else replace(self._viewer.adjustment, components=count)
+        )
+        self._grader.adjust(self._viewer.view.request.key, own, count if for_all else None, "count")
+        self._viewer.refresh()
         self._show_mode()
 
     def touch(self, x: float, y: float) -> None:
@@ -64,12 +72,14 @@ class Tuning(QObject):
             return
         if self.tool == "recentre":
             self._hold("")
-            self._adjust(corrections=replace(corrections, centre=(x, y)))
+            self._correct(replace(corrections, centre=(x, y)))
         elif self.tool == "paint":
             radius = max(1.0, self._window.panels.original.box.viewRect().width() * _BRUSH_SHARE)
             if not any(np.hypot(x - a, y - b) < r / 2 for a, b, r in corrections.ignored):
                 disc = round(x, 1), round(y, 1), round(radius, 1)
-                self._adjust(corrections=replace(corrections, ignored=(*corrections.ignored, disc)))
+                self._correct(
+                    replace(corrections, ignored=(*corrections.ignored, disc)), self._stroke
+                )
 
     def _nudge(self, by: int) -> None:
         if self._bar.slider.isEnabled():
@@ -82,17 +92,12 @@ class Tuning(QObject):
         if self._preferences.components_for_all or not self._viewer.view.residual:
             self.set_components(None)
         else:
-            self._preferences.components_for_all = self._bar.slider.value()
-            self.set_components(self._bar.slider.value())
+            self._set_components(self._bar.slider.value(), for_all=True)
 
-    def _adjust(self, **changes: Any) -> None:
-        name, adjustment = (
-            self._viewer.view.request.source.id,
-            replace(self._viewer.adjustment, **changes),
-        )
-        self._preferences.adjustments[name] = adjustment
-        if adjustment == Adjustment():
-            del self._preferences.adjustments[name]
+    def _correct(self, corrections: Corrections, gesture: object = None) -> None:
+        adjustment = replace(self._viewer.adjustment, corrections=corrections)
+        key, for_all = self._viewer.view.request.key, self._preferences.components_for_all
+        self._grader.adjust(key, adjustment, for_all, gesture)
         self._viewer.refresh()
 
     def _hold(self, tool: str) -> None:

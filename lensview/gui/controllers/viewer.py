@@ -10,6 +10,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 from lensview.gui.jobs import Lane
 from lensview.gui.window import MainWindow
 from lensview.model.basis import Basis
+from lensview.model.errors import StampChanged
 from lensview.model.settings import Adjustment
 from lensview.workflows.grading import Grader
 from lensview.workflows.viewing import COLOUR, Request, View, develop, reuse
@@ -70,11 +71,9 @@ class Viewer(QObject):
         count = preferences.components_for_all or adjustment.components
         if self.basis and count:
             adjustment = replace(adjustment, components=min(count, self.basis.most_components))
-        fingerprint, settings = self._grader.book.label(name).fingerprint, survey.settings
+        settings = survey.settings
         extras = ledger, self._fwhm_px, self.also, self.typical
-        return Request(
-            source, settings.band, self.basis, adjustment, settings.islands, fingerprint, *extras
-        )
+        return Request(source, settings.band, self.basis, adjustment, settings.islands, *extras)
 
     def show(self, entry: int, upcoming: Sequence[int]) -> None:
         """Move to an object. The `upcoming` ones are prepared once it has been drawn."""
@@ -121,13 +120,15 @@ class Viewer(QObject):
         key = view.request.key
         if view.request.band != self._grader.survey.settings.band:
             return
+        if view.problem == StampChanged.CAUSE:
+            self._grader.survey.note_changed(view.request.source)
         if key == self.view.request.key:
             # A slider's passing values are shown, but nothing may replace the one that it rests on.
             wanted = self.request_for(self.entry)
             is_overtaken = (
                 view.detection and self.view.residual and view.request != self.view.request
             )
-            if is_overtaken and not _is_wanted(view, wanted):
+            if is_overtaken and view.request != wanted:
                 if not self.view.detection:
                     self.detected.emit(view)
                 return
@@ -174,11 +175,7 @@ class Viewer(QObject):
             self._ahead.submit(job)
 
 
-def _is_wanted(view: View, wanted: Request) -> bool:
-    return replace(view.request, fingerprint=wanted.fingerprint) == wanted
-
-
 def _progress(view: View, wanted: Request) -> tuple[bool, ...]:
-    is_wanted = _is_wanted(view, wanted)
+    is_wanted = view.request == wanted
     has_residual = bool(view.residual or view.problem)
     return has_residual, is_wanted, is_wanted and view.is_complete

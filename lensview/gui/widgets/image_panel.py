@@ -30,6 +30,7 @@ class ImagePanel(pg.GraphicsView):
 
     painted = pyqtSignal()
     hovered = pyqtSignal(float, float)
+    pressed = pyqtSignal()  # a stroke of the tool begins
     touched = pyqtSignal(float, float)  # pressed or dragged while a tool is held
 
     def __init__(self, title: str) -> None:
@@ -77,6 +78,7 @@ class ImagePanel(pg.GraphicsView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._tool_held and event.button() == Qt.MouseButton.LeftButton:
+            self.pressed.emit()
             self.touched.emit(*self._pixel_at(event))
         else:
             super().mousePressEvent(event)

@@ -59,15 +59,21 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def ask(parent: QWidget | None, question: str, *answers: str) -> str:
-    """Raises `Cancelled` if the user gives none of the answers."""
+def ask(parent: QWidget | None, question: str, *answers: str, default: str | None = None) -> str:
+    """Raises `Cancelled` if the user gives none of the answers.
+
+    Enter gives the first answer, or else the `default`. If that is no answer, Enter cancels.
+    """
     box = QMessageBox(
         QMessageBox.Icon.Question, "lensview", question, QMessageBox.StandardButton.Cancel, parent
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = {
-        answer: box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers
+        answer: box.addButton(answer.replace("&", "&&"), QMessageBox.ButtonRole.AcceptRole)
+        for answer in answers
     }
+    if default is not None:
+        box.setDefaultButton(buttons.get(default) or box.button(QMessageBox.StandardButton.Cancel))  # type: ignore[arg-type]
     box.exec()
     chosen = [answer for answer, each in buttons.items() if each is box.clickedButton()]
     box.deleteLater()

@@ -1,6 +1,6 @@
 """Edit the team's grades, tags and keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import (
@@ -16,11 +16,12 @@ from PyQt6.QtWidgets import (
 from lensview.gui import theme
 from lensview.gui.widgets.labels import plain_label, sentence
 from lensview.model.errors import LensviewError
-from lensview.model.grades import Grade, Scheme
+from lensview.model.scheme import Grade, Scheme
 
 _ROWS = 12
 _HELP = (
-    "These belong to the whole team. Empty a name to remove its row; labels that use it are kept.\n"
+    "These belong to the whole team. Typing over a name renames it, in earlier labels too.\n"
+    "Empty a name to remove its row; labels that use it are kept, and cast no vote.\n"
     "A grade with no vote is a flag. The consensus gives a grade when the mean vote is above its cut."
 )
 
@@ -47,22 +48,22 @@ class Sheet(QTableWidget):
                     ),
                 )
 
-    def filled_rows(self) -> Iterator[list[str]]:
+    def filled_rows(self) -> Iterator[tuple[int, list[str]]]:
         for row in range(self.rowCount()):
             cells = [
                 item.text().strip() if (item := self.item(row, column)) else ""
                 for column in range(self.columnCount())
             ]
             if cells[0]:
-                yield cells
+                yield row, cells
 
 
 class SchemeDialog(QDialog):
-    def __init__(self, scheme: Scheme, parent: QWidget) -> None:
+    def __init__(self, scheme: Scheme, used: Container[str], parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Grades, tags and keys")
         self.resize(680, 600)
-        self.scheme = scheme
+        self.scheme, self._before, self._used = scheme, scheme, used
         self.grades = Sheet(
             ("grade", "meaning", "key", "vote", "cut"),
             [list(vars(grade).values()) for grade in scheme.grades],
@@ -80,14 +81,12 @@ class SchemeDialog(QDialog):
 
     def accept(self) -> None:
         try:
-            grades = tuple(
-                Grade(name, meaning, _key(key), _number(vote), _number(cut))
-                for name, meaning, key, vote, cut in self.grades.filled_rows()
-            )
-            tags = list(self.tags.filled_rows())
-            self.scheme = Scheme(
-                grades, tuple(tag for tag, _ in tags), tuple(_key(key) for _, key in tags)
-            )
+            grades = {
+                row: Grade(name, meaning, _key(key), _number(vote), _number(cut))
+                for row, (name, meaning, key, vote, cut) in self.grades.filled_rows()
+            }
+            tags = {row: (tag, _key(key)) for row, (tag, key) in self.tags.filled_rows()}
+            self.scheme = self._before.edited(grades, tags, self._used)
         except LensviewError as error:
             self.problem.setText(sentence(str(error)))
         else:

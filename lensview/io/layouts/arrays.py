@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -108,6 +108,15 @@ def open_container(path: Path) -> Iterator[Container]:
     else:
         with path.open("rb") as raw, fits.open(raw, memmap=False) as hdus:
             yield _fits_container(hdus, path)
+
+
+def is_exported(path: Path) -> bool:
+    """Whether an HDF5 file is a training set, a basis, labels or shape vectors that lensview wrote."""
+    with suppress(BadStamp), explaining_errors(), path.open("rb") as raw, h5py.File(raw) as file:
+        # Of the files that carry lensview's version, only those of `cut` are made to be graded.
+        marks = {"scheme", "photon_noise", "on_residual"}
+        return "format_version" in file.attrs and not marks.isdisjoint(file.attrs)
+    return False
 
 
 def _is_image(array: Any) -> bool:

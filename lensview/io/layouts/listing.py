@@ -3,28 +3,45 @@
 import hashlib
 import os
 from array import array
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
+from zlib import crc32
 
 import h5py
 import numpy as np
 
-from lensview.io.layouts.arrays import Container, explaining_errors, open_container
+from lensview.io.layouts.arrays import Container, explaining_errors, is_exported, open_container
 from lensview.io.layouts.contents import MOST_BANDS, Layer, layers_of, planes_are
 from lensview.io.layouts.file_list import groups_listed_in
 from lensview.io.layouts.grouping import Group, group_by_name
-from lensview.io.layouts.locator import Part, locator_of
+from lensview.io.layouts.locator import FileState, Part, locator_of, revision_of
 from lensview.io.layouts.names import parse_name, stem
 from lensview.io.workspace import MANIFEST
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import AmbiguousLayout, BadStamp, LensviewError
-from lensview.model.stamp import Objects
+from lensview.model.stamp import FINGERPRINT, Objects
+from lensview.model.text import storable
 
 MAX_OBJECTS = 20_000_000
 _OPEN_ALL_BELOW, _PROBES, _PEERS = 60, 12, 5
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".ecsv", ".vot", ".xml", ".cat", ".lst", ".list", ".dat")
+
+
+class Naming(IntEnum):
+    """Where an object's id comes from."""
+
+    FILE = 0  # the name of its file, folder or dataset
+    STATED = 1  # an id column, or an extension's name
+    ROW = 2  # its index in a file, for want of either
+
+
+class NoStamps(LensviewError):
+    """None of the paths holds any."""
 
 
 @dataclass(eq=False)
@@ -34,20 +51,40 @@ class Listing:
     root: Path
     ids: list[str] = field(default_factory=list)
     locators: list[str] = field(default_factory=list)
-    signatures: "array[int]" = field(default_factory=lambda: array("Q"))
+    namings: bytearray = field(default_factory=bytearray)
     tables: list[tuple[int, Catalogue]] = field(default_factory=list)  # from which row on
     set_aside: list[str] = field(default_factory=list)  # each with its reason
-    _states: dict[str, tuple[int, int]] = field(default_factory=dict)
+    _signatures: "array[int]" = field(default_factory=lambda: array("Q"))
+    _revisions: "array[int]" = field(default_factory=lambda: array("Q"))
+    _inodes: "array[int]" = field(default_factory=lambda: array("Q"))
+    _states: dict[str, FileState] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def objects(self) -> Objects:
-        signatures = np.frombuffer(self.signatures, np.uint64)
-        return Objects(self.root, self.ids, self.locators, signatures)
+        signatures, revisions, inodes = (
+            np.frombuffer(numbers, np.uint64)
+            for numbers in (self._signatures, self._revisions, self._inodes)
+        )
+        unread = np.zeros(len(self.ids), FINGERPRINT)
+        return Objects(self.root, self.ids, self.locators, signatures, revisions, inodes, unread)
 
-    def add(self, name: str, parts: Sequence[Part]) -> None:
-        self.ids.append(name)
+    def add(
+        self,
+        name: str,
+        parts: Sequence[Part],
+        naming: Naming = Naming.FILE,
+        *,
+        is_from_table: bool = False,
+    ) -> None:
+        signature, revision, inode = self._hashes(parts)
+        if is_from_table:  # its id may change with the table, while its files stay as they were
+            inode ^= crc32(storable(name).encode())
+        self.ids.append(storable(name))
         self.locators.append(locator_of(parts))
-        self.signatures.append(self._signature(parts))
+        self.namings.append(naming)
+        self._signatures.append(signature)
+        self._revisions.append(revision)
+        self._inodes.append(inode)
 
     def add_stack(
         self, name: str, parts: Sequence[Part], count: int, table: Catalogue | None
@@ -59,46 +96,56 @@ class Listing:
         own = table.ids() if table and table.id_column else [""] * count
         if table:
             self.tables.append((len(self.ids), table))
+        if all(own):
+            self.ids += own
+            self.namings += bytes([Naming.STATED]) * count
+        else:
+            name = storable(name)
+            self.ids += [given or f"{name}_{index}" for index, given in enumerate(own)]
+            self.namings += bytes(Naming.STATED if given else Naming.ROW for given in own)
         locator = locator_of(parts)
-        self.ids += (
-            own if all(own) else [given or f"{name}_{index}" for index, given in enumerate(own)]
-        )
         self.locators += [f"{locator}{index}" for index in range(count)]
-        self.signatures.frombytes(
-            (np.arange(count, dtype=np.uint64) + np.uint64(self._signature(parts))).tobytes()
+        signature, revision, inode = self._hashes(parts)
+        self._signatures.frombytes(
+            (np.arange(count, dtype=np.uint64) + np.uint64(signature)).tobytes()
         )
+        self._revisions += array("Q", [revision]) * count
+        self._inodes += array("Q", [inode]) * count
 
-    def state_of(self, path: str) -> tuple[int, int]:
-        """A file's size and date; zeros if it is missing."""
+    def state_of(self, path: str) -> FileState:
         if path not in self._states:
-            try:
-                status = os.stat(f"{self.root}/{path}")
-                self._states[path] = status.st_size, status.st_mtime_ns
-            except OSError:
-                self._states[path] = 0, 0
+            self._states[path] = FileState.of(f"{self.root}/{path}")
         return self._states[path]
 
-    def _signature(self, parts: Sequence[Part]) -> int:
-        state = repr([(*part, self.state_of(part.path)) for part in parts])
-        return int.from_bytes(hashlib.blake2b(state.encode(), digest_size=8).digest())
+    def _hashes(self, parts: Sequence[Part]) -> tuple[int, int, int]:
+        """The signature, revision and inode of `Objects`."""
+        states = [self.state_of(part.path) for part in parts]
+        dated = repr([(*part, state[:2]) for part, state in zip(parts, states, strict=True)])
+        signature = int.from_bytes(hashlib.blake2b(dated.encode(), digest_size=8).digest())
+        return signature, revision_of(states), sum([state.inode for state in states]) % 2**64
 
 
-def list_objects(paths: Sequence[Path], planes: str = "") -> Listing:
+def list_objects(
+    paths: Sequence[Path], planes: str = "", *, may_be_missing: bool = False
+) -> Listing:
     """`planes` settles what a file's planes are, "bands" or "objects", where the file does not."""
-    for path in paths:
-        if not path.exists():
-            raise LensviewError(f"no such file or folder: {path}")
+    missing = [path for path in paths if not path.exists()]
+    if missing and (not may_be_missing or len(missing) == len(paths)):
+        raise NoStamps(f"no such file or folder: {missing[0]}")
     root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    listing = Listing(root)
+    listing = Listing(root, set_aside=[f"{path}: no such file or folder" for path in missing])
+    paths = [path for path in paths if path.exists()] if missing else paths
     tables = [path for path in paths if _is_table(path, len(paths) == 1)]
     for path in tables:
         groups, table = groups_listed_in(path, root)
         listing.tables.append((len(listing.ids), table))
         for group in groups:
-            listing.add(group.name, _parts(group))
-
+            listing.add(group.name, _parts(group), Naming.STATED, is_from_table=True)
     files = {file for path in paths if path not in tables for file in _files(path)}
     relative = sorted(file[len(str(root)) :].lstrip(os.sep).replace(os.sep, "/") for file in files)
+    if len(outputs := _own_outputs(listing, relative, paths)) < len(relative):
+        relative = [path for path in relative if path not in outputs]
+        listing.set_aside += [f"{path}: lensview exported it" for path in sorted(outputs)]
     groups, aside = group_by_name(relative, root.name)
     listing.set_aside += [
         f"{path}: a PSF, weight or mask with no image of its own" for path in aside
@@ -110,7 +157,7 @@ def list_objects(paths: Sequence[Path], planes: str = "") -> Listing:
             listing.add(group.name, _parts(group))
     if not listing.ids:
         why = f" ({listing.set_aside[0]})" if listing.set_aside else ": no FITS, HDF5 or .npy files"
-        raise LensviewError(f"no stamps in {', '.join(map(str, paths))}{why}")
+        raise NoStamps(f"no stamps in {', '.join(map(str, paths))}{why}")
     return listing
 
 
@@ -136,6 +183,25 @@ def _files(path: Path) -> Iterator[str]:
         yield from (os.path.join(folder, n) for n in names if is_wanted and n[0] != "." and stem(n))
 
 
+def _own_outputs(listing: Listing, files: Sequence[str], named: Sequence[Path]) -> set[str]:
+    """Training sets and the like that were written among the stamps. Only a named one is opened."""
+    suspects = [path for path in files if path.lower().endswith((".h5", ".hdf5"))]
+    if len(suspects) >= _OPEN_ALL_BELOW:
+        suspects = _odd_ones(listing, suspects)
+    return {
+        path
+        for path in suspects
+        if listing.root / path not in named and is_exported(listing.root / path)
+    }
+
+
+def _odd_ones(listing: Listing, files: Sequence[str]) -> list[str]:
+    """The newest of the files whose size is rare, as that of a catalogue among stamps is."""
+    counts = Counter(listing.state_of(path).size for path in files)
+    odd = [path for path in files if counts[listing.state_of(path).size] <= _PEERS]
+    return sorted(odd, key=lambda path: -listing.state_of(path).modified_ns)[:_PROBES]
+
+
 def _parts(group: Group) -> list[Part]:
     return [Part(member.path, member.band, member.role) for member in group.members]
 
@@ -150,8 +216,10 @@ def _worth_opening(listing: Listing, groups: Sequence[Group], planes: str) -> li
         _add_contents(trial, group, planes, has_peers=True)
     if len(trial.ids) > len(sample):
         return [True] * len(groups)
-    sizes = np.array([listing.state_of(group.members[0].path)[0] for group in groups])
-    return list((sizes > 8 * np.median(sizes)).tolist())
+    files = [group.members[0].path for group in groups]
+    sizes = np.array([listing.state_of(path).size for path in files])
+    odd, is_outsize = set(_odd_ones(listing, files)), (sizes > 8 * np.median(sizes)).tolist()
+    return [large or path in odd for path, large in zip(files, is_outsize, strict=True)]
 
 
 def _add_contents(listing: Listing, group: Group, planes: str, *, has_peers: bool) -> None:
@@ -223,10 +291,10 @@ def _add_many(
             for member in group.members
             for layer in layers[start:end]
         ]
-        name = images[index].name
-        listing.add(
-            parse_name(name, bands=False).rest if has_names else f"{group.name}_{index}", parts
-        )
+        if has_names:
+            listing.add(parse_name(images[index].name, bands=False).rest, parts, Naming.STATED)
+        else:
+            listing.add(f"{group.name}_{index}", parts, Naming.ROW)
 
 
 def _add_datasets(listing: Listing, path: str, container: Container) -> None:

@@ -1,7 +1,10 @@
 """The text that says where an object's pixels are: its parts as JSON, then ``#`` and an index."""
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
@@ -24,3 +27,37 @@ def locator_of(parts: Sequence[Part]) -> str:
 def parse_locator(locator: str) -> tuple[list[Part], int | None]:
     parts, _, index = locator.rpartition("#")
     return [Part(*part) for part in json.loads(parts)], int(index) if index else None
+
+
+def rebased(locators: Iterable[str], root: Path, new_root: Path) -> list[str]:
+    """The same places, relative to another folder."""
+    prefix = Path(os.path.relpath(root, new_root)) if root.drive == new_root.drive else root
+
+    @cache
+    def moved(files: str) -> str:
+        parts = parse_locator(f"{files}#")[0]
+        return locator_of([part._replace(path=(prefix / part.path).as_posix()) for part in parts])
+
+    return [moved(files) + index for files, _, index in (each.rpartition("#") for each in locators)]
+
+
+class FileState(NamedTuple):
+    """All zeros for a file that is missing."""
+
+    size: int = 0
+    modified_ns: int = 0
+    changed_ns: int = 0  # which, unlike the date, no copy or archive can set
+    inode: int = 0
+
+    @classmethod
+    def of(cls, path: str | Path) -> "FileState":
+        try:
+            status = os.stat(path)
+        except OSError:
+            return cls()
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+
+def revision_of(states: Iterable[FileState]) -> int:
+    """Inodes take no part: some mounts number their files anew for each machine, or each hour."""
+    return hash(tuple([state[:3] for state in states])) % 2**64

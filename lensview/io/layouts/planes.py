@@ -1,7 +1,6 @@
 """The 2D planes that make up one object."""
 
 import atexit
-import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ import numpy as np
 
 from lensview.io.layouts.arrays import Array, explaining_errors, open_container
 from lensview.io.layouts.contents import MOST_BANDS, Layer, layers_of
-from lensview.io.layouts.locator import Part, parse_locator
+from lensview.io.layouts.locator import FileState, Part, parse_locator
 from lensview.model.arrays import Floats, Mask
 from lensview.model.bands import find_band
 from lensview.model.errors import BadStamp
@@ -97,6 +96,8 @@ def _as_rms(values: Floats, role: str, image: Floats) -> Floats:
 @contextmanager
 def open_bands(source: Source) -> Iterator[dict[str, Band]]:
     """By band name. Any failure, here or while reading in the block, is a `BadStamp`."""
+    if not source.locator:
+        raise BadStamp("its pixels are no longer among the stamps")
     parts, index = parse_locator(source.locator)
     with explaining_errors(), ExitStack() as files:
         planes: list[tuple[str, Plane]] = []
@@ -172,14 +173,13 @@ class _OpenStacks:
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self._open: OrderedDict[tuple[Path, int, int], tuple[ExitStack, list[Layer]]] = (
+        self._open: OrderedDict[tuple[Path, FileState], tuple[ExitStack, list[Layer]]] = (
             OrderedDict()
         )
         atexit.register(self.close)
 
     def layers(self, path: Path) -> list[Layer]:
-        status = os.stat(path)
-        key = path, status.st_mtime_ns, status.st_size
+        key = path, FileState.of(path)
         if key not in self._open:
             for stale in [other for other in self._open if other[0] == path]:
                 self._open.pop(stale)[0].close()

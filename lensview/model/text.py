@@ -1,0 +1,22 @@
+"""Text that every file format can hold."""
+
+import re
+import unicodedata
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ESCAPED_BYTES = range(0xDC80, 0xDD00)  # how Python holds the bytes of a name that is not UTF-8
+
+
+def storable(text: str) -> str:
+    """A byte that is not UTF-8, as in a file name from an old disk, is spelt out: ``caf%E9``."""
+
+    def spelt(match: re.Match[str]) -> str:
+        code = ord(match[0])
+        return f"%{code & 0xFF:02X}" if code in _ESCAPED_BYTES else "\ufffd"
+
+    return text if text.isprintable() else _UNSTORABLE.sub(spelt, text)
+
+
+def grader_key(name: str) -> str:
+    """The one spelling of a grader's name, whatever its letter case, spacing or Unicode form."""
+    return unicodedata.normalize("NFC", " ".join(storable(name).lower().split()))
