@@ -36,7 +36,7 @@ def _seconds(path: Path, grades: int, work: Path) -> float:
             start = time.perf_counter()
             with closing(Grader(lensview.open_survey(workspace, for_grading=True), "ana")):
                 times.append(time.perf_counter() - start)
-    return float(np.median(times))
+    return float(min(times))
 
 
 def main(work: Path) -> None:

@@ -1,6 +1,6 @@
-"""Small HDF5 files, handled in memory.
+"""Small HDF5 files, built in memory and read through Python.
 
-No file stays open, so a notebook can never lock lensview out, and a full disk is an ordinary error
+HDF5 takes no lock, so a notebook can never lock lensview out, and a full disk is an ordinary error
 where the HDF5 library would crash.
 """
 
@@ -31,7 +31,7 @@ def writing(path: Path, format_version: int) -> Iterator[h5py.File]:
 
 @contextmanager
 def reading(path: Path, format_version: int) -> Iterator[h5py.File]:
-    with h5py.File(BytesIO(when_free(path.read_bytes))) as file:
+    with when_free(lambda: path.open("rb")) as raw, h5py.File(raw) as file:
         if file.attrs["format_version"] > format_version:
             raise NewerFormat(path)
         yield file

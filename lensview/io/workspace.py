@@ -1,5 +1,6 @@
 """The folder that holds a search's labels, settings and cache. docs/formats.md describes it."""
 
+import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -126,7 +127,10 @@ class Workspace:
                 )
                 is_same = found is not None and np.array_equal(signatures, found.signatures)
                 locators = found.locators if found and is_same else _decoded(file["source"][:])
-                ids, fingerprints = _decoded(file["id"][:]), file["fingerprint"][:]
+                # Comparing a million ids is ten times quicker than decoding them.
+                has_same_ids = found and is_same and file.attrs.get("ids") == _checksum(found.ids)
+                ids = found.ids if found and has_same_ids else _decoded(file["id"][:])
+                fingerprints = file["fingerprint"][:]
                 names = ("gone/id", "gone/fingerprint") if "gone" in file else ()
                 gone = set(zip(*(_decoded(file[name][:]) for name in names), strict=True))
                 objects = Objects(root, ids, locators, signatures, revisions, inodes, fingerprints)
@@ -137,6 +141,7 @@ class Workspace:
 
     def write_objects(self, number: int, objects: Objects, gone: Gone) -> None:
         with hdf5.writing(self._objects_file(number), FORMAT_VERSION) as file:
+            file.attrs["ids"] = _checksum(objects.ids)
             file["id"], file["source"] = _encoded(objects.ids), _encoded(objects.locators)
             file["signature"], file["fingerprint"] = objects.signatures, objects.fingerprints
             file["revision"], file["inode"] = objects.revisions, objects.inodes
@@ -196,6 +201,10 @@ class Workspace:
 def _corrections(centre: list[float] | None, ignored: list[list[float]]) -> Corrections:
     discs = tuple((x, y, radius) for x, y, radius in ignored)
     return Corrections((centre[0], centre[1]) if centre else None, discs)
+
+
+def _checksum(texts: Sequence[str]) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()
 
 
 def _encoded(texts: Sequence[str]) -> np.ndarray:

@@ -80,9 +80,7 @@ class Catalogue:
         ids = self.text(column := self.require(_ID_NAMES, "id"))
         if self.columns[column].dtype.kind == "f":
             ids = [name.removesuffix(".0") for name in ids]
-        if rounded := next(
-            (name for name in ids if "E+" in name and _ROUNDED_ID.fullmatch(name)), None
-        ):
+        if "E+" in "".join(ids) and (rounded := next(filter(_ROUNDED_ID.fullmatch, ids), None)):
             raise LensviewError(
                 f"{self.origin}: a spreadsheet has rounded the id {rounded}; save that column as text"
             )

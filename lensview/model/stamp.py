@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,8 @@ class Objects:
 
     def rows_named(self, names: Container[str]) -> dict[str, int]:
         """Of those that are here, without the cost of indexing them all."""
-        return {name: row for row, name in enumerate(self.ids) if name in names}
+        rows = compress(range(len(self.ids)), map(names.__contains__, self.ids))
+        return {self.ids[row]: row for row in rows}
 
     @cached_property
     def row_of(self) -> dict[str, int]:

@@ -222,13 +222,14 @@ def test_stamps_that_moved_are_opened_in_their_new_place(stamps, tmp_path, expor
 
 
 @pytest.mark.parametrize("command", ["export", "find", "cluster"])
-def test_no_output_overwrites_an_input(stamps, tmp_path, vote, command):
+def test_no_output_overwrites_an_input(stamps, tmp_path, vote, capsys, command):
     vote(stamps, "ana", g1="A")
     (table := tmp_path / "c.csv").write_text("id,z\ng1,0.5\n")
     (tmp_path / "link.csv").symlink_to(table)
     for output in (table, tmp_path / "link.csv", stamps / "g0.fits"):
         before = output.read_bytes()
         assert main([command, str(stamps), "--catalogue", str(table), "-o", str(output)]) == 1
+        assert "one of the inputs" in capsys.readouterr().err
         assert output.read_bytes() == before
 
 

@@ -142,9 +142,10 @@ def list_objects(
         for group in groups:
             listing.add(group.name, _parts(group), Naming.STATED, is_from_table=True)
     files = {file for path in paths if path not in tables for file in _files(path)}
-    relative = sorted(file[len(str(root)) :].lstrip(os.sep).replace(os.sep, "/") for file in files)
+    start = len(str(root))
+    relative = sorted(file[start:].lstrip(os.sep).replace(os.sep, "/") for file in files)
     if len(outputs := _own_outputs(listing, relative, paths)) < len(relative):
-        relative = [path for path in relative if path not in outputs]
+        relative = [path for path in relative if path not in outputs] if outputs else relative
         listing.set_aside += [f"{path}: lensview exported it" for path in sorted(outputs)]
     groups, aside = group_by_name(relative, root.name)
     listing.set_aside += [
@@ -180,7 +181,8 @@ def _files(path: Path) -> Iterator[str]:
         subfolders[:] = sorted(
             n for n in subfolders if is_wanted and n[0] != "." and n != "__MACOSX"
         )
-        yield from (os.path.join(folder, n) for n in names if is_wanted and n[0] != "." and stem(n))
+        prefix = os.path.join(folder, "")
+        yield from (prefix + n for n in names if is_wanted and n[0] != "." and stem(n))
 
 
 def _own_outputs(listing: Listing, files: Sequence[str], named: Sequence[Path]) -> set[str]:
@@ -197,8 +199,9 @@ def _own_outputs(listing: Listing, files: Sequence[str], named: Sequence[Path]) 
 
 def _odd_ones(listing: Listing, files: Sequence[str]) -> list[str]:
     """The newest of the files whose size is rare, as that of a catalogue among stamps is."""
-    counts = Counter(listing.state_of(path).size for path in files)
-    odd = [path for path in files if counts[listing.state_of(path).size] <= _PEERS]
+    sizes = [listing.state_of(path).size for path in files]
+    counts = Counter(sizes)
+    odd = [path for path, size in zip(files, sizes, strict=True) if counts[size] <= _PEERS]
     return sorted(odd, key=lambda path: -listing.state_of(path).modified_ns)[:_PROBES]
 
 
