@@ -22,11 +22,13 @@ from lensview.model.grades import (
 from lensview.model.scheme import Scheme
 
 GRADE_COLUMNS = "grade classification categories label class"
+GRADER_COLUMNS = "grader user classifier"
 # Those of Qt-stamp-visualizer's earlier versions. It writes them in capitals, unlike the Hubble type Sa.
 _OLD_GRADES = {"SL": "A", "L": "A", "ML": "B", "FL": "C", "SA": "C", "NL": "X"}
 # What follows the counts, such as -(1) or " copy", only tells one file from another.
 _QT_STAMP_NAME = re.compile(
-    r"classification_(?:single|mosaic(?:_autosave)?)_(.*?)(?:_\d+){1,4}(?:\W.*|_[^\d]+\d*)?", re.I
+    r".*?classification_(?:single|mosaic(?:_autosave)?)_(.*?)(?:_\d+){1,4}(?:\W.*|_[^\d]+\d*)?",
+    re.I,
 )
 _IMGMARKER_NAME = re.compile(r"(.+)_images(?:[\W_].*)?")
 _SCORE_LIKE = re.compile(r"score|prob|pred|zoobot|logit|^p$|^plens$")
@@ -85,7 +87,10 @@ def grade_column(table: Catalogue, words: GradeWords) -> str | None:
     others = [
         cell for cell in counts if not words.known(cell, is_qt_stamp=_is_qt_stamp(table, column))
     ]
-    if counts.total() / 2 <= sum(counts[cell] for cell in others) < counts.total():
+    strangers = sum(counts[cell] for cell in others)
+    if strangers == counts.total() and plain(column) == "class":
+        return None  # most likely a Hubble type, or STAR and GALAXY
+    if counts.total() / 2 <= strangers < counts.total():
         alike = next(cell for cell in counts if cell not in others)
         raise LensviewError(
             f"{table.origin}: cannot tell whether {alike} in column {column} is a grade, since the "
@@ -156,7 +161,7 @@ def score_columns(table: Catalogue) -> list[str]:
         cells = [cell for cell in table.text(name) if not is_missing(cell)]
         return bool(cells) and sum(map(bool, map(_NUMBER_LIKE.fullmatch, cells))) >= len(cells) / 2
 
-    personal = ("grade_", "tags_", "comment_", "mosaic_")  # as in grade_probst
+    personal = ("grade_", "tags_", "comment_", "mosaic_", "time_")  # as in grade_probst
     return [
         name
         for name in table.columns

@@ -74,6 +74,8 @@ def _read_records(path: Path, journal: Path, scheme: Scheme) -> list[LabelRecord
         return [alone, _journal_alone(journal, scheme)]
     written = in_scheme(written, heading.scheme if heading else stored.scheme, scheme)
     events = merged(written, alone.events)
+    if len(events) > max(len(written), len(stored.events)):  # each has come its own way
+        return [_journal_alone(journal, scheme), alone]
     is_tidy = (
         is_trusted
         and heading == Heading(stored.grader, scheme)
@@ -140,6 +142,13 @@ class LabelFolder:
                 continue
             except LensviewError as error:
                 self.failures[path] = error
+        # A sync tool leaves an empty copy for a while, in which there is nothing to lose.
+        self.failures = {
+            path: error
+            for path, error in self.failures.items()
+            if FileState.of(path).size
+            or not any(r.grader and _name_of(path).startswith(f"{r.grader} ") for r in records)
+        }
         return [record if record.grader else _with_grader(record, records) for record in records]
 
     def records_of(self, grader: str) -> list[LabelRecord]:

@@ -13,8 +13,9 @@ from filelock import BaseFileLock, FileLock, SoftFileLock, Timeout
 
 from lensview.io.atomic import WriteError, when_free
 from lensview.io.journal import Heading, append_step, write_journal
-from lensview.io.label_file import write_label_file
+from lensview.io.label_file import read_label_file, write_label_file
 from lensview.io.label_folder import JOURNAL, LabelFolder, LabelRecord, grader_file
+from lensview.io.layouts.locator import FileState
 from lensview.model.errors import LensviewError
 from lensview.model.grades import Event
 from lensview.model.merging import merged, with_ids
@@ -51,6 +52,7 @@ class LabelStore:
         except BaseException:
             self._lock.release()
             raise
+        self._state = FileState.of(self.path)
         self._closing = threading.Event()
         self._writer = threading.Thread(target=self._keep_writing, name="labels", daemon=True)
         self._writer.start()
@@ -97,12 +99,22 @@ class LabelStore:
                     shutil.copyfile(path, kept)
                 self.notices.append(f"{path.name} was damaged, and is kept as {kept.name}.")
             if record.grader != self._heading.grader:
-                names = (
-                    grader_file(self.path.parent, record.grader, f" ({n}).h5") for n in count(2)
-                )
-                free = next(n for n in names if not (n.exists() or n.with_suffix(JOURNAL).exists()))
+                free = self._free_name(record.grader)
                 for path in filter(self._is_own, record.files):
                     _move(path, free.with_suffix(path.suffix))
+
+    def _free_name(self, grader: str) -> Path:
+        names = (grader_file(self.path.parent, grader, f" ({number}).h5") for number in count(2))
+        return next(n for n in names if not (n.exists() or n.with_suffix(JOURNAL).exists()))
+
+    def _keep_newcomer(self) -> None:
+        """A file that was copied over this one becomes a copy beside it, and so is merged."""
+        if FileState.of(self.path) != self._state:
+            with suppress(LensviewError, FileNotFoundError):
+                known = {event.uid for event in self.events}
+                if any(event.uid not in known for event in read_label_file(self.path).events):
+                    shutil.copyfile(self.path, self._free_name(self._heading.grader))
+            self._state = FileState.of(self.path)
 
     def append(self, events: Sequence[Event]) -> None:
         """Returns once the events are on the disk; raises `WriteError` if they are not."""
@@ -138,10 +150,12 @@ class LabelStore:
             count = len(self.events)
             if count != self._written:
                 try:
+                    self._keep_newcomer()
                     write_label_file(
                         self.path, self._name, self._heading.scheme, self.events[:count]
                     )
                     self._written, self.problem = count, ""
+                    self._state = FileState.of(self.path)
                 except (
                     Exception
                 ) as error:  # whatever it is, the writer lives on and the window says so

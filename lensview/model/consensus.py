@@ -33,7 +33,6 @@ class Verdict:
     marks: dict[str, Label]  # each grader's latest from the mosaic
     votes: list[float] = field(default_factory=list)
     settlement: Label | None = None
-    settled_by: str = ""
 
     @property
     def mean(self) -> float:
@@ -73,11 +72,6 @@ class Verdict:
         """The share of the votes that went to the commonest one."""
         return max(Counter(self.votes).values()) / len(self.votes) if self.votes else nan
 
-    @property
-    def last_change(self) -> str:
-        given = [*self.labels.values(), *self.marks.values(), *filter(None, [self.settlement])]
-        return max((label.time for label in given), default="")
-
     @cached_property
     def pooled(self) -> Label:
         """One label for the team: the consensus, with everyone's tags and comments."""
@@ -109,12 +103,10 @@ def verdicts_of(team: Team, scheme: Scheme) -> dict[str, Verdict]:
                 found[name][grader] = label
     names = dict.fromkeys([*labels, *marks])
     verdicts = {name: _verdict(labels.get(name, {}), marks.get(name, {}), scheme) for name in names}
-    for name, (grader, label) in latest_settlements(team).items():
+    for name, (_, label) in latest_settlements(team).items():
         if label.grade:
             voted = verdicts.get(name) or NO_VERDICT
-            verdicts[name] = replace(
-                voted, grade=label.grade, source=SETTLED, settlement=label, settled_by=grader
-            )
+            verdicts[name] = replace(voted, grade=label.grade, source=SETTLED, settlement=label)
     return verdicts
 
 

@@ -1,10 +1,10 @@
 """One grader's labels."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
-from lensview.model.grades import GRADES, PAINTED, REPEATS, Event, Label, new_uid, replay
+from lensview.model.grades import GRADES, PAINTED, REPEATS, Event, Label, iso_time, new_uid, replay
 
 _SINGLE = (GRADES, REPEATS, PAINTED)
 
@@ -54,7 +54,7 @@ class GradeBook:
         self._apply("redo", change.ledger, change.after)
 
     def _apply(self, action: str, ledger: str, labels: Sequence[Label]) -> list[Label]:
-        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        now = iso_time(time.time())
         labels = [
             (label if label.time else replace(label, time=now)).storable() for label in labels
         ]

@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from math import nan
 from typing import Any
 
@@ -91,6 +91,11 @@ class Event:
         if self.uid[12:13] == "7":
             return (int(self.uid[:12], 16) + int(self.uid[13:16], 16) / 4096) / 1000
         return datetime.fromisoformat(self.label.time).timestamp() if self.label.time else 0.0
+
+
+def iso_time(moment: float) -> str:
+    """As labels have it, so that times sort as text."""
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")
 
 
 def new_uid() -> str:

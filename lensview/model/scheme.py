@@ -119,7 +119,11 @@ class Scheme:
                     if not (is_listed and new.name in earlier.names)
                     and (
                         (old.meaning and new.meaning == old.meaning)
-                        or (is_listed and (new.key, new.vote) == (old.key, old.vote))
+                        or (
+                            is_listed
+                            and new.vote == old.vote
+                            and (new.vote is not None or new.key == old.key)
+                        )
                     )
                 ]
                 if len(same) == 1:

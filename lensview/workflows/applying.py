@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from functools import reduce
 
 from lensview.io import score_files
 from lensview.io.atomic import WriteError
 from lensview.model.gradebook import LabelChange
-from lensview.model.grades import IMPORTED, Event, Label, Ledgers
+from lensview.model.grades import GRADES, IMPORTED, Event, Label, Ledgers
 from lensview.model.history import ImportChange
 from lensview.model.merging import merged
+from lensview.model.scheme import Scheme
 from lensview.model.text import grader_key
 from lensview.workflows.grading import Grader
 from lensview.workflows.importing import Plan
@@ -33,7 +35,10 @@ def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[
         for name, grader in graders.items():
             before, said = list(grader.events), _verdicts(grader.book.ledgers)
             undoing.callback(_restore, grader, before)
-            if (events := reduce(merged, plan.events.get(name, ()), before)) is not before:
+            files = plan.events.get(name, [])
+            if (
+                events := reduce(merged, files, _translated(before, files, survey.scheme))
+            ) is not before:
                 grader.replace_events(events)
                 has_more = True
             changes, kept = _changes(
@@ -67,11 +72,24 @@ def _verdicts(ledgers: Ledgers) -> dict[tuple[str, str], tuple[str, str, str]]:
         (ledger, name): label.verdict
         for ledger, labels in ledgers.items()
         for name, label in labels.items()
+        if not label.is_empty
     }
 
 
+def _translated(events: list[Event], files: Sequence[list[Event]], scheme: Scheme) -> list[Event]:
+    """A label file may come again with --map, for a grade that the scheme lacks."""
+    grades = {e.uid: e.label.grade for file in files for e in file if e.label.grade in scheme.names}
+    strange = {e.uid for e in events if e.uid in grades and e.label.grade not in scheme.names}
+    if not strange:
+        return events
+    return [
+        replace(e, label=replace(e.label, grade=grades[e.uid])) if e.uid in strange else e
+        for e in events
+    ]
+
+
 def _restore(grader: Grader, events: list[Event]) -> None:
-    if len(grader.events) != len(events):
+    if grader.events != events:
         with suppress(WriteError):
             grader.replace_events(events)
 
@@ -88,18 +106,29 @@ def _changes(
     for event in grader.events if planned else ():
         histories[event.key].append(event)
     changes: dict[str, list[Label]] = defaultdict(list)
-    kept = 0
+    kept, grades = 0, grader.survey.scheme.names
     for (ledger, name), label in planned.items():
-        old = grader.book.label(name, ledger)
-        new = label.filled_from(old)
-        if new.verdict == old.verdict:
+        old, history = grader.book.label(name, ledger), histories[ledger, name]
+        new = label if label.time else label.filled_from(old)  # only lensview's catalogue has dates
+        if new.verdict == old.verdict and (history or not new.time):
             continue
+        is_newer = not (new.time and history) or new.time > history[-1].label.time
         if old.is_empty:
-            is_allowed = not _was_taken_back(new, histories[ledger, name])
+            is_allowed = not _was_taken_back(new, history) and (
+                is_newer or history[-1].action == "undo"
+            )
+        elif (
+            ledger == GRADES
+            and (old.grade in grades) != (new.grade in grades)
+            and old.grade
+            and new.grade
+        ):
+            is_allowed = (
+                old.source == IMPORTED and new.grade in grades
+            )  # a real grade beats any other word
         else:
-            is_older = bool(new.time) and new.time < old.time
             is_same_person = not is_assumed or new.grade == old.grade
-            is_allowed = old.source == IMPORTED and is_same_person and not is_older
+            is_allowed = old.source == IMPORTED and is_same_person and is_newer
         if is_allowed:
             changes[ledger].append(new)
         else:

@@ -17,6 +17,7 @@ from lensview.model.grades import GRADES, Ledgers, last_marks
 from lensview.model.results import COLUMNS, Results
 from lensview.model.selection import Condition, select
 from lensview.workflows.batch import Workers
+from lensview.workflows.imported_scores import imported_scores
 from lensview.workflows.inventory import Joined
 from lensview.workflows.matching import Matcher
 from lensview.workflows.survey import Survey
@@ -145,8 +146,7 @@ class ObjectColumns:
         return self.spread_out(values, "" if attribute in ("grade", "settled") else np.nan)
 
     def _of_scores(self, name: str) -> np.ndarray:
-        assert self._survey.workspace is not None
-        return self.spread_out(score_files.read_scores(self._survey.workspace.scores, name), np.nan)
+        return self.spread_out(imported_scores(self._survey, name), np.nan)
 
     def _of_tables(self, name: str, tables: Sequence[Joined]) -> np.ndarray:
         parts = [(rows, table.typed(name)) for rows, table in tables if name in table.columns]

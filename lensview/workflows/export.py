@@ -10,6 +10,7 @@ from lensview.io.stack_file import check_stack_path
 from lensview.io.table_output import TABLE_SUFFIXES, check_table_path
 from lensview.model.arrays import Ints, Mask
 from lensview.model.errors import LensviewError
+from lensview.model.regrading import grades_in_use
 from lensview.model.results import OK
 from lensview.model.selection import Condition
 from lensview.workflows import outcome as writing
@@ -85,7 +86,8 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
     writing.export_catalogue(outcome, rows, path, workers)
     unwell = sum(outcome.statuses[row] != OK for row in rows.tolist())
     note = f"; {unwell} of the stamps have changed, gone or cannot be read (see the status column)"
-    return f"Wrote {len(rows)} rows to {path}{note if unwell else ''}{_outside(outcome)}"
+    notes = [note if unwell else "", _outside(outcome), _strange_grades(outcome)]
+    return f"Wrote {len(rows)} rows to {path}{''.join(notes)}"
 
 
 def _chosen(outcome: writing.Outcome, choices: ExportChoices, *, is_sheet: bool) -> Mask:
@@ -107,6 +109,11 @@ def _chosen(outcome: writing.Outcome, choices: ExportChoices, *, is_sheet: bool)
 
 def _left_out(lost: int) -> str:
     return f"; left out {lost} labelled object(s) whose pixels have changed or gone" if lost else ""
+
+
+def _strange_grades(outcome: writing.Outcome) -> str:
+    grades = sorted(grades_in_use(outcome.team).keys() - {"", *outcome.survey.scheme.names})
+    return f"; {', '.join(grades[:5])}: not in the scheme, and so no vote" if grades else ""
 
 
 def _outside(outcome: writing.Outcome) -> str:

@@ -5,6 +5,7 @@ it becomes a new object, and the old grades stay with the old id. Sizes and date
 the reading of a file that nobody has touched; they never say which object a file is.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -30,6 +31,11 @@ def unique_names(names: list[str]) -> list[str]:
         return names
     taken: dict[str, int] = {}
     return [_claim(name, taken) for name in names]
+
+
+def without_suffix(name: str) -> str:
+    """An id as its file gave it, before a ~ told it from another."""
+    return re.sub(r"~[0-9a-f]+$", "", name)
 
 
 def _claim(wanted: str, taken: dict[str, int]) -> str:
@@ -79,6 +85,7 @@ class _Matching:
         self._fingerprints = np.zeros_like(self._found.fingerprints)
         self._taken: set[str] = set()  # in lower case
         self._read: dict[int, list[str]] = {}
+        self._renumbered: set[str] = set()  # labelled ids whose pixels a stack now calls otherwise
 
     def run(self) -> Objects:
         self._keep_untouched()
@@ -172,13 +179,18 @@ class _Matching:
                 is_own = self._recorded.get(likely) == fingerprint and self._is_free(likely)
                 if names and (likely in names or not is_own):  # a copy keeps the id that it has
                     name = max(names, key=lambda name: likeness(row, name))
-                    self._assign(row, name, fingerprint)
+                    # A stack's own id stands. The labels follow when their files are read.
+                    if self._namings[row] == Naming.STATED and without_suffix(name) != likely:
+                        self._renumbered.add(name)
+                    else:
+                        self._assign(row, name, fingerprint)
                     wanted.remove(name)
                     break
 
     def _keep_names(self) -> None:
         """A labelled id stays on a file that cannot be read, since that may pass."""
-        reserved = {name.casefold(): name for name in self._labelled if self._labelled[name]}
+        held = (name for name, fingerprints in self._labelled.items() if fingerprints)
+        reserved = {name.casefold() for name in held if name not in self._renumbered}
         for row in self._waiting():
             name = self._likely_id(row)
             if not self._is_free(name) or (name.casefold() in reserved and self._pixels(row)):

@@ -16,25 +16,26 @@ import numpy as np
 from lensview.io import grade_tables
 from lensview.io.label_folder import JOURNAL, read_records
 from lensview.io.positions import has_positions, positions
+from lensview.io.score_files import Score
 from lensview.io.tables import read_table
 from lensview.model.catalogue import Catalogue
 from lensview.model.consensus import Team
 from lensview.model.errors import LensviewError
-from lensview.model.grades import GRADES, Event, Label, pass_number
+from lensview.model.grades import GRADES, SETTLED, Event, Label, pass_number
 from lensview.model.results import OK
 from lensview.model.text import grader_key, storable
 from lensview.workflows import reimporting
 from lensview.workflows.batch import Workers
 from lensview.workflows.columns import is_built_in
 from lensview.workflows.grading import login_name
+from lensview.workflows.identity import read_fingerprints
 from lensview.workflows.matching import MATCH_ARCSEC, Matcher
 from lensview.workflows.placing import own_ids
 from lensview.workflows.reimporting import Entry
 from lensview.workflows.survey import Survey
-from lensview.workflows.team import read_team
+from lensview.workflows.team import read_events, team_of
 
 _LISTED = 8
-_GRADER_COLUMNS = "grader user classifier"
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Plan:
         default_factory=lambda: defaultdict(dict)
     )
     events: dict[str, list[list[Event]]] = field(default_factory=lambda: defaultdict(list))
-    scores: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    scores: dict[str, dict[str, Score]] = field(default_factory=lambda: defaultdict(dict))
     report: list[str] = field(default_factory=list)
     assumed: str = ""  # the grader of tables that name none
 
@@ -83,8 +84,12 @@ class _Planner:
         self._words = grade_tables.GradeWords(survey.scheme, choices.renames)
 
     @cached_property
+    def _events(self) -> dict[str, list[Event]]:
+        return read_events(self._survey, None, self._workers)
+
+    @cached_property
     def _team(self) -> Team:
-        return read_team(self._survey, workers=self._workers)
+        return team_of(self._events)
 
     def _grader(self, named: str) -> str:
         if not named:
@@ -111,7 +116,15 @@ class _Planner:
             return replace(event, label=label)
 
         events = [placed(event) for event in record.events if event.label.id in found]
-        self.plan.events[self._grader(self._choices.grader or record.grader)].append(events)
+        grader = self._grader(self._choices.grader or record.grader)
+        uids = {event.uid for event in events}
+        owners = [name for name, own in self._events.items() if any(e.uid in uids for e in own)]
+        if owners and grader not in owners:
+            raise LensviewError(
+                f"{path} holds labels that are here already under the name {owners[0]}, and would "
+                f"vote twice; import it with --grader {owners[0]}"
+            )
+        self.plan.events[grader].append(events)
         self._report_odd_grades(
             {e.label.id: e.label for e in events if e.ledger == GRADES}.values()
         )
@@ -165,6 +178,11 @@ class _Planner:
             raise LensviewError(
                 f"{path} has no grade or score column; name one with --grade or --score"
             )
+        if not column and (other := table.find(grade_tables.GRADE_COLUMNS)):
+            said = (
+                f"column {other} holds no grades; to import it all the same, give --grade {other}"
+            )
+            self.plan.report.append(f"{path.name}: {said}")
         ids, found = self._objects_of(path, table)
         self._report_matches(
             path, table.ids() if table.id_column else [""] * len(table), list(map(bool, ids))
@@ -177,11 +195,11 @@ class _Planner:
 
     def _objects_of(self, path: Path, table: Catalogue) -> tuple[list[str], dict[str, Label]]:
         """The id here of each row, or nothing; and a record of those objects that needed reading."""
-        is_own = reimporting.is_own_catalogue(table)
+        is_own = reimporting.is_team_table(table, self._words)
         fingerprints = table.text_or_blanks("fingerprint") if is_own else [""] * len(table)
         ids, unseen = [""] * len(table), np.array([not each for each in fingerprints], bool)
         if unseen.any():
-            may_repeat = bool(table.find(_GRADER_COLUMNS))
+            may_repeat = bool(table.find(grade_tables.GRADER_COLUMNS))
             rows = self.matcher.rows_of(table.only(unseen), may_repeat=may_repeat)
             for at, row in zip(np.flatnonzero(unseen).tolist(), rows.tolist(), strict=True):
                 ids[at] = self._survey.ids[row] if row >= 0 else ""
@@ -205,9 +223,15 @@ class _Planner:
         self, path: Path, table: Catalogue, ids: list[str], column: str | None
     ) -> list[Entry]:
         choices, words, scheme = self._choices, self._words, self._survey.scheme
-        is_named = choices.grader or choices.grade_column
-        if reimporting.is_own_catalogue(table) and not is_named:
-            return list(reimporting.catalogue_entries(table, ids, self._team, scheme, words))
+        if reimporting.is_team_table(table, words) and not choices.grade_column:
+            entries = list(reimporting.catalogue_entries(table, ids, self._team, scheme, words))
+            if not choices.grader:
+                said = "each person's own column was read, and not the consensus in grade"
+                self.plan.report.append(f"{path.name}: {said}")
+                return entries
+            if grader_key(choices.grader) in map(grader_key, grade_tables.grader_columns(table)):
+                own = (e for e in entries if grader_key(e[0]) == grader_key(choices.grader))
+                return [entry for entry in own if entry[2] != SETTLED]
         if column is None:
             by_grader = grade_tables.grader_columns(table)
             if choices.grader and by_grader:
@@ -225,7 +249,7 @@ class _Planner:
                 )
             ]
         graders, in_name = (
-            table.text_or_blanks(_GRADER_COLUMNS),
+            table.text_or_blanks(grade_tables.GRADER_COLUMNS),
             grade_tables.grader_in_name(path, table),
         )
         entries = [
@@ -257,7 +281,7 @@ class _Planner:
                 raise LensviewError(
                     f"{name} is graded both “{earlier.grade}” and “{label.grade}” by "
                     f"{self._grader(grader)}; correct that, or import each person's table with "
-                    "their own --grader"
+                    "their own --grader. Of one person's tables, import the older first, by itself"
                 )
             label = replace(label, id=name, fingerprint=seen.fingerprint, ra=seen.ra, dec=seen.dec)
             planned[ledger, name] = label.filled_from(earlier) if earlier else label
@@ -266,11 +290,19 @@ class _Planner:
     def _add_scores(
         self, path: Path, table: Catalogue, columns: Sequence[str], ids: list[str]
     ) -> None:
+        objects = self._survey.objects
+        rows = objects.rows_named(set(ids)) if columns else {}
+        read_fingerprints(objects, rows.values(), self._workers)
+        pixels = {name: objects.fingerprints[row].decode() for name, row in rows.items()}
         for column in columns:
             name = f"{path.stem}_{column}" if is_built_in(column) else column
             values = table.numbers(column).tolist()
             matched = [(each, value) for each, value in zip(ids, values, strict=True) if each]
-            known = [(each, value) for each, value in matched if math.isfinite(value)]
+            known = [
+                (each, (value, pixels.get(each, "")))
+                for each, value in matched
+                if math.isfinite(value)
+            ]
             self.plan.scores[storable(name).replace(" ", "_")] |= dict(known)
             if blank := len(matched) - len(known):
                 self.plan.report.append(

@@ -165,9 +165,14 @@ class Inventory:
         gone = {pair for pair in self.gone if pair[0] in left}
         for earlier in self._before:
             for name, row in earlier.rows_named(left).items():
-                seen = set(self.labelled[name])
-                last = seen & {earlier.fingerprints[row].decode()} or seen
-                gone |= {(name, fingerprint) for fingerprint in last}
+                if (fingerprint := earlier.fingerprints[row].decode()) in self.labelled[name]:
+                    gone.add((name, fingerprint))
+        if (
+            gone
+        ):  # pixels that have turned up under another id have not gone; a twin was there before
+            arrived = _pairs(self.objects).difference(*map(_pairs, self._before))
+            fingerprints = {fingerprint for _, fingerprint in arrived}
+            gone = {pair for pair in gone if pair[1] not in fingerprints}
         if not any(earlier.revisions.any() for earlier in self._before):
             # With no earlier record to go by, every stamp has just been searched for them.
             present = set(self.objects.fingerprints.astype(str).tolist()) if left else set()
@@ -205,6 +210,10 @@ class Inventory:
                 with suppress(WriteError):
                     self.workspace.write_objects(number, objects, set() if number else self.gone)
                     each.saved_fingerprints = count
+
+
+def _pairs(objects: Objects) -> Gone:
+    return set(zip(objects.ids, objects.fingerprints.astype(str).tolist(), strict=True))
 
 
 def _count_read(objects: Objects) -> int:

@@ -16,6 +16,7 @@ from lensview.model.sky import unit_vectors
 from lensview.model.stamp import Objects, Source
 from lensview.model.text import storable
 from lensview.workflows.batch import Workers
+from lensview.workflows.identity import without_suffix
 
 MATCH_ARCSEC = 1.5
 _FAR_ARCSEC = 20  # nearer than this, a position may be that of an arc, or be rounded
@@ -26,7 +27,13 @@ _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 
 def rows_by_id(objects: Objects, names: Sequence[str]) -> Ints:
     """The row of each name, or -1. A file's name means the object that is in that file now."""
-    folded = {name.casefold(): row for name, row in objects.row_of.items()}
+    folded: dict[str, int] = {}
+    for name in (
+        name for name in objects.ids if "~" in name
+    ):  # its file knows it without the suffix
+        given = without_suffix(name).casefold()
+        folded[given] = -1 if given in folded else objects.row_of[name]
+    folded |= {name.casefold(): row for name, row in objects.row_of.items()}
     files = _rows_by_file(objects) if any(map(stem, names)) else {}
 
     def row_of(name: str) -> int:
@@ -93,6 +100,14 @@ class Matcher:
         rows = (
             rows_by_id(self._objects, table.ids()) if table.id_column else np.full(len(table), -1)
         )
+        ids = self._objects.ids
+        shared = {without_suffix(name) for name in ids if "~" in name}
+        named = {ids[row] for row in rows[rows >= 0].tolist()}
+        if (doubtful := shared & named) and not any("~" in name for name in named):
+            self.cautions.append(
+                f"{table.origin}: {len(doubtful)} ids, such as {min(doubtful)}, also stand for later "
+                "stamps, which have ~2 after them; to mean those, name just their folder, with -w"
+            )
         try:
             ra, dec = positions(table)
         except LensviewError:

@@ -1,6 +1,5 @@
 """Write what the team decided, as a catalogue or a contact sheet."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,18 +12,20 @@ from lensview.io.layouts.locator import parse_locator
 from lensview.io.stamps import is_as_listed, read_stamp
 from lensview.io.table_output import write_table
 from lensview.model.arrays import Ints
-from lensview.model.consensus import NO_VERDICT, Team, Verdict, verdicts_of
+from lensview.model.consensus import NO_VERDICT, Team, Verdict, latest_settlements, verdicts_of
 from lensview.model.errors import BadStamp, LensviewError, StampChanged
-from lensview.model.grades import GRADES, REJECTED
+from lensview.model.grades import GRADES, REJECTED, Event, Label
 from lensview.model.results import COLUMNS, OK, Results
 from lensview.model.stamp import Objects, Source
 from lensview.model.text import grader_key
 from lensview.workflows.batch import Workers, in_chunks
 from lensview.workflows.columns import TEXT, ObjectColumns, joined_tables
+from lensview.workflows.identity import without_suffix
+from lensview.workflows.imported_scores import check_scored_pixels
 from lensview.workflows.matching import Matcher
 from lensview.workflows.reimporting import EXPORTED_GRADE, EXPORTED_GRADER, EXPORTED_NOTES
 from lensview.workflows.survey import Survey
-from lensview.workflows.team import read_team
+from lensview.workflows.team import last_changes, read_events, team_of
 from lensview.workflows.thumbnails import Look, Thumbnail, make_thumbnails
 
 CHANGED, MISSING = "changed", "missing"
@@ -40,6 +41,7 @@ class Outcome:
     survey: Survey
     objects: Objects
     team: Team
+    events: dict[str, list[Event]]  # by grader
     results: Results
     columns: ObjectColumns
 
@@ -47,7 +49,9 @@ class Outcome:
     def of(
         cls, survey: Survey, results: Results, workers: Workers, grader: str | None = None
     ) -> "Outcome":
-        team = read_team(survey, grader, workers)
+        events = read_events(survey, grader, workers)
+        team = team_of(events)
+        check_scored_pixels(survey, workers)
         survey.save_fingerprints()
         verdicts = verdicts_of(team, survey.scheme)
         lost = sorted(verdicts.keys() - survey.objects.row_of.keys()) if survey.is_whole else []
@@ -61,7 +65,7 @@ class Outcome:
             listed, results, pooled, lambda: team, joined_tables(listed, workers)
         )
         columns.verdicts = verdicts
-        outcome = cls(survey, objects, team, results, columns)
+        outcome = cls(survey, objects, team, events, results, columns)
         columns.add_built_in("status", lambda: np.array(outcome.statuses, TEXT))
         return outcome
 
@@ -85,7 +89,7 @@ class Outcome:
     def _status(self, source: Source) -> str:
         inventory = self.survey.inventory
         if not source.locator:
-            name = re.sub(r"~\w+$", "", source.id)
+            name = without_suffix(source.id)
             is_replaced = inventory and not inventory.suggested_ids.isdisjoint([source.id, name])
             return CHANGED if is_replaced else MISSING
         try:
@@ -156,8 +160,15 @@ def catalogue_columns(outcome: Outcome, rows: Ints) -> dict[str, np.ndarray]:
         for grader in outcome.team
         if (column := own(grader, part)).any()
     }
-    records["settled_by"] = each(lambda v: v.settled_by)
-    records["last_change"] = each(lambda v: v.last_change)
+    for grader, events in outcome.events.items():
+        times = last_changes(events)
+        records[f"time_{grader}"] = np.array(
+            [times.get(name, "") for name in columns["id"]], object
+        )
+    settlements = latest_settlements(outcome.team)
+    settled = [settlements.get(name, ("", Label(name))) for name in columns["id"]]
+    records["settled_by"] = np.array([grader for grader, _ in settled], object)
+    records["settled_time"] = np.array([label.time for _, label in settled], object)
     records["fingerprint"] = each(lambda v: v.pooled.fingerprint)
     for name in outcome.columns.extra_names:
         if name not in columns and name not in records:

@@ -46,11 +46,11 @@ def own_ids(
     }
     if not strays:
         return {}
-    if workers:
+    sought = np.array(list(strays.values()), FINGERPRINT)
+    if workers and not np.isin(sought, objects.fingerprints).all():
         read_fingerprints(objects, range(len(objects)), workers)
     holders = defaultdict(list)
-    is_sought = np.isin(objects.fingerprints, np.array(list(strays.values()), FINGERPRINT))
-    for row in np.flatnonzero(is_sought).tolist():
+    for row in np.flatnonzero(np.isin(objects.fingerprints, sought)).tolist():
         holders[objects.fingerprints[row].decode()].append(objects.ids[row])
     for name, fingerprint in sorted(inventory.gone):
         holders[fingerprint].append(name)

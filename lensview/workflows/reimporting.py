@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import cache
 
 import numpy as np
 
-from lensview.io.grade_tables import GradeWords, grader_columns
+from lensview.io.grade_tables import GRADER_COLUMNS, GradeWords, grader_columns
 from lensview.model.catalogue import Catalogue
 from lensview.model.consensus import (
     COMMENT_SEPARATOR,
@@ -16,7 +17,16 @@ from lensview.model.consensus import (
     latest_settlements,
     verdicts_of,
 )
-from lensview.model.grades import GRADES, IMPORTED, MARKED, REJECTED, SETTLED, Label, pass_ledger
+from lensview.model.grades import (
+    GRADES,
+    IMPORTED,
+    MARKED,
+    REJECTED,
+    SETTLED,
+    Label,
+    iso_time,
+    pass_ledger,
+)
 from lensview.model.scheme import Scheme
 from lensview.model.text import grader_key
 
@@ -29,62 +39,62 @@ EXPORTED_GRADE, EXPORTED_NOTES, EXPORTED_GRADER = (
 )
 
 
-def is_own_catalogue(table: Catalogue) -> bool:
-    return bool(table.find("mean_vote") and grader_columns(table))
+def is_team_table(table: Catalogue, words: GradeWords) -> bool:
+    """Whether it is lensview's catalogue, or part of one: a column for each person, and a consensus."""
+    columns = grader_columns(table).values()
+    if table.find("mean_vote"):
+        return bool(columns)
+    is_long = table.find(GRADER_COLUMNS)
+    has_grades = any(any(map(words.known, set(table.text(name)))) for name in columns)
+    return bool(table.find("grade") and has_grades and not is_long)
 
 
 def catalogue_entries(
     table: Catalogue, ids: Sequence[str], team: Team, scheme: Scheme, words: GradeWords
 ) -> Iterator[Entry]:
-    """`ids` are each row's object here, or empty."""
+    """`ids` are each row's object here, or empty. A dated label that is empty was cleared."""
     verdicts, settlements = verdicts_of(team, scheme), latest_settlements(team)
-    own_columns = {
-        grader: [
-            table.text(name) if name in table.columns else [""] * len(table)
-            for name in (column, f"tags_{grader}", f"comment_{grader}", f"mosaic_{grader}")
-        ]
-        for grader, column in grader_columns(table).items()
-    }
-    names = "grade", "source", "settled_by", "tags", "comment", "last_change", "mosaic_marked"
-    cells = {name: table.text_or_blanks(name) for name in names}
+    graders = grader_columns(table)
+    blanks = [""] * len(table)
+    text = cache(lambda name: table.text(name) if name in table.columns else blanks)
     for row, name in enumerate(ids):
-        here = verdicts.get(name, NO_VERDICT)
-        blank = Label("", source=IMPORTED, time=_as_time(cells["last_change"][row]))
-        labels, marks = {}, {}
-        for grader, columns in own_columns.items():
-            grade, tags, comment, mark = (column[row] for column in columns)
-            tags = words.tags(tags.split(","))
-            labels[grader] = replace(blank, grade=words.grade(grade), tags=tags, comment=comment)
-            marks[grader] = mark
-        labels = {grader: label for grader, label in labels.items() if not label.is_empty}
-        pooled = replace(
-            blank, tags=words.tags(cells["tags"][row].split(",")), comment=cells["comment"][row]
-        )
+        here, labels, marks = verdicts.get(name, NO_VERDICT), {}, {}
+        for grader, column in graders.items():
+            dated = Label("", source=IMPORTED, time=_as_time(text(f"time_{grader}")[row]))
+            label = replace(
+                dated,
+                grade=words.grade(text(column)[row]),
+                tags=words.tags(text(f"tags_{grader}")[row].split(",")),
+                comment=text(f"comment_{grader}")[row],
+            )
+            if mark := text(f"mosaic_{grader}")[row]:
+                marks[grader] = replace(dated, grade=mark)
+            if label.time or not label.is_empty:
+                labels[grader] = label
+        tags = words.tags(text("tags")[row].split(","))
+        pooled = Label("", tags=tags, comment=text("comment")[row], source=IMPORTED)
         for grader, label in _with_remainder(labels, pooled, here).items():
             yield grader, row, GRADES, label
-        if not (any(marks.values()) or here.marks):  # lensview 0.1 gave only their number
-            is_marked = cells["mosaic_marked"][row] not in ("", "0")
-            marks[""] = (
-                MARKED
-                if is_marked
-                else REJECTED
-                if cells["source"][row] == "mosaic" and not labels
-                else ""
-            )
-        for grader, mark in marks.items():
+        if not (marks or here.marks):  # lensview 0.1 gave only their number
+            if text("mosaic_marked")[row] not in ("", "0"):
+                marks[""] = Label("", grade=MARKED, source=IMPORTED)
+            elif text("source")[row] == "mosaic" and not labels:
+                marks[""] = Label("", grade=REJECTED, source=IMPORTED)
+        for grader, label in marks.items():
             earlier = here.marks.get(grader_key(grader))
-            if mark and (earlier is None or earlier.source == IMPORTED):
-                yield grader, row, pass_ledger(1), replace(blank, grade=mark)
-        if cells["source"][row] == SETTLED:
-            grade, earlier = words.grade(cells["grade"][row]), settlements.get(name, ("", None))[1]
-            is_newer = earlier and earlier.source == IMPORTED and blank.time > earlier.time
-            if earlier is None or is_newer:
-                yield cells["settled_by"][row], row, SETTLED, replace(blank, grade=grade)
+            if earlier is None or earlier.source == IMPORTED:
+                yield grader, row, pass_ledger(1), label
+        grade = words.grade(text("grade")[row]) if text("source")[row] == SETTLED else ""
+        label = Label("", grade=grade, source=IMPORTED, time=_as_time(text("settled_time")[row]))
+        if (grade or label.time) and (
+            name not in settlements or label.time > settlements[name][1].time
+        ):
+            yield text("settled_by")[row], row, SETTLED, label
 
 
 def _as_time(text: str) -> str:
     try:
-        return datetime.fromisoformat(text).astimezone(UTC).isoformat(timespec="milliseconds")
+        return iso_time(datetime.fromisoformat(text).timestamp())
     except ValueError:
         return ""
 
@@ -94,7 +104,8 @@ def _with_remainder(labels: dict[str, Label], pooled: Label, here: Verdict) -> d
     rest = _unexplained(pooled, [*labels.values(), *here.labels.values()])
     if rest.is_empty:
         return labels
-    grader = next(iter(labels)) if len(labels) == 1 else ""
+    authors = [grader for grader, label in labels.items() if not label.is_empty]
+    grader = authors[0] if len(authors) == 1 else ""
     old = labels.get(grader, replace(rest, tags="", comment=""))
     comment = COMMENT_SEPARATOR.join(filter(None, [old.comment, rest.comment]))
     return labels | {

@@ -1,12 +1,12 @@
 """Everyone's labels in a workspace."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from lensview.io.label_folder import LabelFolder, LabelRecord, grader_file
 from lensview.model.consensus import performances, verdicts_of
 from lensview.model.errors import LensviewError
-from lensview.model.grades import SETTLED, Event, Ledgers, replay
+from lensview.model.grades import GRADES, SETTLED, Event, Ledgers, iso_time, pass_number, replay
 from lensview.model.merging import merged, with_ids
 from lensview.model.text import grader_key
 from lensview.workflows.batch import Workers
@@ -15,10 +15,27 @@ from lensview.workflows.placing import own_ids, pixels_seen
 from lensview.workflows.survey import Survey
 
 
-def read_team(
-    survey: Survey, only: str | None = None, workers: Workers | None = None
-) -> dict[str, Ledgers]:
-    """Takes no lock, and sees grades that are so far only in a journal.
+def read_team(survey: Survey, workers: Workers | None = None) -> dict[str, Ledgers]:
+    return team_of(read_events(survey, None, workers or Workers(1)))
+
+
+def team_of(events: Mapping[str, list[Event]]) -> dict[str, Ledgers]:
+    team = {name: replay(own) for name, own in events.items()}
+    return {name: ledgers for name, ledgers in team.items() if any(ledgers.values())}
+
+
+def last_changes(events: Iterable[Event]) -> dict[str, str]:
+    """When one grader last changed, or cleared, each object's label or mark; in ISO 8601."""
+    times = {}
+    for event in events:
+        if event.ledger == GRADES or pass_number(event.ledger):
+            is_new = event.action == "set"
+            times[event.label.id] = event.label.time if is_new else iso_time(event.moment)
+    return times
+
+
+def read_events(survey: Survey, only: str | None, workers: Workers) -> dict[str, list[Event]]:
+    """By grader. Takes no lock, and sees grades that are so far only in a journal.
 
     With `only`, that grader's own labels: a settlement is the team's.
     """
@@ -33,23 +50,22 @@ def read_team(
         records = [record for record in records if record.grader == grader_key(only)]
         if not records:
             raise LensviewError(f"{only} has no labels here; the graders are {names or 'none'}")
-    team = _by_grader(records, survey.inventory, workers or Workers(1))
-    for ledgers in team.values() if only is not None else ():
-        ledgers.pop(SETTLED, None)
-    return team
+    events = _by_grader(records, survey.inventory, workers)
+    if only is None:
+        return events
+    return {name: [e for e in own if e.ledger != SETTLED] for name, own in events.items()}
 
 
 def _by_grader(
     records: Iterable[LabelRecord], inventory: Inventory, workers: Workers | None
-) -> dict[str, Ledgers]:
+) -> dict[str, list[Event]]:
     events: dict[str, list[Event]] = {}
     # The files that lensview keeps up come first, as they do when the grader sits down.
     for record in sorted(records, key=lambda record: (record.grader, not record.is_usual)):
         placed = with_ids(record.events, own_ids(pixels_seen(record.events), inventory, workers))
         earlier = events.get(record.grader)
         events[record.grader] = merged(earlier, placed) if earlier else placed
-    team = {name: replay(own) for name, own in events.items()}
-    return {name: ledgers for name, ledgers in team.items() if any(ledgers.values())}
+    return events
 
 
 def team_report(survey: Survey) -> str:
@@ -99,5 +115,8 @@ class Colleagues:
             records = self._folder.records(path for path in self._folder.paths() if path != own)
             records = [record for record in records if record.grader != self._own_name]
             if [id(each.events) for each in records] != [id(each.events) for each in self._records]:
-                self._records, self._team = records, _by_grader(records, self._inventory, None)
+                self._records, self._team = (
+                    records,
+                    team_of(_by_grader(records, self._inventory, None)),
+                )
             return self._team

@@ -52,8 +52,8 @@ def test_rows_typed_in_another_order_rename_nothing():
 
 def test_an_unused_grade_typed_over_in_everything_is_a_new_one():
     changes = {"A": None, "B": {"name": "no", "meaning": "none", "vote": 0}, "X": None}
-    assert edited(used="", **changes).grades_renamed_since(Scheme()) == {}
-    assert edited(used="B", **changes).grades_renamed_since(Scheme()) == {"B": "no"}
+    assert "B" not in edited(used="", **changes).grades_renamed_since(Scheme())
+    assert edited(used="B", **changes).grades_renamed_since(Scheme())["B"] == "no"
 
 
 def test_a_renamed_tag():

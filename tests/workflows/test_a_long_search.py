@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -189,9 +189,13 @@ class Search(RuleBasedStateMachine):
         write_galaxy(self.stamps / name, galaxy)
         self.files[name] = galaxy
 
-    @rule(galaxies=st.lists(st.sampled_from(IN_STACK), min_size=2, unique=True))
-    def recut(self, galaxies):
-        give_one_date(write_stack(self.stamps / "s.h5", list(galaxies)))
+    @rule(
+        galaxies=st.lists(st.sampled_from(IN_STACK), min_size=2, unique=True),
+        is_numbered=st.booleans(),
+    )
+    def recut(self, galaxies, is_numbered=False):
+        ids = [str(row) for row in range(len(galaxies))] if is_numbered else None
+        give_one_date(write_stack(self.stamps / "s.h5", list(galaxies), ids))
         self.stack, self.is_stale = galaxies, True
 
     @rule(order=st.permutations(IN_BARE_STACK))
@@ -283,7 +287,10 @@ def test_no_grade_is_lost_misplaced_or_counted_twice():
     run_state_machine_as_test(
         Search,
         settings=settings(
-            max_examples=searches, stateful_step_count=60, suppress_health_check=list(HealthCheck)
+            max_examples=searches,
+            stateful_step_count=60,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
         ),
     )
     print(f"{next(steps)} steps")

@@ -38,6 +38,22 @@ def test_a_rewritten_stack_keeps_its_own_ids(tmp_path, vote, seeds, is_graded):
         np.testing.assert_array_equal(survey[f"J{seed}"].image, pattern(seed))
 
 
+def test_running_numbers_that_shift_stay_the_stacks_own(tmp_path, vote, run, exported):
+    path = write_stack(tmp_path / "s.h5", [5, 6, 7], ["1", "2", "3"])
+    vote(path, "ana", **{"1": "A", "2": "B"})
+    (tmp_path / "z.csv").write_text("id,zoobot\n1,0.5\n3,0.7\n")
+    run("import", path, tmp_path / "z.csv")
+    write_stack(path, [4, 5, 6, 7], ["1", "2", "3", "4"])
+    (tmp_path / "ben.csv").write_text("id,grade,grader\n1,X,ben\n2,A,ben\n3,B,ben\n")
+    run("import", path, tmp_path / "ben.csv")
+    for _ in range(2):  # before and after ana's own file has the new ids
+        rows = exported(path, "--all")
+        assert column(rows, "grade_ana") == {"1": "", "2": "A", "3": "B", "4": ""}
+        assert column(rows, "grade_ben") == {"1": "X", "2": "A", "3": "B", "4": ""}
+        assert column(rows, "zoobot") == {"1": "", "2": "0.5", "3": "", "4": "0.7"}
+        vote(path, "ana")
+
+
 def test_a_table_of_files_keeps_its_own_ids(stamps, tmp_path):
     for first, second in ("ab", "ba"):
         (tmp_path / "t.csv").write_text(
@@ -199,7 +215,7 @@ def test_opening_a_few_files_does_not_shrink_the_workspace(stamps, tmp_path, run
     assert "3 more have labels" in capsys.readouterr().err
 
 
-def test_opening_other_stamps_adds_them(stamps, tmp_path, exported):
+def test_opening_other_stamps_adds_them(stamps, tmp_path, run, exported):
     space, more = tmp_path / "w", tmp_path / "more"
     grade_in(stamps, space, g1="A")
     write_fits(more / "g2.fits", noisy(galaxy(), 50))  # another object of the same name
@@ -208,6 +224,9 @@ def test_opening_other_stamps_adds_them(stamps, tmp_path, exported):
         shutil.copy(stamps / name, more)
     assert grade_in(more, space, h="B", **{"g2~2": "C"}) == ["g1", "g2~2", "g3", "h"]
     assert column(exported(space)) == {"g1": "A", "h": "B", "g2~2": "C"}
+    (tmp_path / "t.csv").write_text("id,grade,grader\ng2,C,ben\n")
+    run("import", more, tmp_path / "t.csv", "-w", space)
+    assert exported(space)["g2~2"]["votes"] == "2"
     whole = open_survey(space)
     assert whole.ids == [*(f"g{n}" for n in range(8)), "g2~2", "h"]
     np.testing.assert_array_equal(whole["g2~2"].image, noisy(galaxy(), 50))

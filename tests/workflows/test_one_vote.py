@@ -146,17 +146,20 @@ def test_the_catalogue_comes_back_whole(team, tmp_path, run, exported, suffix):
     assert without_source(exported(tmp_path / "fresh")) == without_source(before)
 
 
-def test_an_old_catalogue_undoes_nothing(team, tmp_path, vote, run, exported):
+@pytest.mark.parametrize("order", [("new", "old"), ("old", "new")])
+def test_an_old_catalogue_undoes_nothing(team, tmp_path, vote, run, exported, order):
     run("export", team, "-o", tmp_path / "old.csv")
     vote(team, "ana", g1="B", g2="")
+    vote(team, "José", g2="C")
     vote(team, "ana", "settled", g2="")
     run("export", team, "-o", tmp_path / "new.csv")
     before = exported(team)
     run("import", team, tmp_path / "old.csv")
     assert exported(team) == before
-    for name in ("new.csv", "old.csv"):
-        run("import", team, tmp_path / name, "-w", tmp_path / "fresh")
-    assert exported(tmp_path / "fresh")["g1"]["grade_ana"] == "B"
+    for name in order:
+        run("import", team, tmp_path / f"{name}.csv", "-w", tmp_path / "fresh")
+    rows = exported(tmp_path / "fresh")
+    assert (rows["g1"]["grade_ana"], rows["g2"]["grade"], rows["g2"]["votes"]) == ("B", "C", "1")
 
 
 @pytest.mark.parametrize("whose", [[], ["--grader", "ana"]])
@@ -218,7 +221,7 @@ def imported(stamps, tmp_path, name, text, *words):
     return main(["import", str(stamps), str(tmp_path / name), *words])
 
 
-@pytest.mark.parametrize("heading", ["id,class", "file_name,classification", "id,grade"])
+@pytest.mark.parametrize("heading", ["id,label", "file_name,classification", "id,grade"])
 def test_hubble_types_are_no_grades(stamps, tmp_path, exported, heading):
     assert imported(stamps, tmp_path, "t.csv", f"{heading}\ng1,Sa\ng2,E\ng3,S0\n") == 0
     assert {(row["grade"], row["votes"]) for row in exported(stamps).values()} == {
@@ -277,6 +280,49 @@ def test_a_word_among_the_scores_is_named(stamps, tmp_path, capsys):
         imported(stamps, tmp_path, "t.csv", "id,grade,p_lens\ng1,A,0.5\ng2,X,0.1\ng3,X,low\n") == 1
     )
     assert "“low” in column p_lens" in capsys.readouterr().err
+
+
+def test_a_column_of_hubble_types_replaces_no_grade(stamps, tmp_path, exported):
+    types = "id,class,score\ng1,Sa,0.1\ng2,E,0.3\n"
+    for text, more in (
+        (types, ["--grade", "class"]),
+        ("id,grade\ng1,A\n", []),
+        (types, []),
+        (types, ["--grade", "class"]),
+    ):
+        assert imported(stamps, tmp_path, "t.csv", text, *more) == 0
+    assert column(exported(stamps)) == {"g1": "A", "g2": "E"}
+    assert imported(stamps, tmp_path, "t.csv", "id,class\ng3,Sa\n") == 1
+
+
+@pytest.mark.parametrize(("whose", "votes"), [([], "2"), (["--grader", "ben"], "1")])
+def test_the_consensus_in_part_of_a_catalogue_is_nobodys_vote(
+    stamps, tmp_path, exported, whose, votes
+):
+    imported(stamps, tmp_path, "t.csv", "id,grade,grade_ana,grade_ben\ng1,A,A,B\n", *whose)
+    assert [exported(stamps)["g1"][name] for name in ("votes", "grade_ben")] == [votes, "B"]
+
+
+def test_a_label_file_can_be_translated_later_but_not_given_a_second_name(
+    stamps, laptop, vote, run, exported
+):
+    vote(laptop, "eve", g1="maybe")
+    words = ["import", str(stamps), str(labels_in(laptop) / "eve.h5")]
+    run(*words)
+    run(*words, "--map", "maybe=C")
+    assert main([*words, "--grader", "eva"]) == 1
+    assert [exported(stamps)["g1"][name] for name in ("grade", "votes")] == ["C", "1"]
+
+
+def test_a_file_copied_over_the_one_in_use_is_kept(stamps, laptop, vote, exported):
+    vote(stamps, "ana", g0="C")
+    vote(laptop, "ana", g6="X")
+    with sit(stamps, "ana") as ana:
+        shutil.copy(labels_in(laptop) / "ana.h5", labels_in(stamps))
+        assert column(exported(stamps)) == {"g0": "C", "g7": "X"}
+        ana.label([seen(ana, "g6", "A")])
+    (labels_in(stamps) / "ana (conflicted copy).h5").touch()
+    assert column(exported(stamps)) == {"g6": "A", "g0": "C", "g7": "X"}
 
 
 @pytest.fixture
