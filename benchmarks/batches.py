@@ -13,8 +13,8 @@ from common import repeated_stamps, report
 
 import lensview
 from lensview.model.settings import Settings
-from lensview.workflows.analyse import subtract
-from lensview.workflows.measure import measure_sources
+from lensview.workflows.pipeline.analysis import subtract
+from lensview.workflows.pipeline.measure import measure_stamps
 
 _TILE_PX = 20_000
 
@@ -57,9 +57,9 @@ def _read(path: Path) -> str:
 def one_core(work: Path) -> None:
     survey = lensview.open_survey(repeated_stamps(work, 1000))
     basis, sources = lensview.learn_basis(survey), [survey.objects[row] for row in range(300)]
-    measure_sources(sources[:5], basis, Settings(), None)
+    measure_stamps(sources[:5], basis, Settings(), None)
     start = time.perf_counter()
-    measure_sources(sources, basis, Settings(), None)
+    measure_stamps(sources, basis, Settings(), None)
     figures = {"file to score (stamps/s)": (rate := len(sources) / (time.perf_counter() - start))}
     try:
         from imfit import imfit_residual

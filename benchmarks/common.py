@@ -12,8 +12,8 @@ _DISTINCT_STAMPS = 500
 
 def repeated_stamps(work: Path, count: int) -> Path:
     """A folder of 128 px stamps: a simulated set, repeated under different names."""
-    from lensview.io.fits_header import tangent_sky
-    from lensview.io.fits_output import write_image
+    from lensview.io.images.fits_header import tangent_sky
+    from lensview.io.images.fits_output import write_image
     from lensview.science.simulation.survey import Population, Telescope, simulate_stamp
 
     folder = work / f"stamps-{count}"

@@ -28,13 +28,13 @@ def drive(script: Callable[..., Script], arguments: list[str]) -> int:
     from lensview.cli.main import main
     from lensview.gui import app
 
-    show = app.Shell.open
+    show = app.Application.open
 
-    def show_and_play(shell: app.Shell, request: app.OpenRequest) -> None:
+    def show_and_play(shell: app.Application, request: app.OpenRequest) -> None:
         show(shell, request)
         play(script(shell.desk))
 
-    app.Shell.open = show_and_play
+    app.Application.open = show_and_play
     return main(arguments)
 
 

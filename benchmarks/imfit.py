@@ -17,7 +17,7 @@ from common import report
 from yardstick.measure import arc_kept, read_rows
 
 import lensview
-from lensview.workflows.analyse import subtract
+from lensview.workflows.pipeline.analysis import subtract
 
 FWHM_PX = 2.8
 

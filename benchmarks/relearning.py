@@ -13,9 +13,9 @@ from common import report
 from yardstick.measure import column, read_rows
 
 import lensview
-from lensview.workflows.batch import Workers
-from lensview.workflows.find import scored
-from lensview.workflows.relearn import relearn
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.find import scored
+from lensview.workflows.team.reranking import relearn
 
 _BETWEEN_RANKINGS = 50
 

@@ -27,12 +27,12 @@ from yardstick.measure import read_rows
 import lensview
 from lensview.model.settings import Settings
 from lensview.model.shapes import PUBLISHED, WEIGHTINGS, ShapeOptions
-from lensview.science import clustering, persistence
-from lensview.science.basis import build_basis, clean_galaxy
-from lensview.science.frame import make_frame
-from lensview.science.shape_vectors import feature_space, reduced, vector_of
+from lensview.science.image.frame import make_frame
+from lensview.science.morphology import clustering, persistence
+from lensview.science.morphology.vectors import feature_space, reduced, vector_of
 from lensview.science.simulation.survey import NON_LENSES, Population, Telescope, simulate_stamp
-from lensview.workflows.measure import measure_stamp
+from lensview.science.subtraction.basis import build_basis, clean_galaxy
+from lensview.workflows.pipeline.measure import measure_stamp
 
 CLASSES = {
     "ring": ("lens", 0.02),
@@ -53,7 +53,7 @@ KINDS = {
 def scenes_of(images, basis=None):
     basis = basis or build_basis([clean_galaxy(make_frame(image)) for image in images])
     return [
-        measure_stamp(lensview.Stamp("", image), basis, Settings()).scene for image in images
+        measure_stamp(lensview.Stamp("", image), basis, Settings()).searched for image in images
     ], basis
 
 
@@ -89,7 +89,7 @@ def judged(points, classes) -> tuple[float, float]:
 
 def sweep() -> None:
     _, scenes, classes = simulated(1)
-    diagrams = [persistence.bright_features(persistence.arc_field(scene)) for scene in scenes]
+    diagrams = [persistence.bright_features(persistence.arc_field(searched)) for searched in scenes]
     for settings in product((5, 10, 20), (0.04, 0.08, 0.16, 0.32), WEIGHTINGS, (False, True)):
         options = ShapeOptions("persistence", True, *settings)
         vectors = np.array([persistence.of_diagrams(pair, options).vector for pair in diagrams])

@@ -16,19 +16,19 @@ from common import report
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from lensview.model.analysis import Components
+from lensview.model.analysis import Sources
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp
-from lensview.science.basis import build_basis, clean_galaxy
-from lensview.science.frame import make_frame
-from lensview.science.island_fit import fit_island_parameters
-from lensview.science.islands import award_points, padded
-from lensview.science.metrics import area_under_curve
-from lensview.science.network import log_odds, standardised
+from lensview.science.detectors.island_fit import fit_island_parameters
+from lensview.science.detectors.islands import award_points, padded
+from lensview.science.evaluation.metrics import area_under_curve
+from lensview.science.image.frame import make_frame
+from lensview.science.scoring.network import log_odds, standardised
 from lensview.science.simulation.survey import LENSES, simulate_stamp
 from lensview.science.simulation.variety import random_kind, random_survey
-from lensview.workflows.batch import Workers
-from lensview.workflows.measure import measure_stamp
+from lensview.science.subtraction.basis import build_basis, clean_galaxy
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.measure import measure_stamp
 
 SURVEYS, STAMPS, HELD_OUT_SURVEYS = 90, 160, 9
 NETWORKS = 8
@@ -78,8 +78,8 @@ def main(work: Path) -> None:
     is_lens, held = np.isin(data["kind"], LENSES), HELD_OUT_SURVEYS * STAMPS
     arrays = train(data["features"][held:], is_lens[held:])
 
-    def components(part: slice) -> Components:
-        return Components(*(data[name][part] for name in Components.__dataclass_fields__))
+    def components(part: slice) -> Sources:
+        return Sources(*(data[name][part] for name in Sources.__dataclass_fields__))
 
     islands = fit_island_parameters(components(slice(held, held + 5000)), is_lens[held:][:5000])
     scores = {

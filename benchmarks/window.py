@@ -14,8 +14,8 @@ import numpy as np
 from common import repeated_stamps, report
 
 import lensview
-from lensview.model.grades import Label
-from lensview.workflows.grading import Grader
+from lensview.model.labels.grades import Label
+from lensview.workflows.team.grader import Grader
 
 
 def _driven(script: str, *arguments: object) -> dict[str, float]:

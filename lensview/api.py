@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lensview.io.basis_file import load_basis, save_basis
-from lensview.io.table_output import as_table
+from lensview.io.tables.writing import as_table
+from lensview.io.workspace.basis_file import load_basis, save_basis
 from lensview.model.analysis import Corrections
 from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.stamp import Stamp
-from lensview.workflows.analyse import analyse
-from lensview.workflows.batch import Workers
-from lensview.workflows.find import result_columns, scored
-from lensview.workflows.learn import learn_basis
-from lensview.workflows.survey import Paths, open_survey
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.analysis import analyse
+from lensview.workflows.pipeline.find import result_columns, scored
+from lensview.workflows.pipeline.learn import learn_basis
+from lensview.workflows.survey.survey import Paths, open_survey
 
 if TYPE_CHECKING:
     from astropy.table import Table

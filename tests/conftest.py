@@ -14,11 +14,11 @@ from skies import galaxy, noisy, read_csv, ring, write_fits
 
 from lensview import open_survey
 from lensview.cli.main import main
-from lensview.io.layouts.planes import close_stacks
-from lensview.model.grades import Label
-from lensview.science.basis import build_basis, clean_galaxy
-from lensview.science.frame import make_frame
-from lensview.workflows.grading import Grader
+from lensview.io.images.planes import close_stacks
+from lensview.model.labels.grades import Label
+from lensview.science.image.frame import make_frame
+from lensview.science.subtraction.basis import build_basis, clean_galaxy
+from lensview.workflows.team.grader import Grader
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -80,12 +80,13 @@ class Cluster(common.Command):
         import numpy as np
 
         from lensview.io.atomic import check_writable
-        from lensview.io.table_output import check_table_path, write_table
-        from lensview.workflows import cluster_output, shapes
-        from lensview.workflows.find import results_for
-        from lensview.workflows.learn import learn_basis
-        from lensview.workflows.outcome import Outcome
-        from lensview.workflows.resuming import cache_folder
+        from lensview.io.tables.writing import check_table_path, write_table
+        from lensview.workflows.exchange.labelled_survey import LabelledSurvey
+        from lensview.workflows.morphology import grouping as shapes
+        from lensview.workflows.morphology import output as cluster_output
+        from lensview.workflows.pipeline.find import results_for
+        from lensview.workflows.pipeline.learn import learn_basis
+        from lensview.workflows.pipeline.resuming import cache_folder
 
         check_table_path(options.output)
         chosen = ShapeOptions.of(
@@ -105,16 +106,16 @@ class Cluster(common.Command):
             common.workers_from(options) as workers,
             cache_folder(survey.workspace, options.output) as cache,
         ):
-            outcome = Outcome.of(
+            labelled = LabelledSurvey.of(
                 survey, results_for(survey, conditions, workers), workers, options.grader
             )
-            rows = np.flatnonzero(outcome.columns.meeting(conditions)[: len(survey)])
+            rows = np.flatnonzero(labelled.columns.meeting(conditions)[: len(survey)])
             shapes.check_count(len(rows), 2 if chosen.method == "hdbscan" else options.clusters)
             basis = learn_basis(survey, workers, cache=cache)
             space = shapes.shape_space(survey, rows, basis, chosen, cache, workers)
             grouping, grades = (
                 shapes.group(space, chosen.method, options.clusters),
-                outcome.columns["grade"].tolist(),
+                labelled.columns["grade"].tolist(),
             )
             write_table(cluster_output.cluster_columns(survey, grouping), options.output)
             if options.vectors:

@@ -52,10 +52,10 @@ class Cut(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.io.stack_file import check_stack_path
-        from lensview.workflows import cut
-        from lensview.workflows.census import take_census
-        from lensview.workflows.resuming import cache_folder
+        from lensview.io.images.stack_file import check_stack_path
+        from lensview.workflows.acquire import cut
+        from lensview.workflows.acquire.tile_catalogue import catalogue_tiles
+        from lensview.workflows.pipeline.resuming import cache_folder
 
         check_stack_path(options.output)
         cut.check_side(options.size)
@@ -74,14 +74,14 @@ class Cut(common.Command):
                 name: getattr(options, name)
                 for name in ("catalogue", "band", "zero_point", "planes")
             }
-            census = take_census(options.paths, workers, cache, **choices)
+            detected = catalogue_tiles(options.paths, workers, cache, **choices)
             usual = cut.usual_conditions(
-                census, keep_stars=options.keep_stars, least_snr=options.min_snr
+                detected, keep_stars=options.keep_stars, least_snr=options.min_snr
             )
-            rows, report = cut.choose(census, usual + conditions)
+            rows, report = cut.choose(detected, usual + conditions)
             print(report)
             cut.write_stamps(
-                census,
+                detected,
                 rows,
                 options.output,
                 workers,

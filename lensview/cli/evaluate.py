@@ -29,9 +29,9 @@ class Evaluate(common.Command):
     @staticmethod
     def run(options: Namespace) -> None:
         from lensview.io.atomic import check_writable
-        from lensview.workflows.evaluate import TABLES, check_enough, evaluate
-        from lensview.workflows.find import scored
-        from lensview.workflows.truth import truth_from_table
+        from lensview.workflows.evaluation.evaluate import TABLES, check_enough, evaluate
+        from lensview.workflows.evaluation.truth import truth_from_table
+        from lensview.workflows.pipeline.find import scored
 
         check_writable(options.output / "summary.csv")
         survey = common.survey_from(options)
@@ -63,9 +63,9 @@ class TuneIslands(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.workflows.grading import login_name
-        from lensview.workflows.truth import truth_from_grades, truth_from_table
-        from lensview.workflows.tune_islands import tune_islands
+        from lensview.workflows.evaluation.truth import truth_from_grades, truth_from_table
+        from lensview.workflows.evaluation.tune_islands import tune_islands
+        from lensview.workflows.team.grader import login_name
 
         survey = common.survey_from(options, for_grading=True, on_trial=True)
         if options.truth:

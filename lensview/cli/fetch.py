@@ -32,21 +32,21 @@ class Fetch(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> int:
-        from lensview.io.archives import ARCHIVES
-        from lensview.io.http import Client
-        from lensview.io.tables import read_table
-        from lensview.workflows.fetch import REPORT, Order, fetch_stamps
+        from lensview.io.remote.archives import ARCHIVES
+        from lensview.io.remote.http import Client
+        from lensview.io.tables.reading import read_table
+        from lensview.workflows.acquire.fetch import REPORT, FetchRequest, fetch_stamps
 
         common.check_not_among(options.output / REPORT, [options.table])
         table = read_table(options.table)
         kept, _ = select(table, [Condition.parse(text) for text in options.where])
         bands = re.findall(r"\w" if options.survey == "legacy" else r"\w+", options.bands)
-        order = Order.of(options.survey, options.output, options.size, bands)
+        wanted = FetchRequest.of(options.survey, options.output, options.size, bands)
         client = Client(
             options.server or ARCHIVES[options.survey].server, timeout_s=options.timeout
         )
         with common.workers_from(options) as workers:
-            counts = fetch_stamps(table.only(kept), order, client, workers)
+            counts = fetch_stamps(table.only(kept), wanted, client, workers)
         summary = ", ".join(f"{count} {status}" for status, count in counts.most_common())
         again = " Run this again to retry the failures." if counts["failed"] else ""
         common.say(f"{summary}. Each object is listed in {options.output / REPORT}.{again}")

@@ -28,10 +28,10 @@ class Find(common.Command):
     @staticmethod
     def run(options: Namespace) -> None:
         from lensview.io.atomic import check_writable
-        from lensview.io.basis_file import save_basis
-        from lensview.io.table_output import check_table_path, write_table
-        from lensview.workflows.find import result_columns, scored
-        from lensview.workflows.thresholds import thresholds_for
+        from lensview.io.tables.writing import check_table_path, write_table
+        from lensview.io.workspace.basis_file import save_basis
+        from lensview.workflows.pipeline.find import result_columns, scored
+        from lensview.workflows.pipeline.thresholds import thresholds_for
 
         check_table_path(options.output)
         survey = common.survey_from(options)

@@ -56,8 +56,8 @@ class Import(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.workflows.applying import apply_import
-        from lensview.workflows.importing import ImportChoices, plan_import
+        from lensview.workflows.exchange.applying import apply_import
+        from lensview.workflows.exchange.importing import ImportChoices, plan_import
 
         choices = ImportChoices(
             grader=options.grader,
@@ -108,7 +108,7 @@ class Export(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.workflows.export import ExportChoices, export
+        from lensview.workflows.exchange.export import ExportChoices, export
 
         conditions = tuple(Condition.parse(text) for text in options.where)
         choices = ExportChoices(
@@ -136,6 +136,6 @@ class Team(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.workflows.team import team_report
+        from lensview.workflows.team.reading import team_report
 
         print(team_report(_with_cuts(options)))

@@ -11,8 +11,8 @@ from lensview.model.errors import LensviewError
 from lensview.model.settings import PLANES, RECIPES, SCORERS, SIZE_HANDLINGS
 
 if TYPE_CHECKING:
-    from lensview.workflows.batch import Workers
-    from lensview.workflows.survey import Survey
+    from lensview.workflows.parallel.workers import Workers
+    from lensview.workflows.survey.survey import Survey
 
 _SURVEY_OPTIONS = (
     "workspace",
@@ -144,7 +144,7 @@ def survey_options(options: argparse.Namespace) -> dict[str, Any]:
 
 def survey_from(options: argparse.Namespace, **how: Any) -> "Survey":
     """`how` are options of `open_survey`."""
-    from lensview.workflows.survey import open_survey
+    from lensview.workflows.survey.survey import open_survey
 
     survey = open_survey(options.paths, **survey_options(options) | how)
     say(str(survey.description))
@@ -165,7 +165,7 @@ def workers_from(options: argparse.Namespace) -> Iterator["Workers"]:
     """Workers whose progress shows in a terminal."""
     from tqdm import tqdm
 
-    from lensview.workflows.batch import Workers
+    from lensview.workflows.parallel.workers import Workers
 
     bars: dict[str, tqdm[NoReturn]] = {}
 

@@ -50,7 +50,7 @@ class Simulate(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.workflows.simulate import Output
+        from lensview.workflows.acquire.simulate import Output
 
         output = Output(options.output, options.seed, options.arcs)
         count = (_paint if options.paint_into else _simulate)(options, output)
@@ -68,7 +68,7 @@ def _given(**values: Any) -> dict[str, Any]:
 def _simulate(options: Namespace, output: Any) -> int:
     from lensview.science.simulation.canvas import Psf
     from lensview.science.simulation.survey import Population, Telescope
-    from lensview.workflows.simulate import choose_kinds, simulate_survey
+    from lensview.workflows.acquire.simulate import choose_kinds, simulate_survey
 
     scale = options.pixel_scale
     if not MIN_SIDE_PX <= options.size <= MAX_SIDE_PX:
@@ -86,18 +86,18 @@ def _simulate(options: Namespace, output: Any) -> int:
 
 
 def _paint(options: Namespace, output: Any) -> int:
-    from lensview.workflows.simulate import paint_survey
-    from lensview.workflows.survey import open_survey
+    from lensview.workflows.acquire.simulate import paint_survey
+    from lensview.workflows.survey.survey import open_survey
 
     if options.fwhm is None:
         raise LensviewError("--paint-into needs the PSF's width in pixels; give --fwhm")
-    brush = _given(fwhm_px=options.fwhm, radius_px=_range(options.radius), snr=_range(options.snr))
-    brush |= {"halo": options.halo, "point_share": float(options.quasars)}
+    ranges = _given(fwhm_px=options.fwhm, radius_px=_range(options.radius), snr=_range(options.snr))
+    ranges |= {"halo": options.halo, "point_share": float(options.quasars)}
     with common.workers_from(options) as workers:
         return paint_survey(
             output,
             open_survey(options.paint_into, band=options.band),
             options.share,
-            brush,
+            ranges,
             workers,
         )

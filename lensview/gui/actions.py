@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QMainWindow
 
 from lensview.gui.held_keys import HeldKeys
 from lensview.model.errors import Cancelled
-from lensview.model.scheme import Scheme
+from lensview.model.labels.scheme import Scheme
 
 SINGLE, MOSAIC = "single", "mosaic"
 

@@ -25,7 +25,7 @@ from lensview.model.errors import Cancelled, LensviewError
 _QUEUED = Qt.ConnectionType.QueuedConnection
 
 
-class Shell:
+class Application:
     """Shows the start page or one desk."""
 
     def __init__(self, grader: str | None) -> None:
@@ -102,7 +102,7 @@ def run(request: OpenRequest) -> int:
     apply_theme(application)
     application.setWindowIcon(QIcon(str(resource_path("lensview.png"))))
     application.setDesktopFileName("lensview")
-    shell = Shell(request.grader)
+    shell = Application(request.grader)
     sys.excepthook = shell.report
     sys.setswitchinterval(0.001)  # so that a busy worker thread cannot stall the painting
     _collect_garbage_here(application)

@@ -11,11 +11,11 @@ from lensview.gui.widgets.cut_dialog import CutDialog
 from lensview.gui.widgets.files import ask_where_to_save
 from lensview.model.errors import Cancelled, LensviewError
 from lensview.model.selection import Condition
-from lensview.workflows import cut
-from lensview.workflows.batch import Workers
-from lensview.workflows.census import Census, take_census
-from lensview.workflows.resuming import cache_folder
-from lensview.workflows.survey import default_workspace
+from lensview.workflows.acquire import cut
+from lensview.workflows.acquire.tile_catalogue import TileCatalogue, catalogue_tiles
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.resuming import cache_folder
+from lensview.workflows.survey.survey import default_workspace
 
 
 def cut_interactively(
@@ -23,18 +23,18 @@ def cut_interactively(
 ) -> Path:
     """The file of stamps. Raises `Cancelled` if the user gives up."""
 
-    def work(workers: Workers) -> Census:
+    def work(workers: Workers) -> TileCatalogue:
         with cache_folder(None) as cache:
-            return take_census(paths, workers, cache, band=band, planes=planes)
+            return catalogue_tiles(paths, workers, cache, band=band, planes=planes)
 
-    census = run_with_progress(parent, "Detecting sources…", work)
+    detected = run_with_progress(parent, "Detecting sources…", work)
 
     def choose(keep_stars: bool, least_snr: float, conditions: Sequence[Condition]) -> Any:
-        usual = cut.usual_conditions(census, keep_stars=keep_stars, least_snr=least_snr)
-        return cut.choose(census, [*usual, *conditions])
+        usual = cut.usual_conditions(detected, keep_stars=keep_stars, least_snr=least_snr)
+        return cut.choose(detected, [*usual, *conditions])
 
-    colours = [name for name in census.table.columns if "-" in name]
-    dialog = CutDialog(census.table, colours, choose, cut.LEAST_SNR, cut.DEFAULT_SIDE_PX, parent)
+    colours = [name for name in detected.table.columns if "-" in name]
+    dialog = CutDialog(detected.table, colours, choose, cut.LEAST_SNR, cut.DEFAULT_SIDE_PX, parent)
     try:
         suggestion = f"{default_workspace(paths).stem}-stamps.h5"
         output = dialog.exec() and ask_where_to_save(dialog, "Save the stamps", suggestion, "h5")
@@ -48,6 +48,6 @@ def cut_interactively(
     run_with_progress(
         parent,
         "Cutting…",
-        lambda workers: cut.write_stamps(census, rows, output, workers, side_px=side_px),
+        lambda workers: cut.write_stamps(detected, rows, output, workers, side_px=side_px),
     )
     return output

@@ -21,7 +21,7 @@ from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.widgets.help import ABOUT, ShortcutSheet
 from lensview.gui.widgets.labels import tell
 from lensview.gui.window import MainWindow
-from lensview.workflows.grading import Grader
+from lensview.workflows.team.grader import Grader
 
 
 class Desk(QObject):

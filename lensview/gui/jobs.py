@@ -9,7 +9,7 @@ from PyQt6.QtCore import QEventLoop, QObject, Qt, QTimer, pyqtSignal
 from PyQt6.QtWidgets import QProgressBar, QProgressDialog, QWidget
 
 from lensview.model.errors import Cancelled
-from lensview.workflows.batch import Workers
+from lensview.workflows.parallel.workers import Workers
 
 T = TypeVar("T")
 _QUICK_MS = 500

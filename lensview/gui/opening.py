@@ -9,12 +9,12 @@ from PyQt6.QtWidgets import QFileDialog, QWidget
 from lensview.gui import memory
 from lensview.gui.jobs import run_with_progress
 from lensview.gui.widgets.labels import ask, tell
-from lensview.io.workspace import UnwritableWorkspace, is_workspace
+from lensview.io.workspace.folder import UnwritableWorkspace, is_workspace
 from lensview.model.errors import AmbiguousLayout, Cancelled, LooksLikeTile
 from lensview.model.stamp import MAX_SIDE_PX
-from lensview.workflows.batch import Workers
-from lensview.workflows.grading import Grader
-from lensview.workflows.survey import as_paths, default_workspace, open_survey
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.survey.survey import as_paths, default_workspace, open_survey
+from lensview.workflows.team.grader import Grader
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _open_with_progress(request: OpenRequest, parent: QWidget | None) -> Grader:
     def work(workers: Workers) -> Grader:
         paths = request.paths
         if request.demo:
-            from lensview.workflows.demo import demo_folder, make_demo
+            from lensview.workflows.acquire.demo import demo_folder, make_demo
 
             paths = (make_demo(demo_folder(), workers),)
         survey = open_survey(paths, for_grading=True, **request.choices)

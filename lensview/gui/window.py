@@ -21,7 +21,7 @@ from lensview.gui.widgets.list_pane import ListPane
 from lensview.gui.widgets.mosaic import MosaicPage
 from lensview.gui.widgets.panels import Panels
 from lensview.gui.widgets.status import Banner, StatusLine
-from lensview.model.scheme import Scheme
+from lensview.model.labels.scheme import Scheme
 from lensview.model.settings import THUMBNAIL_KINDS
 
 

@@ -58,7 +58,7 @@ class LensMatch:
 
 
 @dataclass(frozen=True, eq=False)
-class Components:
+class Sources:
     """The sources in a residual, by column. Positions are offsets from the galaxy's centre."""
 
     x: Floats
@@ -95,7 +95,7 @@ class Findings:
     lens: LensMatch
     ellipse: Ellipse
     point_images: Floats  # (image, 3): x and y from the centre, and significance
-    components: Components
+    components: Sources
     points: Floats  # of each component
 
     @property

@@ -31,7 +31,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Statistic:
     detector: str
     subset: str
     figure: str

@@ -32,7 +32,7 @@ def blank_rows(count: int) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Measurements:
+class ResultBatch:
     """A batch of objects, as workers return it and the cache stores it."""
 
     signatures: Ints
@@ -42,7 +42,7 @@ class Measurements:
     features: Floats  # (object, feature)
 
     @classmethod
-    def of_fatal(cls, signature: int, feature_count: int) -> "Measurements":
+    def of_fatal(cls, signature: int, feature_count: int) -> "ResultBatch":
         features = np.full((1, feature_count), np.nan, np.float32)
         return cls(
             np.array([signature], np.uint64),
@@ -52,16 +52,16 @@ class Measurements:
             features,
         )
 
-    def only(self, chosen: np.ndarray) -> "Measurements":
-        return Measurements(*(column[chosen] for column in vars(self).values()))
+    def only(self, chosen: np.ndarray) -> "ResultBatch":
+        return ResultBatch(*(column[chosen] for column in vars(self).values()))
 
     @staticmethod
-    def joined(batches: Iterable["Measurements"]) -> "Measurements":
+    def joined(batches: Iterable["ResultBatch"]) -> "ResultBatch":
         columns = zip(*(vars(batch).values() for batch in batches), strict=True)
-        return Measurements(*map(np.concatenate, columns))
+        return ResultBatch(*map(np.concatenate, columns))
 
 
-class Results:
+class ResultTable:
     """A row for each object, filled as measurements arrive. What is unknown is NaN."""
 
     def __init__(self, count: int) -> None:
@@ -71,7 +71,7 @@ class Results:
         self.fingerprints = np.zeros(count, "S20")
         self.problems: dict[int, str] = {}
 
-    def fill(self, rows: Ints, batch: Measurements) -> None:
+    def fill(self, rows: Ints, batch: ResultBatch) -> None:
         self.values[rows] = batch.values
         self.built_in[rows] = batch.values["score"]
         self.fingerprints[rows] = batch.fingerprints
@@ -79,9 +79,9 @@ class Results:
             self.problems[int(rows[index])] = str(batch.statuses[index])
         self.done[rows] = True
 
-    def with_blank_rows(self, count: int) -> "Results":
+    def with_blank_rows(self, count: int) -> "ResultTable":
         """A copy, with this many more at its end."""
-        longer, own = Results(len(self.done) + count), slice(len(self.done))
+        longer, own = ResultTable(len(self.done) + count), slice(len(self.done))
         for name in ("values", "built_in", "done", "fingerprints"):
             getattr(longer, name)[own] = getattr(self, name)
         longer.problems = dict(self.problems)

@@ -20,7 +20,7 @@ FINGERPRINT = np.dtype("S20")
 
 
 @dataclass(frozen=True)
-class Source:
+class StampLocation:
     """All that is needed to read one object, in any process."""
 
     id: str
@@ -52,8 +52,8 @@ class Objects:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, row: int) -> Source:
-        return Source(
+    def __getitem__(self, row: int) -> StampLocation:
+        return StampLocation(
             self.ids[row],
             self.root,
             self.locators[row],

@@ -5,8 +5,8 @@ from PyQt6.QtTest import QTest
 
 from lensview.gui.desk import Desk
 from lensview.gui.theme import apply_theme
-from lensview.workflows.grading import Grader
-from lensview.workflows.survey import open_survey
+from lensview.workflows.survey.survey import open_survey
+from lensview.workflows.team.grader import Grader
 
 
 class User:
@@ -18,7 +18,7 @@ class User:
 
     @property
     def current(self):
-        return self.viewer.view.request.source.id
+        return self.viewer.view.request.location.id
 
     @property
     def grades(self):

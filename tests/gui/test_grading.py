@@ -8,7 +8,8 @@ from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QApplication
 
-from lensview.workflows import learn, viewing
+from lensview.workflows.inspection import views as viewing
+from lensview.workflows.pipeline import learn
 
 
 def send_key(window, key, held=False):

@@ -5,7 +5,7 @@ from PyQt6.QtWidgets import QFileDialog
 from skies import galaxy, noisy, tile_image, write_fits
 
 from lensview.gui import cutting, opening
-from lensview.gui.app import Shell
+from lensview.gui.app import Application
 from lensview.gui.opening import OpenRequest, open_for_grading
 
 
@@ -47,7 +47,7 @@ def test_a_tile_is_cut_as_the_histograms_say(tmp_path, monkeypatch):
 
 def test_the_start_page_opens_a_recent_workspace(stamps, qtbot):
     open_for_grading(OpenRequest((stamps,))).close()
-    shell = Shell("ana")
+    shell = Application("ana")
     shell.show_start_page()
     shell.window.recent.itemActivated.emit(shell.window.recent.item(0))
     qtbot.waitUntil(lambda: shell.desk is not None, timeout=60_000)

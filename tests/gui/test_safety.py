@@ -8,7 +8,7 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QApplication, QFileDialog
 from skies import pattern, write_stack
 
-from lensview.gui.app import Shell
+from lensview.gui.app import Application
 from lensview.gui.controllers import exchange, teamwork
 from lensview.gui.opening import OpenRequest
 from lensview.model.analysis import Corrections
@@ -140,7 +140,7 @@ def test_a_change_of_votes_is_asked_about(
 
 
 def test_a_stack_rewritten_under_the_window(tmp_path, qtbot):
-    shell = Shell("ana")
+    shell = Application("ana")
     shell.open(OpenRequest((write_stack(tmp_path / "s.h5", range(20)),)))
     first = shell.desk
     qtbot.waitUntil(lambda: bool(first.viewer.seen_at), timeout=60_000)

@@ -5,7 +5,7 @@ from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog
 from skies import read_csv, write_colour_stamps
 
-from lensview.gui.app import Shell
+from lensview.gui.app import Application
 from lensview.gui.controllers import exchange, sharing, teamwork
 from lensview.gui.opening import OpenRequest
 from lensview.gui.widgets.figure_dialog import FigureDialog
@@ -106,7 +106,7 @@ def test_an_edited_scheme_takes_over_its_keys(stamps, qtbot, monkeypatch):
         return True
 
     monkeypatch.setattr(teamwork.SchemeDialog, "exec", edit)
-    shell = Shell("ana")
+    shell = Application("ana")
     shell.open(OpenRequest((stamps,)))
     first = shell.desk
     first.window.commands["scheme"].trigger()

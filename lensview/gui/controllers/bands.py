@@ -7,8 +7,8 @@ from lensview.gui.controllers.scoring import Scoring
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.window import MainWindow
 from lensview.model.bands import wavelength_order
-from lensview.workflows.grading import Grader
-from lensview.workflows.viewing import COLOUR
+from lensview.workflows.inspection.views import COLOUR
+from lensview.workflows.team.grader import Grader
 
 
 class Bands(QObject):

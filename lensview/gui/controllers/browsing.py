@@ -10,7 +10,7 @@ from lensview.gui.controllers.ordering import Ordering
 from lensview.gui.controllers.scoring import Scoring
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.window import MainWindow
-from lensview.workflows.grading import Grader
+from lensview.workflows.team.grader import Grader
 
 _PREFETCHED = (1, 2, 3, -1)
 

@@ -16,7 +16,7 @@ from lensview.model.analysis import Detection, Residual
 from lensview.model.arrays import Floats
 from lensview.model.bands import colour_bands
 from lensview.model.errors import StampChanged
-from lensview.science.stretch import (
+from lensview.science.image.stretch import (
     COLOUR_MAPS,
     RESIDUAL_COLOUR_MAPS,
     STRETCHES,
@@ -25,8 +25,8 @@ from lensview.science.stretch import (
     tinted,
     to_indices,
 )
-from lensview.workflows.grading import Grader
-from lensview.workflows.viewing import View
+from lensview.workflows.inspection.views import View
+from lensview.workflows.team.grader import Grader
 
 _CONTRAST_STEP, _ZOOM_STEP = 1.4, 1.4
 

@@ -19,9 +19,9 @@ from lensview.gui.widgets.labels import tell
 from lensview.gui.window import MainWindow
 from lensview.model.errors import LensviewError
 from lensview.model.settings import THUMBNAIL_KINDS
-from lensview.workflows.batch import Workers
-from lensview.workflows.grading import Grader
-from lensview.workflows.thumbnails import Look
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.thumbnails import ThumbnailStyle
+from lensview.workflows.team.grader import Grader
 
 _CONSENSUS, _LABELLED = "The consensus of all graders", "Every one that has a label"
 
@@ -82,8 +82,8 @@ class Exchange(QObject):
         grader = self._grader
 
         def work(workers: Workers) -> list[str]:
-            from lensview.workflows.applying import apply_import
-            from lensview.workflows.importing import ImportChoices, plan_import
+            from lensview.workflows.exchange.applying import apply_import
+            from lensview.workflows.exchange.importing import ImportChoices, plan_import
 
             plan = plan_import(
                 grader.survey, paths, ImportChoices(default_grader=grader.name), workers
@@ -128,7 +128,7 @@ class Exchange(QObject):
         path = ask_where_to_save(self._window, "Export", suggestion, *suffixes)
 
         def work(workers: Workers) -> Any:
-            from lensview.workflows.export import ExportChoices, export
+            from lensview.workflows.exchange.export import ExportChoices, export
 
             choices = ExportChoices(
                 grader=None if whose == _CONSENSUS else self._grader.name,
@@ -167,11 +167,14 @@ class Exchange(QObject):
         if path := ask_where_to_save(
             self._window, "Save the contact sheet", "candidates.pdf", "pdf", "png"
         ):
-            from lensview.workflows.outcome import export_contact_sheet, grade_and_score
+            from lensview.workflows.exchange.labelled_survey import (
+                export_contact_sheet,
+                grade_and_score,
+            )
 
             rows, scores = order[: int(count)].tolist(), self._scoring.results.values["score"]
             notes = [grade_and_score(grader.label_at(row).grade, scores[row]) for row in rows]
-            look = Look(
+            style = ThumbnailStyle(
                 kind,
                 grader.survey.settings.band,
                 self._viewer.basis,
@@ -182,7 +185,7 @@ class Exchange(QObject):
                 self._window,
                 "Drawing…",
                 lambda workers: export_contact_sheet(
-                    grader.survey, rows, notes, look, path, workers
+                    grader.survey, rows, notes, style, path, workers
                 ),
             )
             self._window.status.say(f"Wrote {path}")

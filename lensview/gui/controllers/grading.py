@@ -14,11 +14,11 @@ from lensview.gui.jobs import run_with_progress
 from lensview.gui.widgets.labels import ask
 from lensview.gui.window import MainWindow
 from lensview.io.atomic import WriteError
-from lensview.model.gradebook import LabelChange
-from lensview.model.grades import SETTLED, pass_number
-from lensview.model.history import Change, FitChange, ImportChange, MarkChange
-from lensview.workflows.grading import Grader, as_group_label, differs_from_own
-from lensview.workflows.matching import Matcher
+from lensview.model.labels.gradebook import LabelChange
+from lensview.model.labels.grades import SETTLED, pass_number
+from lensview.model.labels.history import Change, FitChange, ImportChange, MarkChange
+from lensview.workflows.survey.matching import Matcher
+from lensview.workflows.team.grader import Grader, as_group_label, differs_from_own
 
 _NOT_SAVED = "NOT SAVED"
 
@@ -62,7 +62,7 @@ class Grading(QObject):
     def _title(self) -> str:
         if self._grader.preferences.is_blind:
             return f"Object {self._browsing.position + 1:,}"
-        return self._viewer.view.request.source.id
+        return self._viewer.view.request.location.id
 
     def label_together(self, names: Sequence[str], grade: str, tag: str) -> bool:
         """Give many objects a grade or a tag, as one step. Unreadable ones are left out."""

@@ -13,8 +13,8 @@ from lensview.gui.jobs import run_with_progress
 from lensview.gui.widgets.figure_dialog import FigureDialog, rendered
 from lensview.gui.window import MainWindow
 from lensview.model.errors import LensviewError
-from lensview.workflows.batch import Workers
-from lensview.workflows.grading import Grader
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.team.grader import Grader
 
 
 class Learning(QObject):
@@ -38,8 +38,8 @@ class Learning(QObject):
             raise LensviewError("re-ranking needs the scores; try again when scoring has finished")
 
         def work(workers: Workers) -> Any:
-            from lensview.workflows import scoring
-            from lensview.workflows.relearn import decided, relearn
+            from lensview.workflows.pipeline import scoring
+            from lensview.workflows.team.reranking import decided, relearn
 
             rows, is_lens = decided(survey, ledgers)
             learnt = relearn(
@@ -59,8 +59,8 @@ class Learning(QObject):
 
     def _show_progress(self) -> None:
         def work(_: Workers) -> Any:
-            from lensview.io.figures import progress_figure
-            from lensview.workflows.relearn import decided
+            from lensview.io.plots.figures import progress_figure
+            from lensview.workflows.team.reranking import decided
 
             is_lens = decided(self._grader.survey, self._grader.book.ledgers)[1]
             if not len(is_lens):

@@ -15,11 +15,11 @@ from lensview.gui.widgets.files import ask_where_to_save
 from lensview.gui.widgets.form import Number, ask_form
 from lensview.gui.widgets.labels import tell
 from lensview.gui.window import MainWindow
-from lensview.io.basis_file import load_basis, save_basis
+from lensview.io.workspace.basis_file import load_basis, save_basis
 from lensview.model.basis import Basis
 from lensview.model.errors import LensviewError
-from lensview.workflows.batch import Workers
-from lensview.workflows.grading import Grader
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.team.grader import Grader
 
 
 class Method(QObject):
@@ -52,7 +52,7 @@ class Method(QObject):
 
     def _show(self, title: str, draw: Callable[[Any, Workers], Any]) -> None:
         def work(workers: Workers) -> Any:
-            from lensview.workflows import diagnostics
+            from lensview.workflows.evaluation import diagnostics
 
             drawn = rendered(draw(diagnostics, workers))
             workers.check_cancelled()
@@ -114,8 +114,8 @@ class Method(QObject):
         survey, name = self._grader.survey, self._grader.name
 
         def work(workers: Workers) -> Any:
-            from lensview.workflows.truth import truth_from_grades
-            from lensview.workflows.tune_islands import tune_islands
+            from lensview.workflows.evaluation.truth import truth_from_grades
+            from lensview.workflows.evaluation.tune_islands import tune_islands
 
             return tune_islands(survey, truth_from_grades(survey, name), workers)
 

@@ -14,8 +14,8 @@ from lensview.gui.controllers.viewer import LEAST_LOOK_MS, Viewer
 from lensview.gui.widgets.mosaic import PAGE_SIZES, Tile
 from lensview.gui.window import MainWindow
 from lensview.model.arrays import Ints
-from lensview.model.gradebook import LabelChange
-from lensview.model.grades import (
+from lensview.model.labels.gradebook import LabelChange
+from lensview.model.labels.grades import (
     INTERESTING,
     MARKED,
     REJECTED,
@@ -23,9 +23,9 @@ from lensview.model.grades import (
     pass_number,
     passes_in,
 )
-from lensview.model.history import Change, FitChange, MarkChange
+from lensview.model.labels.history import Change, FitChange, MarkChange
 from lensview.model.settings import THUMBNAIL_KINDS
-from lensview.workflows.grading import Grader
+from lensview.workflows.team.grader import Grader
 
 
 class Mosaic(QObject):

@@ -16,13 +16,13 @@ from lensview.gui.widgets.object_list import ObjectModel
 from lensview.gui.window import MainWindow
 from lensview.io.atomic import WriteError
 from lensview.model.arrays import Ints
-from lensview.model.consensus import Team
 from lensview.model.errors import LensviewError
+from lensview.model.labels.consensus import Team
 from lensview.model.selection import parse_conditions
-from lensview.workflows.columns import ObjectColumns, joined_tables, sort_keys
-from lensview.workflows.grading import Grader
-from lensview.workflows.inventory import Joined
-from lensview.workflows.team import read_team
+from lensview.workflows.survey.inventory import Joined
+from lensview.workflows.team.columns import ObjectColumns, joined_tables, sort_keys
+from lensview.workflows.team.grader import Grader
+from lensview.workflows.team.reading import read_team
 
 FILE_ORDER, SHUFFLED = "file order", "shuffle"
 _RISING = (FILE_ORDER, "id", "grade", "consensus", "cluster", "mag", "agreement")

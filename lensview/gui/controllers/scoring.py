@@ -10,11 +10,11 @@ from lensview.gui.jobs import Task
 from lensview.gui.window import MainWindow
 from lensview.model.basis import Basis
 from lensview.model.errors import Cancelled, LensviewError
-from lensview.model.results import Results
-from lensview.workflows.batch import Workers
-from lensview.workflows.grading import Grader
-from lensview.workflows.survey import Survey
-from lensview.workflows.thresholds import Thresholds, thresholds_for
+from lensview.model.results import ResultTable
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.thresholds import Thresholds, thresholds_for
+from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.grader import Grader
 
 
 class Scoring(QObject):
@@ -25,7 +25,7 @@ class Scoring(QObject):
     def __init__(self, window: MainWindow, grader: Grader, viewer: Viewer) -> None:
         super().__init__(window)
         self._window, self._grader, self._viewer = window, grader, viewer
-        self.results = Results(len(grader.survey))
+        self.results = ResultTable(len(grader.survey))
         self.is_complete = False
         self.thresholds: Thresholds | None = None
         self._task: Task | None = None
@@ -50,7 +50,7 @@ class Scoring(QObject):
         """Forget the basis and the scores, since the settings have changed."""
         self.close()
         self.results, self.is_complete, self.thresholds = (
-            Results(len(self._grader.survey)),
+            ResultTable(len(self._grader.survey)),
             False,
             None,
         )
@@ -89,18 +89,18 @@ class Scoring(QObject):
         status.stop.show()
 
     def _work(
-        self, survey: Survey, basis: Basis | None, results: Results, workers: Workers
+        self, survey: Survey, basis: Basis | None, results: ResultTable, workers: Workers
     ) -> float:
-        from lensview.workflows import scoring
-        from lensview.workflows.learn import learn_basis
-        from lensview.workflows.painting import fwhm_of
+        from lensview.workflows.pipeline import scoring
+        from lensview.workflows.pipeline.learn import learn_basis
+        from lensview.workflows.pipeline.painting import fwhm_of
 
         basis = basis or learn_basis(survey, workers)
         self._learnt.emit(basis, results)
         scoring.Scoring(survey, basis, self._grader.workspace.cache, results).run(workers)
         return fwhm_of(results.values)
 
-    def _on_learnt(self, basis: Basis, results: Results) -> None:
+    def _on_learnt(self, basis: Basis, results: ResultTable) -> None:
         if results is self.results:
             self._viewer.use_basis(basis)
 

@@ -16,12 +16,12 @@ from lensview.gui.window import MainWindow
 from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
 from lensview.model.shapes import Persistence, ShapeOptions
-from lensview.workflows.batch import Workers
-from lensview.workflows.grading import Grader
-from lensview.workflows.viewing import View
+from lensview.workflows.inspection.views import View
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.team.grader import Grader
 
 if TYPE_CHECKING:
-    from lensview.workflows.shapes import Grouping, ShapeSpace
+    from lensview.workflows.morphology.grouping import Grouping, ShapeSpace
 
 _SIMILAR, _CLUSTERS, _DRAWN_LEAVES = 48, 10, 120
 
@@ -74,8 +74,8 @@ class Shapes(QObject):
         view = self._viewer.view
 
         def job() -> Iterator[tuple[View, Persistence]]:
-            from lensview.science.shape_vectors import persistence_of
-            from lensview.workflows.analyse import scene_of
+            from lensview.science.morphology.vectors import persistence_of
+            from lensview.workflows.pipeline.analysis import scene_of
 
             if view.stamp and view.subtraction and view.residual:
                 scene = scene_of(view.subtraction, view.residual.significance)
@@ -90,7 +90,7 @@ class Shapes(QObject):
             self.diagram.show_persistence(made[1])
 
     def _measure(self, rows: Ints, workers: Workers) -> "ShapeSpace":
-        from lensview.workflows.shapes import shape_space
+        from lensview.workflows.morphology.grouping import shape_space
 
         if self._viewer.basis is None:
             raise LensviewError("the basis has not been learnt yet; try again in a moment")
@@ -113,7 +113,7 @@ class Shapes(QObject):
         self._space = space
         if row in space.set_aside:
             raise LensviewError(f"this object has no shape to compare ({space.set_aside[row]})")
-        from lensview.science.clustering import nearest
+        from lensview.science.morphology.clustering import nearest
 
         found = nearest(space.points, int(np.searchsorted(space.rows, row)), _SIMILAR)
         self._mosaic.show_group(
@@ -124,7 +124,7 @@ class Shapes(QObject):
         rows = np.sort(self._ordering.model.order)
 
         def work(workers: Workers) -> Any:
-            from lensview.workflows.shapes import group
+            from lensview.workflows.morphology.grouping import group
 
             space = self._measure(rows, workers)
             return group(space, ShapeOptions().method, min(_CLUSTERS, max(len(space.rows) // 7, 2)))
@@ -132,7 +132,7 @@ class Shapes(QObject):
         self.grouping = grouping = run_with_progress(
             self._window, "Grouping the list by shape…", work
         )
-        from lensview.science.clustering import branches, height_for
+        from lensview.science.morphology.clustering import branches, height_for
 
         if self.dendrogram is None:
             self.dendrogram = Dendrogram()
@@ -151,8 +151,8 @@ class Shapes(QObject):
             self._window.status.say(f"{aside} objects were set aside, as they cannot be analysed.")
 
     def _cut_at(self, height: float) -> None:
-        from lensview.science.clustering import count_at, cut_into
-        from lensview.workflows.shapes import in_words
+        from lensview.science.morphology.clustering import count_at, cut_into
+        from lensview.workflows.morphology.grouping import in_words
 
         if self.grouping and self.grouping.tree and self.dendrogram:
             tree = self.grouping.tree

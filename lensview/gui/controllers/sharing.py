@@ -12,11 +12,11 @@ from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.jobs import run_with_progress
 from lensview.gui.widgets.files import ask_where_to_save
 from lensview.gui.window import MainWindow
-from lensview.io.ds9 import send_to_ds9
-from lensview.io.fits_output import file_name, write_image
+from lensview.io.images.fits_output import file_name, write_image
+from lensview.io.remote.ds9 import send_to_ds9
 from lensview.model.errors import LensviewError
 from lensview.model.stamp import Stamp
-from lensview.workflows.grading import Grader
+from lensview.workflows.team.grader import Grader
 
 _LINKS = {
     "Legacy Survey": "https://www.legacysurvey.org/viewer?ra={ra:.6f}&dec={dec:.6f}&layer=ls-dr10&zoom=16",
@@ -35,7 +35,7 @@ class Sharing(QObject):
         )
         window.commands.connect(
             {
-                "copy id": lambda: self._copy(viewer.view.request.source.id),
+                "copy id": lambda: self._copy(viewer.view.request.location.id),
                 "copy position": lambda: self._copy("{:.6f} {:+.6f}".format(*self._position)),
                 "ds9": self._send_to_ds9,
                 "save panels": self._save_panels,
@@ -82,7 +82,7 @@ class Sharing(QObject):
             "panels" if self._grader.preferences.is_blind else Path(file_name(self._stamp.id)).stem
         )
         if path := ask_where_to_save(self._window, "Save the panels", f"{name}.png", "png", "pdf"):
-            from lensview.io.figures import picture_figure, save_figure
+            from lensview.io.plots.figures import picture_figure, save_figure
 
             save_figure(picture_figure(_picture_of(self._window.panels)), path)
             self._window.status.say(f"Wrote {path}")

@@ -13,12 +13,12 @@ from lensview.gui.widgets.form import Number, ask_form
 from lensview.gui.widgets.labels import ask, tell
 from lensview.gui.widgets.scheme_dialog import SchemeDialog
 from lensview.gui.window import MainWindow
-from lensview.model.consensus import NO_VERDICT, Team, latest_settlements, verdicts_of
-from lensview.model.grades import GRADES, Ledgers
-from lensview.model.regrading import effects_of_change, grades_in_use
+from lensview.model.labels.consensus import NO_VERDICT, Team, latest_settlements, verdicts_of
+from lensview.model.labels.grades import GRADES, Ledgers
+from lensview.model.labels.regrading import effects_of_change, grades_in_use
 from lensview.model.text import grader_key
-from lensview.workflows.grading import Grader
-from lensview.workflows.team import Colleagues, read_team, team_report
+from lensview.workflows.team.grader import Grader
+from lensview.workflows.team.reading import Colleagues, read_team, team_report
 
 _REFRESH_MS = 15_000
 _NOT_SETTLED = "Leave it to the votes"
@@ -73,7 +73,7 @@ class Teamwork(QObject):
         self._show_others()
 
     def _show_others(self) -> None:
-        name = self._viewer.view.request.source.id
+        name = self._viewer.view.request.location.id
         parts = [
             f"{grader}: {label.grade} {label.comment[:60]}".strip()
             for grader, ledgers in self._others.items()

@@ -6,9 +6,9 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.jobs import Lane
-from lensview.workflows.batch import in_chunks
-from lensview.workflows.grading import Grader
-from lensview.workflows.thumbnails import Look, Thumbnail, make_thumbnails
+from lensview.workflows.parallel.workers import in_chunks
+from lensview.workflows.pipeline.thumbnails import Thumbnail, ThumbnailStyle, make_thumbnails
+from lensview.workflows.team.grader import Grader
 
 _MOST_KEPT = 600
 
@@ -43,7 +43,7 @@ class Thumbnails(QObject):
         for name in self._kept.keys() & names:
             self._kept[name] = self._kept.pop(name)  # now the newest
 
-        def job() -> Iterator[tuple[Look, list[Thumbnail]]]:
+        def job() -> Iterator[tuple[ThumbnailStyle, list[Thumbnail]]]:
             for chunk in in_chunks(sources, 6):
                 yield look, make_thumbnails(chunk, look)
 
@@ -51,14 +51,14 @@ class Thumbnails(QObject):
             self.lane.interrupt()
             self.lane.submit(job)
 
-    def _wanted_look(self) -> Look:
+    def _wanted_look(self) -> ThumbnailStyle:
         preferences, band = self._grader.preferences, self._grader.survey.settings.band
         basis = None if preferences.mosaic_kind == "original" else self._viewer.basis
-        return Look(
+        return ThumbnailStyle(
             preferences.mosaic_kind, band, basis, self._viewer.typical, round(preferences.zoom, 2)
         )
 
-    def _receive(self, made: tuple[Look, list[Thumbnail]]) -> None:
+    def _receive(self, made: tuple[ThumbnailStyle, list[Thumbnail]]) -> None:
         look, thumbnails = made
         if look == self.look:
             self._kept |= {each.id: each for each in thumbnails}

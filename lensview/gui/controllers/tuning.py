@@ -10,7 +10,7 @@ from lensview.gui.controllers.grading import Grading
 from lensview.gui.controllers.viewer import Viewer
 from lensview.gui.window import MainWindow
 from lensview.model.analysis import Corrections
-from lensview.workflows.grading import Grader
+from lensview.workflows.team.grader import Grader
 
 _TOOL_HINTS = {
     "recentre": "Click the galaxy's centre. Shift+R forgets it.",

@@ -12,8 +12,8 @@ from lensview.gui.window import MainWindow
 from lensview.model.basis import Basis
 from lensview.model.errors import StampChanged
 from lensview.model.settings import Adjustment
-from lensview.workflows.grading import Grader
-from lensview.workflows.viewing import COLOUR, Request, View, develop, reuse
+from lensview.workflows.inspection.views import COLOUR, Request, View, develop, reuse
+from lensview.workflows.team.grader import Grader
 
 _MOST_VIEWS, _MOST_PIXELS = 24, 6_000_000
 # A key that comes sooner than this after the painting was typed before the picture could be seen.
@@ -59,7 +59,7 @@ class Viewer(QObject):
 
     @property
     def adjustment(self) -> Adjustment:
-        return self._grader.preferences.adjustments.get(self.view.request.source.id, Adjustment())
+        return self._grader.preferences.adjustments.get(self.view.request.location.id, Adjustment())
 
     def request_for(self, entry: int) -> Request:
         survey, preferences = self._grader.survey, self._grader.preferences
@@ -121,7 +121,7 @@ class Viewer(QObject):
         if view.request.band != self._grader.survey.settings.band:
             return
         if view.problem == StampChanged.CAUSE:
-            self._grader.survey.note_changed(view.request.source)
+            self._grader.survey.note_changed(view.request.location)
         if key == self.view.request.key:
             # A slider's passing values are shown, but nothing may replace the one that it rests on.
             wanted = self.request_for(self.entry)

@@ -45,7 +45,7 @@ class FigureDialog(QDialog):
         column.addWidget(buttons)
 
     def _save(self) -> None:
-        from lensview.io.figures import save_figure
+        from lensview.io.plots.figures import save_figure
 
         path: Path | None = ask_where_to_save(self, "Save the figure", "figure.pdf", "pdf", "png")
         if path:

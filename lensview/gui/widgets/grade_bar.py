@@ -4,8 +4,8 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from lensview.gui.widgets.labels import button
-from lensview.model.grades import Label
-from lensview.model.scheme import Scheme
+from lensview.model.labels.grades import Label
+from lensview.model.labels.scheme import Scheme
 
 
 class GradeBar(QWidget):

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QComboBox, QHBoxLayout, QSplitter, QVBoxLayout, QWid
 
 from lensview.gui import theme
 from lensview.gui.widgets.labels import button, plain_label
-from lensview.model.grades import INTERESTING, MARKED
+from lensview.model.labels.grades import INTERESTING, MARKED
 
 PAGE_SIZES = (12, 24, 48, 100)
 _GAP = 4

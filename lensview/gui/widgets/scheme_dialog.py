@@ -16,7 +16,7 @@ from PyQt6.QtWidgets import (
 from lensview.gui import theme
 from lensview.gui.widgets.labels import plain_label, sentence
 from lensview.model.errors import LensviewError
-from lensview.model.scheme import Grade, Scheme
+from lensview.model.labels.scheme import Grade, Scheme
 
 _ROWS = 12
 _HELP = (

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QHBoxLayout, QListWidget, QWidget
 from lensview.gui import theme
 from lensview.model.arrays import Floats, Ints
 from lensview.model.shapes import Persistence
-from lensview.science.stretch import colour_table
+from lensview.science.image.stretch import colour_table
 
 _STYLES = ((theme.WARNING, "o", "●"), (theme.ACCENT, "t1", "▲"))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lensview.model.arrays import Floats
-from lensview.science.lensing import Halo, Lens
+from lensview.science.lensing.deflection import Halo, Lens
 from lensview.science.simulation.canvas import Canvas, along_axes, sersic
 
 _HALO_SCALE, _HALO_SHARE = 8.0, 0.3  # in Einstein radii; of the deflection at that radius

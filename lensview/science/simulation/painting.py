@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from lensview.model.arrays import Floats
-from lensview.science.centre import find_centre
-from lensview.science.frame import Frame
-from lensview.science.published import moments_of
+from lensview.science.image.centre import find_centre
+from lensview.science.image.frame import Frame
 from lensview.science.simulation.arcs import ArcRecipe, draw_arc
 from lensview.science.simulation.canvas import Canvas, Psf
+from lensview.science.subtraction.published import moments_of
 
 
 @dataclass(frozen=True)
-class Brush:
+class ArcRanges:
     """The arcs to paint. Signal-to-noise is drawn evenly in its logarithm."""
 
     fwhm_px: float
@@ -23,7 +23,7 @@ class Brush:
     halo: bool = False
 
     @classmethod
-    def suiting(cls, fwhm_px: float, side_px: int, pixel_arcsec: float) -> "Brush":
+    def suiting(cls, fwhm_px: float, side_px: int, pixel_arcsec: float) -> "ArcRanges":
         """From the smallest ring that the PSF resolves to about 2.3″, as far as the stamp allows."""
         smallest = max(1.3 * fwhm_px, 3.5)
         wanted = 2.3 / pixel_arcsec if np.isfinite(pixel_arcsec) else 0.18 * side_px
@@ -31,15 +31,17 @@ class Brush:
         return cls(fwhm_px, (min(smallest, 0.7 * largest), largest))
 
 
-def paint_arc(rng: np.random.Generator, frame: Frame, brush: Brush) -> tuple[Floats, ArcRecipe]:
+def paint_arc(
+    rng: np.random.Generator, frame: Frame, ranges: ArcRanges
+) -> tuple[Floats, ArcRecipe]:
     """A noise-free arc round the frame's galaxy, in the stamp's units; zero where it has no data."""
     centre = find_centre(frame.image)
     host = moments_of(frame.image, centre)
-    snr = float(np.exp(rng.uniform(*np.log(brush.snr))))
+    snr = float(np.exp(rng.uniform(*np.log(ranges.snr))))
     recipe = ArcRecipe(
-        rng.uniform(*brush.radius_px), snr, rng.random() < brush.point_share, brush.halo
+        rng.uniform(*ranges.radius_px), snr, rng.random() < ranges.point_share, ranges.halo
     )
-    psf = Psf(brush.fwhm_px * rng.uniform(0.85, 1.1), wings=rng.uniform(0, 0.2))
+    psf = Psf(ranges.fwhm_px * rng.uniform(0.85, 1.1), wings=rng.uniform(0, 0.2))
     canvas = Canvas((frame.image.shape[0], frame.image.shape[1]), centre, psf)
     arc = draw_arc(rng, canvas, recipe, axis_ratio=host.axis_ratio, angle=host.angle)
     return arc * (frame.weight > 0) * np.float64(frame.sigma), recipe

@@ -1,0 +1,60 @@
+"""A table that lists the files of its objects."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from lensview.io.images.grouping import Group, Member, group_by_name
+from lensview.io.images.names import parse_name, stem
+from lensview.io.tables.reading import read_table
+from lensview.model.catalogue import Catalogue
+from lensview.model.errors import LensviewError
+
+
+def groups_listed_in(path: Path, root: Path) -> tuple[list[Group], Catalogue]:
+    """The objects, and the table with a row for each. Paths are relative to the table's folder.
+
+    An object's files may stand in several columns, such as ``file_g`` and ``rms_g``, or in
+    several rows.
+    """
+    table = read_table(path)
+    if len(table.columns) == 1 and stem(heading := next(iter(table.columns))):  # a bare list
+        table = Catalogue(
+            table.origin, {"file": np.array([heading, *table.text(heading)], object)}, {}
+        )
+    columns = [
+        name
+        for name in table.columns
+        if any(map(stem, table.only(np.arange(min(len(table), 200))).text(name)))
+    ]
+    if not columns:
+        raise LensviewError(
+            f"{path} has no column of stamp files; to get stamps for its positions, "
+            "use `lensview cut` or `lensview fetch`"
+        )
+
+    def located(text: str) -> str:
+        file = path.parent / Path(text.replace("\\", "/")).expanduser()
+        return Path(os.path.relpath(file, root)).as_posix()
+
+    files = {name: [text and located(text) for text in table.text(name)] for name in columns}
+    ids = table.ids() if table.id_column not in (None, *columns) else [""] * len(table)
+    if len(columns) > 1:
+        named = [(parse_name(name), files[name]) for name in columns]
+        members = [
+            [Member(paths[row], n.band, n.role) for n, paths in named if paths[row]]
+            for row in range(len(table))
+        ]
+        rows = [row for row, found in enumerate(members) if found]
+        groups = [
+            Group(parse_name(stem(Path(members[row][0].path).name) or "").rest, "", members[row])
+            for row in rows
+        ]
+    else:
+        row_of = {file: row for row, file in reversed(list(enumerate(files[columns[0]]))) if file}
+        groups, _ = group_by_name(list(reversed(row_of)), path.stem)
+        rows = [row_of[group.members[0].path] for group in groups]
+    for group, row in zip(groups, rows, strict=True):
+        group.name = ids[row] or group.name
+    return groups, table.only(np.array(rows, int))

@@ -1,0 +1,98 @@
+"""Gather files, or HDF5 datasets, into objects by their names alone."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from lensview.io.images.names import Name, parse_name, stem
+
+_LETTER_SERIES = re.compile(r"(.*[_. -]|)[acdef]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Member:
+    path: str
+    band: str = ""
+    role: str = ""
+
+
+@dataclass
+class Group:
+    name: str
+    folder: str
+    members: list[Member] = field(default_factory=list)
+
+
+def group_by_name(paths: Sequence[str], fallback_name: str) -> tuple[list[Group], list[str]]:
+    """The objects among paths that use "/", and the paths that are only a PSF, weight or mask."""
+    split = [path.rpartition("/") for path in paths]
+    stems = [stem(name) or name for _, _, name in split]
+    # In lens_a, lens_b, ... lens_g, the g is no band.
+    series = {
+        (folder, match[1])
+        for (folder, _, _), match in zip(split, map(_LETTER_SERIES.fullmatch, stems), strict=True)
+        if match
+    }
+    slots: dict[tuple[str, str], list[tuple[Member, str, bool]]] = defaultdict(list)
+    for path, (folder, _, _), base in zip(paths, split, stems, strict=True):
+        place, name = (
+            _parse_folder(folder),
+            parse_name(base, bands=(folder, base[:-1]) not in series),
+        )
+        role = name.role if place.role in ("", "image") else place.role
+        member = Member(path, name.band or place.band, role)
+        slots[place.rest, name.rest].append((member, base, name.is_weak or place.is_weak))
+
+    has_bands = any(len({m.band for m, _, _ in slot if m.band}) > 1 for slot in slots.values())
+    groups, aside = [], []
+    for (folder, rest), slot in slots.items():
+        images = [(m, base) for m, base, _ in slot if m.role in ("", "image")]
+        extras = [m for m, _, _ in slot if m.role not in ("", "image")]
+        if not images:
+            groups += [Group(base, folder, [Member(m.path)]) for m, base, weak in slot if weak]
+            aside += [m.path for m, _, weak in slot if not weak]
+        elif len({m.band.lower() for m, _ in images}) < len(
+            images
+        ):  # rivals, such as a.fits and a.fits.gz
+            groups += [
+                Group(base, folder, [m, *(e for e in extras if e.band == m.band)])
+                for m, base in images
+            ]
+        else:
+            # img_7 beside psf_7 is img_7, but J7_sci beside J7_rms is J7.
+            is_whole = len(slot) == 1 or (len(images) == 1 and rest and images[0][1].endswith(rest))
+            is_alone = is_whole and not (has_bands and images[0][0].band)
+            name_of_object = images[0][1] if is_alone and (rest or not folder) else rest
+            if not name_of_object:
+                folder, _, name_of_object = folder.rpartition("/")
+            groups.append(
+                Group(name_of_object or fallback_name, folder, [m for m, _ in images] + extras)
+            )
+    _tell_apart(groups)
+    return groups, aside
+
+
+@lru_cache(maxsize=256)
+def _parse_folder(folder: str) -> Name:
+    """Folders that are no more than a band or a role, such as VIS/ or weights/."""
+    rest, band, role, is_weak = [], "", "", False
+    for part in folder.split("/") if folder else ():
+        name = parse_name(part)
+        if name.rest:
+            rest.append(part)
+        else:
+            band, role, is_weak = name.band or band, name.role or role, name.is_weak
+    return Name("/".join(rest), band, role, is_weak)
+
+
+def _tell_apart(groups: list[Group]) -> None:
+    """Names that repeat take their folder's; with a folder per object, the folder is the name."""
+    counts = Counter(group.name for group in groups)
+    for group in groups:
+        if counts[group.name] > 1 and group.folder:
+            folder = group.folder.replace("/", "_")
+            group.name = (
+                folder if len(counts) == 1 and len(groups) > 2 else f"{folder}_{group.name}"
+            )

@@ -1,0 +1,200 @@
+"""The 2D planes that make up one object."""
+
+import atexit
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lensview.io.images.arrays import Array, explaining_errors, open_container
+from lensview.io.images.locator import FileState, Part, parse_locator
+from lensview.io.images.roles import MOST_BANDS, Layer, layers_of
+from lensview.model.arrays import Floats, Mask
+from lensview.model.bands import find_band
+from lensview.model.errors import BadStamp
+from lensview.model.sky import SkyMap
+from lensview.model.stamp import StampLocation, as_floats
+
+Window = tuple[slice, slice]
+_WHOLE: Window = np.s_[:, :]
+_KEPT_OPEN = 12
+_LSST_BAD_BITS = ("MP_BAD", "MP_SAT", "MP_NO_DATA")
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    array: Array
+    leading: tuple[int, ...]
+    role: str
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.array.shape[-2:]
+
+    def read(self, window: Window = _WHOLE) -> np.ndarray:
+        return self.array.read(self.leading, window)
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    image: Plane
+    extras: list[Plane]
+    index: int | None
+
+    @property
+    def sky(self) -> SkyMap:
+        return self.image.array.sky(self.index)
+
+    def extra(self, *roles: str) -> Plane | None:
+        plane = next((each for role in roles for each in self.extras if each.role == role), None)
+        if plane and plane.shape != self.image.shape:
+            raise BadStamp(
+                f"its {plane.role} map is {plane.shape} px, but its image is {self.image.shape}"
+            )
+        return plane
+
+    @property
+    def noise(self) -> Plane | None:
+        return self.extra("rms", "variance", "weight", "noise")
+
+    def read(
+        self, window: Window = _WHOLE, image: Floats | None = None
+    ) -> tuple[Floats, Floats | None]:
+        """The image with flagged pixels as NaN, and its rms if there is a map."""
+        image = as_floats(self.image.read(window)) if image is None else image
+        if mask := self.extra("mask"):
+            image = np.where(_flagged(mask, window), np.nan, image)
+        noise = self.noise
+        return image, _as_rms(as_floats(noise.read(window)), noise.role, image) if noise else None
+
+
+def _flagged(mask: Plane, window: Window) -> Mask:
+    flags, header = mask.read(window), mask.array.header
+    if bits := [header[key] for key in _LSST_BAD_BITS if key in header]:
+        return (flags.astype(np.int64) & sum(1 << bit for bit in bits)) != 0
+    if np.mean(flags != 0) < 0.5:
+        return np.asarray(flags != 0)
+    # Most pixels are good, so here 1 means good, or the commonest flag is harmless.
+    return np.asarray(flags != np.median(flags))
+
+
+def _as_rms(values: Floats, role: str, image: Floats) -> Floats:
+    powers = {"rms": 1.0, "variance": 0.5, "weight": -0.5}
+    values = np.where(values > 0, values, np.nan)
+    if role == "noise":
+        scatter = np.nanmedian(np.abs(np.diff(image))) + 1e-300
+        role = min(
+            powers, key=lambda kind: abs(np.log(np.nanmedian(values) ** powers[kind] / scatter))
+        )
+    return values ** powers[role]
+
+
+@contextmanager
+def open_bands(location: StampLocation) -> Iterator[dict[str, Band]]:
+    """By band name. Any failure, here or while reading in the block, is a `BadStamp`."""
+    if not location.locator:
+        raise BadStamp("its pixels are no longer among the stamps")
+    parts, index = parse_locator(location.locator)
+    with explaining_errors(), ExitStack() as files:
+        planes: list[tuple[str, Plane]] = []
+        for part in parts:
+            if part.role != "other":
+                path = location.root / part.path
+                if part.key or index is not None:
+                    files.enter_context(_STACKS.lock)
+                    layers = _STACKS.layers(path)
+                else:
+                    layers = layers_of(files.enter_context(open_container(path)).arrays)
+                planes += _planes(part, layers, index)
+        yield _by_band(planes, index)
+
+
+def _planes(part: Part, layers: list[Layer], index: int | None) -> Iterator[tuple[str, Plane]]:
+    chosen = [layer for layer in layers if part.key in ("", layer.array.key)]
+    is_single = sum(layer.role == "image" for layer in chosen) <= 1
+    for layer in chosen:
+        role = (
+            part.role if part.role not in ("", "image") or (part.key and part.role) else layer.role
+        )
+        band = (
+            part.band
+            if (part.band and is_single) or part.key or (role != layer.role and is_single)
+            else layer.band
+        )
+        start = () if index is None or len(layer.array.shape) == 2 else (index,)
+        rest = layer.array.shape[len(start) : -2]
+        if role == "other":
+            continue
+        if (np.prod(rest) > MOST_BANDS and not layer.array.band_names) or sum(
+            n > 1 for n in rest
+        ) > 1:
+            raise BadStamp(
+                f"it holds a stack of shape {layer.array.shape}; open it by itself, "
+                "with its axes in the order object, band, y, x"
+            )
+        names = layer.array.band_names
+        for number, place in enumerate(np.ndindex(rest)):
+            if rest and len(names) == np.prod(rest):
+                band = names[number]
+            elif np.prod(rest) > 1:
+                band = str(number + 1)
+            yield band, Plane(layer.array, (*start, *place), role)
+
+
+def _by_band(planes: list[tuple[str, Plane]], index: int | None) -> dict[str, Band]:
+    bands: dict[str, Band] = {}
+    for name, plane in planes:
+        if plane.role == "image":
+            bands[name if name not in bands else f"{name}{len(bands) + 1}"] = Band(plane, [], index)
+    if not bands:
+        raise BadStamp(
+            "it holds no image" + (f", only a {planes[0][1].role} map" if planes else "")
+        )
+    for name, plane in planes:
+        if plane.role != "image":
+            owner = find_band(name, list(bands))
+            for band in (
+                [bands[owner]]
+                if owner is not None
+                else bands.values()
+                if not name or len(bands) == 1
+                else ()
+            ):
+                band.extras.append(plane)
+    return bands
+
+
+class _OpenStacks:
+    """Files of many objects stay open, since opening one can cost more than reading an object."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self._open: OrderedDict[tuple[Path, FileState], tuple[ExitStack, list[Layer]]] = (
+            OrderedDict()
+        )
+        atexit.register(self.close)
+
+    def layers(self, path: Path) -> list[Layer]:
+        key = path, FileState.of(path)
+        if key not in self._open:
+            for stale in [other for other in self._open if other[0] == path]:
+                self._open.pop(stale)[0].close()
+            with ExitStack() as file:
+                layers = layers_of(file.enter_context(open_container(path)).arrays)
+                self._open[key] = file.pop_all(), layers
+            self.close(keep=_KEPT_OPEN)
+        self._open.move_to_end(key)
+        return self._open[key][1]
+
+    def close(self, keep: int = 0) -> None:
+        with self.lock:
+            while len(self._open) > keep:
+                self._open.popitem(last=False)[1][0].close()
+
+
+_STACKS = _OpenStacks()
+close_stacks = _STACKS.close

@@ -1,0 +1,130 @@
+"""What each array in a file is: which band, and image or noise; and whether it is one object."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.io.images.arrays import Array
+from lensview.io.images.fits_header import card
+from lensview.io.images.names import parse_name
+
+MOST_BANDS = 12
+_SAME_PLACE_ARCSEC = 2
+_LARGEST_GUESSED_PX = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    array: Array
+    band: str
+    role: str  # image, rms, variance, weight, mask, other; or "noise" if it is one of those three
+
+
+def layers_of(arrays: Sequence[Array]) -> list[Layer]:
+    """A noise or mask array with no band of its own belongs to the image before it."""
+    roles: list[str] = []
+    last_image = None
+    for array in arrays:
+        roles.append(_role(array, last_image))
+        last_image = array if roles[-1] == "image" else last_image
+    bands = iter(
+        _bands([array for array, role in zip(arrays, roles, strict=True) if role == "image"])
+    )
+    layers, band = [], ""
+    for array, role in zip(arrays, roles, strict=True):
+        band = next(bands) if role == "image" else band
+        layers.append(Layer(array, band if role == "image" else _named_band(array) or band, role))
+    return layers
+
+
+def _role(array: Array, last_image: Array | None) -> str:
+    stated = (
+        array.name.replace("/", "_"),
+        card(array.header, "IMAGETYP"),
+        card(array.header, "EXTTYPE"),
+    )
+    if role := next(filter(None, (parse_name(text).role for text in stated if text)), ""):
+        return role
+    is_bare = not (array.name or card(array.header, "CTYPE1") or card(array.header, "FILTER"))
+    if (
+        last_image is None
+        or not is_bare
+        or len(array.shape) > 2
+        or max(array.shape) > _LARGEST_GUESSED_PX
+    ):
+        return "image"
+    # Nothing says what it is, so its pixels have to.
+    pixels = array.read(())
+    if array.shape != last_image.shape:
+        return "other" if abs(np.nansum(pixels) - 1) < 0.02 else "image"
+    if np.nanmin(pixels) < 0 or np.nanmin(last_image.read(())) >= 0:
+        return "image"
+    return "mask" if pixels.dtype.kind in "biu" else "noise"
+
+
+def _named_band(array: Array) -> str:
+    """All of a name but its role: NIR_Y for NIR_Y_RMS."""
+    return parse_name(array.name.replace("/", "_"), bands=False).rest
+
+
+def _filter(array: Array) -> str:
+    words = re.findall(r"[\w-]+", card(array.header, "BAND") or card(array.header, "FILTER"))
+    return words[0] if words else ""
+
+
+def _bands(images: Sequence[Array]) -> list[str]:
+    named = [_named_band(array) for array in images]
+    filters = [_filter(array) for array in images]
+    if len(images) == 1:
+        return [named[0] if parse_name(named[0]).band else filters[0]]
+    by_word = all(parse_name(name).band for name in named)
+    for names in (named, filters) if by_word else (filters, named):
+        if all(names) and len(set(names)) == len(names):
+            return names
+    return [str(number) for number in range(1, len(images) + 1)]
+
+
+def planes_are(images: Sequence[Layer], *, one_band: bool, has_peers: bool) -> tuple[str, bool]:
+    """Whether several extensions, or the planes of a cube, are "bands" or "objects".
+
+    Also says whether the file leaves no doubt. If it gives no hint at all, the answer is empty.
+    `one_band` means that the file's name gives its band; `has_peers`, that there are many files.
+    """
+    arrays = [layer.array for layer in images]
+    first = arrays[0]
+    if len(first.shape) > 3:
+        return "objects" if first.shape[0] > 1 or first.sky_at else "bands", True
+    if len(first.shape) == 3:
+        count = first.shape[0]
+        if (
+            count == 1
+            or len(first.band_names) == count
+            or (first.shape != first.stored_shape and count <= MOST_BANDS)
+        ):
+            return "bands", True
+        if len(arrays) > 1 or (
+            parse_name(images[0].band).band and not card(first.header, "CTYPE1")
+        ):
+            return "objects", False
+    else:
+        count = len(arrays)
+        if count == 1 or all(parse_name(layer.band).band for layer in images):
+            return "bands", True
+    skies = [array.sky(None) for array in arrays[: MOST_BANDS + 1]]
+    places = np.array(
+        [
+            sky.position(a.shape[-1] / 2, a.shape[-2] / 2)
+            for sky, a in zip(skies, arrays, strict=False)
+        ]
+    )
+    if count <= MOST_BANDS and np.isfinite(places).all():
+        offsets = (
+            ((places - places[0] + 180) % 360 - 180) * [np.cos(np.radians(places[0, 1])), 1] * 3600
+        )
+        reach = max(_SAME_PLACE_ARCSEC, 0.2 * min(first.shape[-2:]) * skies[0].pixel_arcsec)
+        return "bands" if np.abs(offsets).max() < reach else "objects", False
+    if count > MOST_BANDS or one_band or len({array.shape for array in arrays}) > 1:
+        return "objects", False
+    return "bands" if has_peers else "", False

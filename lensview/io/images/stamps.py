@@ -1,0 +1,93 @@
+"""Read one object's pixels."""
+
+from collections.abc import Sequence
+
+from lensview.io.images.fits_header import card
+from lensview.io.images.locator import FileState, parse_locator, revision_of
+from lensview.io.images.planes import Band, open_bands
+from lensview.model.arrays import Floats
+from lensview.model.bands import default_band, find_band
+from lensview.model.errors import BadStamp, StampChanged
+from lensview.model.stamp import MAX_SIDE_PX, Stamp, StampLocation, as_floats, fingerprint_of
+
+
+def read_stamp(location: StampLocation, band: str = "") -> Stamp:
+    """In this band, or the default one. Raises `BadStamp`, naming the cause, whatever is wrong."""
+    return read_stamps(location, [band])[0]
+
+
+def read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
+    """Raises `StampChanged` if these may not be the pixels of the object that was listed."""
+    try:
+        stamps = _read_stamps(location, wanted)
+    except BadStamp:
+        if is_as_listed(location):
+            raise
+        raise StampChanged from None
+    if not location.fingerprint:
+        is_same = is_as_listed(location)
+    else:
+        expected = location.fingerprint
+        is_same = expected == stamps[0].fingerprint or expected in all_fingerprints(location)
+    if not is_same:
+        raise StampChanged
+    return stamps
+
+
+def is_as_listed(location: StampLocation) -> bool:
+    """Whether nobody has written, renamed or deleted the object's files since."""
+    if not location.locator:
+        return True
+    parts = parse_locator(location.locator)[0]
+    return (
+        revision_of(FileState.of(location.root / part.path) for part in parts) == location.revision
+    )
+
+
+def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
+    with open_bands(location) as bands:
+        names = tuple(bands)
+        default = default_band(names)
+        pixels = _pixels(bands[default])
+        fingerprint, stamps = fingerprint_of(pixels), []
+        for each in wanted:
+            name = choose_band(each, names)
+            band, header = bands[name], bands[name].image.array.header
+            image, rms = band.read(image=pixels if name == default else _pixels(band))
+            unit = card(header, "BUNIT") or card(header, "UNIT")
+            stamps.append(Stamp(location.id, image, rms, name, names, band.sky, unit, fingerprint))
+        return stamps
+
+
+def read_pixels(location: StampLocation, band: str = "") -> tuple[Floats, Floats | None]:
+    """Only the image and its rms, which is quicker."""
+    with open_bands(location) as bands:
+        chosen = bands[choose_band(band, list(bands))]
+        stamp = Stamp(location.id, *chosen.read(image=_pixels(chosen)))
+        return stamp.image, stamp.rms
+
+
+def choose_band(wanted: str, names: Sequence[str]) -> str:
+    name = find_band(wanted, names) if wanted else default_band(names)
+    if name is None:
+        raise BadStamp(f"no band {wanted}; it has {', '.join(names) or 'one band, with no name'}")
+    return name
+
+
+def all_fingerprints(location: StampLocation) -> list[str]:
+    """Of every band, the default first, so that an object is still known after gaining a band."""
+    try:
+        with open_bands(location) as bands:
+            names = dict.fromkeys([default_band(list(bands)), *bands])
+            return [fingerprint_of(_pixels(bands[name])) for name in names]
+    except BadStamp:
+        return []
+
+
+def _pixels(band: Band) -> Floats:
+    height, width = band.image.shape
+    if max(height, width) > MAX_SIDE_PX:
+        raise BadStamp(
+            f"{width} × {height} px is past a stamp's limit of {MAX_SIDE_PX}; cut a tile with `lensview cut`"
+        )
+    return as_floats(band.image.read())

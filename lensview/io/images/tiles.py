@@ -1,0 +1,110 @@
+"""Read parts of a survey tile, with every band on one pixel grid."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from scipy import ndimage
+
+from lensview.io.images.fits_header import card
+from lensview.io.images.locator import parse_locator
+from lensview.io.images.planes import Band, open_bands
+from lensview.io.images.stamps import choose_band
+from lensview.model.arrays import Floats
+from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.stamp import StampLocation
+
+MAX_TILE_SIDE_PX = 60_000
+_ZERO_POINT_KEYS = ("MAGZERO", "MAGZP", "MAGZPT", "PHOTZP", "ZEROPT", "ZP")
+_RESAMPLED_COLUMNS = 1024
+
+
+class Tile:
+    def __init__(self, bands: dict[str, Band], wanted: str) -> None:
+        self.bands = bands
+        self.band = choose_band(wanted, list(bands))
+        main = bands[self.band]
+        self.shape, self.sky = main.image.shape, main.sky
+        self.unit = card(main.image.array.header, "BUNIT")
+        if max(max(band.image.shape) for band in bands.values()) > MAX_TILE_SIDE_PX:
+            raise BadStamp(f"it is past a tile's limit of {MAX_TILE_SIDE_PX:,} px on a side")
+
+    def zero_point(self, band: str) -> float:
+        """From the header; zero if it has none, which is right for fluxes in maggies."""
+        header = self.bands[band].image.array.header
+        for key in _ZERO_POINT_KEYS:
+            if (text := card(header, key)).replace(".", "", 1).isdigit():
+                return float(text)
+        return 22.5 if card(header, "BUNIT").lower().startswith("nanomag") else 0.0
+
+    def rows(self, band: str, top: int, bottom: int) -> tuple[Floats, Floats | None]:
+        """The image and its rms, if any, for these rows of the main band's grid."""
+        if self._shares_grid(self.bands[band]):
+            return self.bands[band].read(np.s_[top:bottom, :])
+        starts = range(0, self.shape[1], _RESAMPLED_COLUMNS)
+        pieces = [self._resampled(self.bands[band], top, bottom, left) for left in starts]
+        return np.hstack(pieces), None
+
+    def _shares_grid(self, band: Band) -> bool:
+        if band.sky.wcs is None or self.sky.wcs is None:
+            if band.image.shape != self.shape:
+                raise BadStamp("its bands differ in size, and have no WCS to line them up by")
+            return True
+        corners = np.array([[0, self.shape[1]], [0, self.shape[0]]], float)
+        moved = band.sky.pixels(*self.sky.positions(*corners))
+        return band.image.shape == self.shape and bool(
+            np.abs(np.array(moved) - corners).max() < 0.3
+        )
+
+    def _resampled(self, band: Band, top: int, bottom: int, left: int) -> Floats:
+        """Bilinear, keeping flux. The two grids are related exactly at 9 × 9 points."""
+        shape = bottom - top, min(_RESAMPLED_COLUMNS, self.shape[1] - left)
+        y, x = np.meshgrid(
+            top + np.linspace(0, shape[0] - 1, 9),
+            left + np.linspace(0, shape[1] - 1, 9),
+            indexing="ij",
+        )
+        coarse = band.sky.pixels(*self.sky.positions(x, y))
+        columns, rows = (ndimage.zoom(axis, np.divide(shape, 9), order=1) for axis in coarse)
+        first_row, first_column = (
+            max(int(np.nan_to_num(axis.min())), 0) for axis in (rows, columns)
+        )
+        last_row, last_column = (int(np.nan_to_num(axis.max())) + 2 for axis in (rows, columns))
+        if first_row >= min(last_row, band.image.shape[0]) or first_column >= min(
+            last_column, band.image.shape[1]
+        ):
+            return np.full(shape, np.nan, np.float32)
+        image, _ = band.read(np.s_[first_row:last_row, first_column:last_column])
+        values = ndimage.map_coordinates(
+            image, [rows - first_row, columns - first_column], order=1, cval=np.nan
+        )
+        return np.asarray(values * (self.sky.pixel_arcsec / band.sky.pixel_arcsec) ** 2)
+
+
+@contextmanager
+def open_tile(location: StampLocation, band: str = "") -> Iterator[Tile]:
+    try:
+        with open_bands(location) as bands:
+            yield Tile(bands, band)
+    except BadStamp as error:
+        raise LensviewError(f"tile {location.id}: {error}") from error
+
+
+def is_cut_stamp(location: StampLocation) -> bool:
+    """Whether it is a row of an HDF5 stack, as `lensview cut` writes them."""
+    parts, index = parse_locator(location.locator)
+    return index is not None and parts[0].path.lower().endswith((".h5", ".hdf5"))
+
+
+def cut_square(image: Floats, left: int, top: int, side: int) -> Floats:
+    """Always full size: what lies off the image is NaN."""
+    square = np.full((side, side), np.nan, np.float32)
+    piece = image[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
+    row, column = max(-top, 0), max(-left, 0)
+    square[row : row + piece.shape[0], column : column + piece.shape[1]] = piece
+    return square
+
+
+def corner_for(centre: Floats, side: int) -> np.ndarray:
+    """The first pixel of the stamp whose middle is nearest to `centre`, for odd or even sides."""
+    return np.floor(np.asarray(centre) - (side - 1) / 2 + 0.5).astype(int)

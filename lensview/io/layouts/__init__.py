@@ -1,1 +1,0 @@
-"""The ways in which people store stamps. docs/inputs.md describes each."""

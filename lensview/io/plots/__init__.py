@@ -1,0 +1,1 @@
+"""Figures and contact sheets, drawn with matplotlib and no screen."""

@@ -1,0 +1,1 @@
+"""Other programs and machines: the survey archives, and DS9."""

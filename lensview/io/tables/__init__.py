@@ -1,0 +1,1 @@
+"""Read and write tables. Start with `reading` and `writing`."""

@@ -1,0 +1,99 @@
+"""Read a table: CSV, ECSV, FITS, VOTable, SExtractor ASCII or LDAC."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lensview.io.tables.text_table import parse_text_table
+from lensview.io.tables.writing import full_column_names
+from lensview.model.catalogue import Catalogue
+from lensview.model.errors import LensviewError
+
+MAX_TABLE_BYTES = 2 * 2**30
+_SEXTRACTOR = re.compile(r"#\s+1\s+[A-Z]\w*.*\s+#\s+\d+\s+[A-Z]")
+
+
+def read_table(path: Path) -> Catalogue:
+    """The format is told from the content, not the name."""
+    from astropy.utils.data import get_readable_fileobj
+
+    if not path.is_file():
+        raise LensviewError(f"no such file: {path}")
+    too_big = LensviewError(f"{path} is larger than the limit for a table, 2 GiB; split it")
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise too_big
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            get_readable_fileobj(path, encoding="binary") as file,
+        ):
+            start = file.read(2000)
+            file.seek(0)
+            if start.startswith(b"SIMPLE"):
+                return _from_fits(file, path)
+            if b"<VOTABLE" in start:
+                return table_from_astropy(
+                    file, path, format="votable", table_id=0, use_names_over_ids=True
+                )
+            content = b""
+            while block := file.read(2**26):
+                if len(content := content + block) > MAX_TABLE_BYTES:
+                    raise too_big
+            return _from_text(content, path)
+    except LensviewError:
+        raise
+    except Exception as error:  # astropy fails on damaged files in many ways
+        raise LensviewError(
+            f"cannot read {path} as a table: {str(error).splitlines()[0]}"
+        ) from error
+
+
+def _from_text(content: bytes, path: Path) -> Catalogue:
+    from bs4 import UnicodeDammit  # slow to import
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise LensviewError(f"{path} is not a table that lensview reads; save it as CSV")
+    if text.startswith("# %ECSV"):
+        return table_from_astropy(text.splitlines(), path, format="ascii.ecsv")
+    if _SEXTRACTOR.match(text):
+        return table_from_astropy(text.splitlines(), path, format="ascii.sextractor")
+    return parse_text_table(text, str(path))
+
+
+def _from_fits(file: Any, path: Path) -> Catalogue:
+    from astropy.io import fits
+
+    with fits.open(file, memmap=False) as hdus:
+        tables = [hdu for hdu in hdus if not hdu.is_image and hdu.name != "LDAC_IMHEAD"]
+        if not tables:
+            raise LensviewError(f"{path} holds no table")
+        # SExtractor writes a table for each extension of the image.
+        chosen = [hdu for hdu in tables if hdu.name == "LDAC_OBJECTS"] or tables[:1]
+        parts = [table_from_astropy(hdu, path) for hdu in chosen]
+        full_names = full_column_names(chosen[0].header)
+    columns = {
+        full_names.get(name, name): np.ma.concatenate([part.columns[name] for part in parts])
+        for name in parts[0].columns
+    }
+    return Catalogue(str(path), columns, parts[0].units)
+
+
+def table_from_astropy(source: Any, path: Path, **options: object) -> Catalogue:
+    from astropy.table import Table
+
+    columns: dict[str, np.ndarray] = {}
+    units = {}
+    for column in Table.read(source, **options).itercols():
+        if column.ndim == 1:
+            values = np.asarray(column)
+            if values.dtype.kind in "SUO":
+                values = np.char.strip(
+                    np.char.decode(values) if values.dtype.kind == "S" else values.astype(str)
+                )
+            columns[column.name] = np.ma.array(values, mask=np.ma.getmaskarray(column))
+            units[column.name] = str(column.unit or "")
+    return Catalogue(str(path), columns, units)

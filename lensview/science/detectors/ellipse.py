@@ -1,0 +1,54 @@
+"""Refine a ring: the ellipse of the paper's Eq. 7, and point images on top of it."""
+
+import numpy as np
+from scipy import ndimage
+
+from lensview.model.analysis import Ellipse, Sources
+from lensview.model.arrays import Floats
+from lensview.science.image.polar import ANGLES, to_polar
+
+_LIT = 2.5  # sigma
+_SHARES = np.exp(np.linspace(-0.5, 0.5, 21))  # of the radius, searched for the ring's ridge
+_TERMS = np.array([np.ones_like(ANGLES), np.cos(2 * ANGLES), np.sin(2 * ANGLES)]).T
+_ROUND_PRIOR = np.diag([0.05, 2.0, 2.0])
+
+
+def fit_ellipse(peaks: Floats, centre: tuple[float, float], radius_px: float) -> Ellipse:
+    """Fit the ridge of light near `radius_px`, in a smoothed residual in units of its noise.
+
+    Eq. 7 is linear in 1 / radius², so this is weighted least squares, repeated to shed outliers.
+    Where there is too little light to tell, the answer tends to a circle of `radius_px`.
+    """
+    polar = to_polar(peaks, centre, radius_px * _SHARES)
+    light = np.maximum(ndimage.uniform_filter1d(polar, 3, axis=1, mode="wrap") - 1, 0) ** 3
+    crest = polar.max(axis=0)
+    ridge = (_SHARES @ light + 1e-9) / (light.sum(axis=0) + 1e-9)
+    trust = np.clip(crest - _LIT + 1, 0, 6) ** 2 / 6
+    weight = trust
+    for _ in range(3):
+        normal = (_TERMS.T * weight) @ _TERMS + _ROUND_PRIOR
+        mean, plus, cross = (
+            np.linalg.solve(normal, _TERMS.T @ (weight * (ridge**-2 - 1))) + np.eye(3)[0]
+        )
+        miss = ridge * np.sqrt(np.maximum(_TERMS @ [mean, plus, cross], 0.05)) - 1
+        weight = trust / (1 + (miss / 0.15) ** 2)
+    swing = min(np.hypot(plus, cross), 0.9 * abs(mean))
+    return Ellipse(
+        semi_major_px=float(radius_px / np.sqrt(abs(mean) - swing)),
+        semi_minor_px=float(radius_px / np.sqrt(abs(mean) + swing)),
+        angle=float(np.arctan2(-cross, -plus) / 2),
+        coverage=float(np.mean((crest > _LIT) & (np.abs(miss) < 0.25))),
+        scatter=float(np.sqrt(trust @ miss**2 / (trust.sum() + 1e-9))),
+    )
+
+
+def point_images(components: Sources, einstein_radius_px: float) -> Floats:
+    """The compact, round components where a lens could put them, as rows of x, y, significance.
+
+    The PSF is not known, so "compact" is relative to the narrowest of them.
+    """
+    share = components.radius_px / einstein_radius_px
+    chosen = (share > 0.25) & (share < 1.9) & (components.elongation < 1.5)
+    if chosen.any():
+        chosen &= components.minor_px < max(1.8 * components.minor_px[chosen].min(), 2.0)
+    return np.column_stack([components.x, components.y, components.peak])[chosen]

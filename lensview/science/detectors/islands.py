@@ -1,0 +1,120 @@
+"""The paper's island finder: sources in the residual, and points for looking lensed."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+
+import numpy as np
+import sep
+from scipy import ndimage
+
+from lensview.model.analysis import Sources
+from lensview.model.arrays import Floats
+from lensview.model.settings import IslandParameters
+from lensview.science.image.noise import SMOOTHING_PX
+
+MOST_SOURCES = 10
+_THRESHOLD, _LEAST_PEAK, _LEAST_AREA = 2.0, 3.0, 4
+_MOST_REACH_PX = 250  # sep's pixel stack holds 300,000
+
+
+def find_sources(
+    peaks: Floats, image: Floats, centre: tuple[float, float], reach_px: float
+) -> Sources:
+    """Extract sources from `peaks`, the smoothed form of `image` in units of its own noise.
+
+    An island is a connected patch, which may hold several components. Those well beyond
+    `reach_px` fade from the score.
+    """
+    half = min(int(1.7 * reach_px), _MOST_REACH_PX)
+    left, top = (max(round(value) - half, 0) for value in centre)
+    part = np.s_[top : round(centre[1]) + half + 1, left : round(centre[0]) + half + 1]
+    data, image = np.ascontiguousarray(peaks[part], np.float32), image[part]
+    options = {
+        "minarea": _LEAST_AREA,
+        "filter_kernel": None,
+        "segmentation_map": True,
+        "clean": False,
+    }
+    try:
+        found, segments = sep.extract(
+            data, _THRESHOLD, deblend_nthresh=16, deblend_cont=0.02, **options
+        )
+    except Exception:  # sep's only word for too many pieces
+        found, segments = sep.extract(data, _THRESHOLD, deblend_nthresh=1, **options)
+
+    x, y = found["x"] + left - centre[0], found["y"] + top - centre[1]
+    nearness = 1 / (1 + (np.hypot(x, y) / reach_px) ** 8)
+    ranked = np.argsort(-nearness * np.log1p(found["flux"]), kind="stable")
+    chosen = ranked[found["peak"][ranked] > _LEAST_PEAK][:MOST_SOURCES]
+    flux = np.bincount(segments.ravel(), image.ravel(), len(found) + 1)[1:][chosen]
+    found, x, y = found[chosen], x[chosen], y[chosen]
+    islands, _ = ndimage.label(segments > 0, np.ones((3, 3)))
+    island = islands[found["ypeak"], found["xpeak"]]
+    zetas = {number: _zeta(image, *np.nonzero(islands == number)) for number in set(island)}
+    return Sources(
+        x=x,
+        y=y,
+        flux=flux,
+        peak=found["peak"],
+        major_px=found["a"],
+        minor_px=np.maximum(found["b"], 0.3),
+        angle=found["theta"],
+        off_tangent=np.abs((found["theta"] - np.arctan2(y, x)) % np.pi - np.pi / 2),
+        island=island,
+        zeta=np.array([zetas[number] for number in island]),
+        nearness=nearness[chosen],
+    )
+
+
+def _zeta(image: Floats, rows: np.ndarray, columns: np.ndarray) -> float:
+    """Eq. 8: third moments about the brightest pixel, which grow as an island bends."""
+    values = image[rows, columns]
+    brightest = np.argmax(values)
+    offset = (columns - columns[brightest]) + 1j * (rows - rows[brightest])
+    return float(np.log10(abs(values @ (offset * np.abs(offset) ** 2)) + 1e-3))
+
+
+def sharpest_fwhm_px(components: Sources) -> float:
+    """The width of the narrowest clear source, with the smoothing taken out; NaN if there is none.
+
+    Over many stamps, the low end of these gives the PSF.
+    """
+    clear = components.peak > 8
+    if not clear.any():
+        return np.nan
+    # Moments within an isophote miss the wings of a Gaussian by a known amount.
+    floor = _THRESHOLD / components.peak[clear]
+    variance = components.minor_px[clear] ** 2 / (1 + floor * np.log(floor) / (1 - floor))
+    return float(2.355 * np.sqrt(max(variance.min() - SMOOTHING_PX**2, 0.25)))
+
+
+def padded(stamps: Sequence[Sources]) -> Sources:
+    """Many stamps' components as (stamp, `MOST_SOURCES`), filled out with ones of no flux."""
+    columns = {field.name: np.ones((len(stamps), MOST_SOURCES)) for field in fields(Sources)}
+    columns["flux"] *= -np.inf
+    for row, components in enumerate(stamps):
+        for name, column in columns.items():
+            column[row, : len(components)] = getattr(components, name)
+    return Sources(**columns)  # type: ignore[arg-type]
+
+
+def award_points(components: Sources, parameters: IslandParameters) -> Floats:
+    """The point score of section 3.2, for each component of one stamp or of `padded` stamps.
+
+    Neighbours lend their base points, so the order of the components does not matter.
+    """
+    p = parameters
+    counted = components.flux >= p.least_flux
+    tangential = np.exp(-((components.off_tangent / p.angle_tolerance) ** 2))
+    base = 10 * components.elongation**2 * tangential * components.nearness * counted
+    radius = np.maximum(components.radius_px, 0.1)
+    ratio = radius[..., :, None] / radius[..., None, :]
+    ratio = np.maximum(ratio, 1 / ratio)
+    is_neighbour = (
+        (ratio < p.radius_factor) & counted[..., None, :] & ~np.eye(radius.shape[-1], dtype=bool)
+    )
+    lift = (1 + base[..., None, :] / p.neighbour_points) * np.exp(
+        -(((ratio - 1) / p.radius_tolerance) ** 2)
+    )
+    bending = (1 + np.maximum(components.zeta - p.least_zeta, 0)) ** 2
+    return base * np.where(is_neighbour, lift, 1).prod(axis=-1) * bending

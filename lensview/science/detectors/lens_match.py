@@ -1,0 +1,106 @@
+"""Match a residual against a bank of lenses, to find the Einstein radius.
+
+An arc lies outside that radius and its counter-image inside, so neither gives it alone. In log
+radius and angle, a lens of any size and orientation is a shifted copy of one template, and every
+shift can be tried at once.
+"""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, ndimage
+
+from lensview.model.analysis import LensMatch
+from lensview.model.arrays import Floats
+from lensview.science.image.peaks import peak_offset
+from lensview.science.image.polar import ANGLES, to_polar
+from lensview.science.lensing.deflection import Lens
+
+_STEP = 0.07  # in log radius
+_INNER, _OUTER = 18, 10  # steps that a template reaches either side of the Einstein radius
+_LEAST_RADIUS_PX = 3.2
+_MODES, _TURNS = 11, 24
+_OFFSETS = (0.05, 0.13, 0.22, 0.33, 0.46, 0.6)
+_SHAPES = ((0.99, 0.0), *((0.72, angle) for angle in np.arange(6) * np.pi / 6))
+_SIZES = (0.08, 0.19)
+_LENSES = list(product(_OFFSETS, _SHAPES, _SIZES))
+_PRIOR = np.array([1 - 0.15 * offset**2 for offset, _, _ in _LENSES], np.float32)
+
+
+def match_lens(
+    peaks: Floats, centre: tuple[float, float], half_light_radius_px: float, ring_radius_px: float
+) -> LensMatch:
+    """`peaks` is a smoothed residual in units of its own noise."""
+    count = max(int(np.log(0.42 * min(peaks.shape) / _LEAST_RADIUS_PX) / _STEP), 3)
+    radii = _LEAST_RADIUS_PX * np.exp(_STEP * np.arange(-_INNER, count + _OUTER))
+    # Compressed, so that a faint counter-image still counts beside a bright arc.
+    polar = 3 * np.arcsinh(to_polar(peaks, centre, radii) / 3)
+    spectrum = fft.rfft(polar, axis=1)[:, :_MODES].T
+    windows = np.ascontiguousarray(sliding_window_view(spectrum, _INNER + _OUTER + 1, axis=1))
+    products = windows @ _templates()  # (mode, radius, half and lens)
+    parts = np.concatenate([products.real, products.imag]).reshape(2 * _MODES, -1)
+    matches = (_rotations() @ parts).reshape(_TURNS, count, 2, len(_LENSES))
+
+    # Adding square roots favours a lens whose arc and counter-image are both there.
+    roots = np.sqrt(matches.clip(0, None))
+    both = (roots[:, :, 0] + roots[:, :, 1]) * _PRIOR
+    # Times its radius a match is a signal-to-noise. That would let neighbours win, so it serves
+    # only to settle the radius once a measure that leans to small lenses has chosen one.
+    einstein = radii[_INNER:-_OUTER].astype(np.float32)
+    lean = einstein**0.25 / np.hypot(1, einstein / (0.3 * min(peaks.shape)))
+    strengths = both.max(axis=0).max(axis=1) ** 2 * lean
+
+    def settle(rough: int) -> tuple[float, int, int, int]:
+        first = max(rough - 3, 0)
+        fine = both[:, first : rough + 4] ** 2 * einstein[first : rough + 4, None] ** 1.2
+        turn, step, lens = map(int, np.unravel_index(np.argmax(fine), fine.shape))
+        shift = _STEP * peak_offset(fine[turn, :, lens], step)
+        return float(einstein[first + step] * np.exp(shift)), turn, first + step, lens
+
+    # Deep inside a galaxy, what is left is more often the fit's error than an arc.
+    plausible = 1 / (1 + (0.35 * half_light_radius_px / einstein) ** 4)
+    plausible *= 1 + 0.6 * np.exp(-0.5 * (np.log(einstein / ring_radius_px) / 0.4) ** 2)
+    likeliest = settle(int(np.argmax(strengths * plausible)))[0]
+    radius, turn, row, lens = settle(int(np.argmax(strengths)))
+    offset, (axis_ratio, _), size = _LENSES[lens]
+    arc, counter_image = matches[turn, row, :, lens] * radius
+    return LensMatch(
+        einstein_radius_px=radius,
+        likeliest_radius_px=likeliest,
+        source_offset=offset,
+        axis_ratio=axis_ratio,
+        source_size=size,
+        arc_snr=float(arc),
+        counter_image_snr=float(counter_image),
+        strength=float(strengths.max()),
+    )
+
+
+@cache
+def _rotations() -> Floats:
+    phase = np.outer(np.arange(_TURNS) * 2 * np.pi / _TURNS, np.arange(_MODES))
+    weight = np.where(np.arange(_MODES) == 0, 1, 2) / len(ANGLES)
+    return np.hstack([np.cos(phase) * weight, -np.sin(phase) * weight]).astype(np.float32)
+
+
+@cache
+def _templates() -> np.ndarray:
+    """Conjugate spectra as (mode, radius, half and lens): first the arcs, then the counter-images."""
+    radius = np.exp(_STEP * np.arange(-_INNER, _OUTER + 1))[:, None]
+    x, y = radius * np.cos(ANGLES), radius * np.sin(ANGLES)
+    area = radius**2 * _STEP * ANGLES[1]
+    on_arc_side = np.clip(0.5 + 2 * np.cos(ANGLES), 0, 1)
+    halves = []
+    for side, (offset, (axis_ratio, angle), size) in product(
+        (on_arc_side, 1 - on_arc_side), _LENSES
+    ):
+        source_x, source_y = Lens(1.0, axis_ratio, float(angle)).trace(x, y)
+        image = np.exp(-0.35 * ((source_x - offset) ** 2 + source_y**2) / size**2) * side
+        # Dark flanks, so that a broad glow matches poorly.
+        image -= ndimage.gaussian_filter1d(image * area, 4 + 12 * size, axis=0) / area
+        halves.append(image * area / np.sqrt((image**2 * area).sum()))
+    # Smoothed noise has about 18 square pixels to each independent value.
+    spectra = np.conj(fft.rfft(np.array(halves) / 18**0.5, axis=2)[:, :, :_MODES])
+    return np.ascontiguousarray(spectra.transpose(2, 1, 0), np.complex64)

@@ -1,0 +1,134 @@
+"""Find and measure the sources in a piece of a survey tile, with sep."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import sep
+
+from lensview.model.arrays import Floats, Mask
+from lensview.science.image.noise import robust_sigma
+
+_KERNEL = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1]).astype(np.float32)
+_THRESHOLDS = (4.0, 12.0, 100.0)  # sep overflows on the glare of a bright star, so it tries higher
+_BACKGROUND_PX = 128
+_STAR_MARGIN = 1.18
+Columns = dict[str, np.ndarray]
+
+
+def _less_sky(image: Floats, rms: Floats | None) -> tuple[Floats, Floats, Mask, float] | None:
+    """The image and its noise in a unit that sep can handle, the gaps, and that unit."""
+    gaps = ~np.isfinite(image) | (image == 0)
+    if rms is not None:
+        gaps |= ~(rms < np.inf)
+    unit = robust_sigma(np.diff(image[::7])[~gaps[::7, 1:]])
+    if gaps.mean() > 0.999 or not unit > 0:
+        return None
+    data = np.ascontiguousarray(np.where(gaps, 0, image / unit), np.float32)
+    sky = sep.Background(data, mask=gaps, bw=_BACKGROUND_PX, bh=_BACKGROUND_PX)
+    sky.subfrom(data)
+    data[gaps] = 0
+    noise = (
+        sky.rms() if rms is None else sky.globalrms * np.where(gaps, 1, rms / np.median(rms[~gaps]))
+    )
+    return data, np.maximum(noise, 0.1 * sky.globalrms + 1e-6).astype(np.float32), gaps, unit
+
+
+def detect_sources(
+    image: Floats, rms: Floats | None, others: Mapping[str, Floats]
+) -> Columns | None:
+    """Columns for each source, or None if there is none. Fluxes are in the image's units.
+
+    Each of the `others`, which lie on the same pixels, gives a column ``aperture <name>``.
+    """
+    prepared = _less_sky(image, rms)
+    if prepared is None:
+        return None
+    data, noise, gaps, unit = prepared
+    found = _extract(data, noise, gaps)
+    found = found[np.isfinite(found["x"] + found["y"] + found["theta"]) & (found["b"] > 0)]
+    if not len(found):
+        return None
+    x, y, a, b = (found[name] for name in "xyab")
+    angle = np.clip(found["theta"], -np.pi / 2, np.pi / 2)
+    kron = np.clip(np.nan_to_num(sep.kron_radius(data, x, y, a, b, angle, 6, mask=gaps)[0]), 1.4, 5)
+    flux, error, _ = sep.sum_ellipse(
+        data, x, y, a, b, angle, 2.5 * kron, err=noise, mask=gaps, subpix=1
+    )
+    radius, _ = sep.flux_radius(data, x, y, 6 * a, 0.5, normflux=flux, mask=gaps, subpix=3)
+    core, _, _ = sep.sum_circle(data, x, y, 1.5, mask=gaps)
+    columns = {
+        "x": x,
+        "y": y,
+        "flux": flux * unit,
+        "snr": flux / (error + 1e-30),
+        "radius_px": radius,
+        "ellipticity": 1 - b / a,
+        "core": core * unit,
+        "inner": sep.sum_circle(data, x, y, 4.0, mask=gaps)[0] * unit,
+    }
+    aperture = np.clip(np.nan_to_num(2 * radius), 4, 30)
+    for name, other in others.items():
+        piece = prepared if other is image else _less_sky(other, None)
+        light = (
+            sep.sum_circle(piece[0], x, y, aperture, mask=piece[2])[0] * piece[3]
+            if piece
+            else np.nan * x
+        )
+        columns[f"aperture {name}"] = light
+    return columns
+
+
+def _extract(data: Floats, noise: Floats, gaps: Mask) -> np.ndarray:
+    sep.set_sub_object_limit(8192)
+    options = {
+        "err": noise,
+        "mask": gaps,
+        "filter_kernel": _KERNEL,
+        "minarea": 6,
+        "deblend_cont": 0.005,
+    }
+    for threshold in _THRESHOLDS:
+        try:
+            return np.asarray(sep.extract(data, threshold, **options))
+        except Exception:  # sep's only word for an overflow
+            continue
+    return np.asarray(sep.extract(np.zeros_like(data), 1.0))
+
+
+def are_stars(sources: Columns) -> Mask:
+    """Stars of one tile: as small and as concentrated as its sharpest sources, or saturated.
+
+    A tile with too few stars to show what one looks like is taken to have none.
+    """
+    radius, core = sources["radius_px"], sources["core"]
+    concentration = core / np.maximum(sources["inner"], 1e-30)
+    clear = (sources["snr"] > 30) & (sources["ellipticity"] < 0.3) & (radius > 0.6)
+    locus = _stellar_radius(radius[clear])
+    if np.isnan(locus):
+        return np.zeros(len(radius), bool)
+    on_locus = clear & (np.abs(radius / locus - 1) < 0.1)
+    # A close neighbour swells a star's radius, but leaves its core as sharp as ever.
+    is_sharp = concentration > 0.93 * np.median(concentration[on_locus])
+    saturated = core > max(0.8 * core[on_locus].max(), 30 * np.median(core[on_locus]))
+    return np.asarray((radius < _STAR_MARGIN * locus) | is_sharp | saturated)
+
+
+def _stellar_radius(radii: Floats) -> float:
+    """The smallest radius that many sources share to within a few per cent."""
+    logs = np.sort(np.log(radii))
+
+    def count_within(width: float) -> np.ndarray:
+        return np.searchsorted(logs, logs + width) - np.searchsorted(logs, logs - width)
+
+    # A coarsely sampled PSF makes for a broader locus.
+    for width in (0.05, 0.1):
+        close, wide = count_within(width), count_within(4 * width)
+        smaller = np.searchsorted(logs, logs - 2.4 * width)
+        crowded = (
+            (close >= max(5, 0.8 * width * len(logs)))
+            & (close > 0.45 * wide)
+            & (smaller < 0.3 * close + 0.02 * len(logs))
+        )
+        if crowded.any():
+            return float(np.exp(logs[np.argmax(close * crowded)]))
+    return np.nan

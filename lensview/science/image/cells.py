@@ -1,0 +1,81 @@
+"""Bin a stamp into a grid of cells that widen with distance from the galaxy.
+
+Smooth light needs single pixels only near its centre, so a fit on cells costs about the same for
+a stamp of any size. Cells are sums of whole pixels: nothing is interpolated.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from lensview.model.arrays import Floats, Ints, Mask
+from lensview.science.image.noise import SMOOTHING_PX
+
+_DISTANCE_PER_WIDTH = 5
+
+
+@dataclass(frozen=True)
+class _Axis:
+    cell: Ints  # of each pixel
+    members: Floats  # (cell, pixel): 1 where the pixel is in the cell
+    blur: Floats  # (cell, cell): a blur of fixed width in pixels
+
+    @staticmethod
+    @lru_cache(maxsize=64)
+    def about(pixel: int, length: int) -> "_Axis":
+        edges = [0]
+        while edges[-1] < length:
+            edges.append(edges[-1] + max(1, edges[-1] // _DISTANCE_PER_WIDTH))
+        offset = np.arange(length) - pixel - 0.5
+        signed = np.searchsorted(edges, np.abs(offset))
+        signed = np.where(offset > 0, signed - 1, -signed)
+        cell = signed - signed[0]
+        members = (cell == np.arange(cell[-1] + 1)[:, None]).astype(np.float32)
+        distance = np.minimum(np.abs(offset[:, None] - offset) / SMOOTHING_PX, 5)
+        kernel = np.exp(-0.5 * distance**2, dtype=np.float32) * (distance < 4)
+        blur = members @ kernel @ members.T
+        return _Axis(cell, members, blur / blur.sum(axis=1, keepdims=True))
+
+
+class Cells:
+    """Inverse-variance means of an image, as flat arrays. A cell with no data has zero weight."""
+
+    def __init__(self, image: Floats, weight: Floats, centre: tuple[float, float]) -> None:
+        self._rows = _Axis.about(int(centre[1]), image.shape[0])
+        self._columns = _Axis.about(int(centre[0]), image.shape[1])
+        self.shape = len(self._rows.blur), len(self._columns.blur)
+        self.weight = self.total(weight)
+        self._per_weight = np.divide(
+            1, self.weight, out=np.zeros_like(self.weight), where=self.weight > 0
+        )
+        self._pixel_weight = weight
+        self.value = self.mean(image)
+        self.x = self.mean(np.arange(image.shape[1], dtype=np.float32))
+        self.y = self.mean(np.arange(image.shape[0], dtype=np.float32)[:, None])
+
+    @property
+    def area(self) -> Floats:
+        """Pixels in each cell that has data."""
+        sides = self._rows.members.sum(axis=1), self._columns.members.sum(axis=1)
+        return np.outer(*sides).ravel() * (self.weight > 0)
+
+    def total(self, image: Floats | Mask) -> Floats:
+        return (self._rows.members @ image @ self._columns.members.T).ravel()
+
+    def mean(self, image: Floats) -> Floats:
+        return self.total(image * self._pixel_weight) * self._per_weight
+
+    def to_pixels(self, values: np.ndarray) -> np.ndarray:
+        """An image in which each pixel has the value of its cell."""
+        return values.reshape(self.shape)[self._rows.cell][:, self._columns.cell]
+
+    def significance(self, values: Floats) -> Floats:
+        """Blurred values over the scatter that uncorrelated noise would give them, as a 2D grid."""
+        weighted = (values * (self.weight > 0)).reshape(self.shape)
+        return self._rows.blur @ weighted @ self._columns.blur.T / self._blurred_noise
+
+    @cached_property
+    def _blurred_noise(self) -> Floats:
+        variance = self._per_weight.reshape(self.shape)
+        return np.sqrt(self._rows.blur**2 @ variance @ self._columns.blur.T**2 + 1e-12)

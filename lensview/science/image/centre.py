@@ -1,0 +1,61 @@
+"""Find the galaxy that a stamp was cut around."""
+
+import numpy as np
+from scipy import ndimage
+
+from lensview.model.arrays import Floats
+from lensview.science.image.peaks import peak_offset
+from lensview.science.image.polar import to_polar
+
+_SIGNIFICANT_PEAK = 1.0  # about five times the noise of the sharpened image
+
+
+def find_centre(image: Floats) -> tuple[float, float]:
+    """The (x, y) of the peak that best combines height with nearness to the middle.
+
+    `image` is finite and in units of its noise. Sharpening keeps a galaxy apart from a brighter
+    arc or neighbour. With no significant peak, the answer is the middle of the stamp.
+    """
+    reach_px = max(2.0, min(image.shape) / 50)
+    top, left = (max(0, int(n / 2 - 12 * reach_px)) for n in image.shape)
+    image = image[top : image.shape[0] - top, left : image.shape[1] - left]
+    middle = (image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2
+    blurred = ndimage.gaussian_filter(image, 1.0, truncate=3)
+    sharp = blurred - ndimage.uniform_filter(blurred, 9)
+    is_peak = (sharp == ndimage.maximum_filter(sharp, 3)) & (sharp > _SIGNIFICANT_PEAK)
+    y, x = np.nonzero(is_peak[1:-1, 1:-1])
+    if not len(x):
+        return left + middle[0], top + middle[1]
+    y, x = y + 1, x + 1
+    distance = np.hypot(x - middle[0], y - middle[1]) / reach_px
+    height = np.maximum(blurred[y, x], sharp[y, x])
+    best = np.argmax(height / (1 + distance**2) ** 2)
+    row, column = int(y[best]), int(x[best])
+    if _is_on_a_ring(sharp, middle, (column, row)):
+        return left + middle[0], top + middle[1]
+    return (
+        left + column + peak_offset(sharp[row], column),
+        top + row + peak_offset(sharp[:, column], row),
+    )
+
+
+def _is_on_a_ring(sharp: Floats, middle: tuple[float, float], peak: tuple[int, int]) -> bool:
+    """A ring can outshine its galaxy until that is no peak at all, and then the middle is best."""
+    distance = np.hypot(peak[0] - middle[0], peak[1] - middle[1])
+    if distance < 2.5:
+        return False
+    round_about = to_polar(sharp, middle, distance * np.array([0.7, 0.85, 1, 1.2, 1.45])).max(
+        axis=0
+    )
+    return bool(np.quantile(round_about, 0.42) > max(0.12 * sharp[peak[::-1]], 0.5))
+
+
+def opposite(image: Floats, centre: tuple[float, float]) -> Floats:
+    """The image turned by 180° about `centre` (x, y); zero where that falls outside it."""
+    rows, columns = _mirror(image.shape[0], centre[1]), _mirror(image.shape[1], centre[0])
+    return rows @ image @ columns.T
+
+
+def _mirror(length: int, centre: float) -> Floats:
+    position = np.arange(length, dtype=np.float32)
+    return np.maximum(1 - np.abs(position[:, None] + position - np.float32(2 * centre)), 0)

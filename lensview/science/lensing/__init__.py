@@ -1,0 +1,1 @@
+"""Gravitational lensing: the deflection of light by a galaxy."""

@@ -1,0 +1,53 @@
+"""A galaxy's smooth light, as a sum of concentric elliptical Gaussians."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.model.arrays import Floats
+
+# Cutting the wings here keeps float32 clear of denormal numbers, which are very slow.
+_LEAST_EXPONENT = np.float32(-15)
+
+
+def quadratic_terms(dx: Floats, dy: Floats) -> Floats:
+    return np.array([dx * dx + dy * dy, dx * dx - dy * dy, 2 * dx * dy], np.float32)
+
+
+def exponents(width_px: Floats, shear: Floats) -> Floats:
+    """Each Gaussian's coefficients of `quadratic_terms`, as (gaussian, 3).
+
+    `shear` is (2, gaussian): the cosine and sine parts of an elongation that keeps the area.
+    """
+    stretch = np.sqrt(1 + (shear**2).sum(axis=0))
+    return (np.array([-stretch, *shear]) / (2 * width_px**2)).T.astype(np.float32)
+
+
+def gaussians(coefficients: Floats, terms: Floats) -> Floats:
+    """Unit-height Gaussians, as (gaussian, point)."""
+    values = np.dot(coefficients, terms)
+    np.exp(values.clip(_LEAST_EXPONENT, 1, out=values), out=values)
+    values -= np.exp(_LEAST_EXPONENT)
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class Mge:
+    """With no negative amplitude it falls off in every direction, so it can never hold a ring."""
+
+    amplitudes: Floats
+    coefficients: Floats  # see `exponents`
+    angle: float  # of the major axis
+
+    @property
+    def reach_squared(self) -> float:
+        """Beyond this, in square pixels, there is no light."""
+        slowest = self.coefficients[:, 0] + np.hypot(
+            self.coefficients[:, 1], self.coefficients[:, 2]
+        )
+        return float(_LEAST_EXPONENT / min(slowest.max(), -1e-12))
+
+    def at(self, dx: Floats, dy: Floats) -> Floats:
+        """Brightness at offsets from the centre, in the shape of `dx`."""
+        terms = quadratic_terms(dx.ravel(), dy.ravel())
+        return (self.amplitudes @ gaussians(self.coefficients, terms)).reshape(dx.shape)

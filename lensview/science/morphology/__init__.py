@@ -1,0 +1,4 @@
+"""Describe residuals by persistent homology, and cluster them.
+
+Start with `vectors`.
+"""

@@ -1,0 +1,65 @@
+"""Adapt the built-in score to one survey, from its own stamps with and without painted arcs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from lensview.model.arrays import Floats, Ints
+from lensview.model.results import ResultBatch
+
+FOLDS = 3
+
+
+def fold_of(fingerprints: np.ndarray) -> Ints:
+    """By the pixels, so that a stamp, its copies and its painted forms always share a fold."""
+    return np.array([int(each[:6] or b"0", 16) % FOLDS for each in fingerprints.tolist()], int)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """With no models, or no weight, this is the built-in score."""
+
+    models: tuple[HistGradientBoostingClassifier, ...] = ()
+    weight: float = 0.0
+
+    def score(self, batch: ResultBatch) -> Floats:
+        """Each stamp is scored by the one model that never saw it."""
+        scores, inputs, folds = (
+            batch.values["score"].copy(),
+            _inputs(batch),
+            fold_of(batch.fingerprints),
+        )
+        for fold, model in enumerate(self.models):
+            if (rows := (folds == fold) & np.isfinite(scores)).any():
+                scores[rows] += self.weight * (model.decision_function(inputs[rows]) - scores[rows])
+        return scores
+
+
+def adapt(plain: ResultBatch, painted: ResultBatch, weight: float) -> Scorer:
+    """Both batches carry the built-in score."""
+    both = ResultBatch.joined([plain, painted])
+    inputs, folds = _inputs(both), fold_of(both.fingerprints)
+    is_painted = np.arange(len(folds)) >= len(plain.values)
+    # The survey's real lenses pose as non-lenses here. They must not teach that a high score is bad.
+    rising = [1] + [0] * (inputs.shape[1] - 1)
+    models = tuple(
+        HistGradientBoostingClassifier(
+            max_iter=120,
+            learning_rate=0.06,
+            max_leaf_nodes=10,
+            max_features=0.25,
+            max_bins=48,
+            l2_regularization=3,
+            monotonic_cst=rising,
+            class_weight="balanced",
+            early_stopping=False,
+            random_state=0,
+        ).fit(inputs[folds != fold], is_painted[folds != fold])
+        for fold in range(FOLDS)
+    )
+    return Scorer(models, weight)
+
+
+def _inputs(batch: ResultBatch) -> Floats:
+    return np.column_stack([batch.values["score"], batch.features])

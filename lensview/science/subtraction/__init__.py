@@ -1,0 +1,5 @@
+"""Learn a PCA basis, and subtract a galaxy with it.
+
+Start with `robust`, the default recipe. `basis` learns, `published` is the paper's recipe, and `bands`
+carries a fit over to the other bands.
+"""

@@ -1,0 +1,82 @@
+"""A stamp less its galaxy, and how well that went."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from lensview.model.arrays import Floats, Mask
+from lensview.model.basis import Basis
+from lensview.science.image.frame import Frame, pixel_axes
+
+_APERTURE_PER_RADIUS, _LEAST_APERTURE_PX = 3.5, 10
+
+
+class Subtraction(ABC):
+    """One stamp's fit, from which the residual for any component count follows cheaply.
+
+    Images lie on the stamp's own pixels, in units of the sky noise `frame.sigma`. A recipe sets
+    the attributes below, and then calls this constructor.
+    """
+
+    centre: tuple[float, float]
+    angle: float
+    axis_ratio: float
+    half_light_radius_px: float
+    automatic_components: int
+    mask: Mask
+
+    def __init__(self, frame: Frame, basis: Basis) -> None:
+        self.frame, self.basis = frame, basis
+        self.valid = frame.weight > 0
+        self.aperture_px = max(_APERTURE_PER_RADIUS * self.half_light_radius_px, _LEAST_APERTURE_PX)
+        x, y = pixel_axes(frame.image.shape)
+        squared = (x[:1] - self.centre[0]) ** 2 + (y[:, :1] - self.centre[1]) ** 2
+        self.aperture = (squared <= self.aperture_px**2) & self.valid
+        self.galaxy = self._galaxy(self.automatic_components)
+        # One noise map serves every count, so that q compares like with like.
+        photons = basis.photon_noise * self.galaxy.clip(0, None)
+        self.noise = np.sqrt(1 / np.where(self.valid, frame.weight, np.nan) + photons)
+
+    @abstractmethod
+    def _galaxy(self, components: int) -> Floats: ...
+
+    @abstractmethod
+    def _left(self, components: int) -> Floats: ...
+
+    @cached_property
+    @abstractmethod
+    def quality_curves(self) -> tuple[Floats, Floats]:
+        """q and q_fit for 1, 2, ... components."""
+
+    def residual(self, components: int | None = None) -> Floats:
+        """NaN where there is no data. A count of None means the automatic one."""
+        return np.where(self.valid, self._left(components or self.automatic_components), np.nan)
+
+    def quality(self, significance: Floats) -> tuple[float, float]:
+        """q and q_fit of a residual divided by `noise`.
+
+        q is its mean square in a circle of `aperture_px`; q_fit leaves out the masked pixels.
+        """
+        q, q_fit = self._mean_squares(significance[self.aperture])
+        return float(q), float(q_fit)
+
+    def _mean_squares(self, in_aperture: Floats) -> tuple[Floats, Floats]:
+        squares = in_aperture**2
+        return _mean(squares), _mean(squares[~self.mask[self.aperture]])
+
+    def verdict(self, q_fit: float) -> str:
+        """A plain word for the fit, allowing for the scatter that q_fit has by chance."""
+        kept = np.count_nonzero(self.aperture & ~self.mask)
+        masked_light = self.frame.image[self.aperture & self.mask].sum()
+        few_pixels = kept <= 0.15 * np.count_nonzero(self.aperture)
+        if few_pixels or masked_light > 5 * abs(self.galaxy[self.aperture].sum()):
+            return "mostly masked"
+        scatter = self.frame.correlation * np.sqrt(2 / kept)
+        if q_fit < 1 - max(0.1, 2 * scatter):
+            return "overfit"
+        return "underfit" if q_fit > 1.5 else "good"
+
+
+def _mean(values: Floats) -> Floats:
+    return values.mean(axis=0) if len(values) else np.full(values.shape[1:], np.nan)

@@ -1,0 +1,126 @@
+"""Learn a PCA basis from cleaned, aligned galaxies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from lensview.model.arrays import Floats
+from lensview.model.basis import RESCALED_RADIUS_PX, Basis, Eigenbasis
+from lensview.science.image.frame import Frame, pixel_axes
+from lensview.science.image.noise import photon_noise
+from lensview.science.mge.align import align
+from lensview.science.mge.gaussians import Mge
+from lensview.science.subtraction import grid
+
+_COMPONENTS = 48
+_GENERIC_GALAXIES = 200
+_LEAST_PER_BIN, _MOST_BINS = 100, 4
+_SMALL_SAMPLE = 400
+_SMALL_SAMPLE_SCALES = (1.0, 0.88, 1.14)
+
+
+@dataclass(frozen=True, eq=False)
+class CleanGalaxy:
+    """All that the basis needs from one stamp: no noise, no neighbours, no arcs."""
+
+    mge: Mge
+    half_light_radius_px: float
+    stamp_size_px: int
+    photon_noise: float
+
+
+def clean_galaxy(frame: Frame) -> CleanGalaxy:
+    frame, mge_fit = align(frame, rounds=4)  # a fifth gains nothing once many galaxies are pooled
+    reach = round(np.clip(4 * mge_fit.half_light_radius_px, 16, 48))
+    column, row = (round(value) for value in mge_fit.region.origin)
+    near = np.s_[max(row - reach, 0) : row + reach, max(column - reach, 0) : column + reach]
+    x, y = pixel_axes(frame.image.shape)
+    model = mge_fit.mge.at(x[near] - mge_fit.centre[0], y[near] - mge_fit.centre[1])
+    weight = frame.weight[near]
+    residual = np.where(weight > 0, (frame.image[near] - model) * np.sqrt(weight), np.nan)
+    return CleanGalaxy(
+        mge_fit.mge,
+        mge_fit.half_light_radius_px,
+        max(frame.image.shape),
+        photon_noise(residual, model),
+    )
+
+
+def build_basis(galaxies: Sequence[CleanGalaxy], sizes: str = "one") -> Basis:
+    """Learn from galaxies in any order. `sizes` is one of `SIZE_HANDLINGS`."""
+    size_px = float(np.median([galaxy.stamp_size_px for galaxy in galaxies]))
+    usable = [galaxy for galaxy in galaxies if len(galaxy.mge.amplitudes)]
+    usable.sort(key=lambda g: (g.half_light_radius_px, float(g.mge.amplitudes.sum())))
+    count = int(np.clip(len(usable) // _LEAST_PER_BIN, 1, _MOST_BINS)) if sizes == "bins" else 1
+    starts = [len(usable) * number // count for number in range(count + 1)]
+    rescales = sizes == "rescale"
+    bins = tuple(_eigenbasis(usable[a:b], size_px, rescales) for a, b in pairwise(starts))
+    edges = np.array([usable[start].half_light_radius_px for start in starts[1:-1]])
+    return Basis(bins, edges, "lensview", rescales, typical_photon_noise(galaxies), len(usable))
+
+
+def typical_photon_noise(galaxies: Sequence[CleanGalaxy]) -> float:
+    measured = [galaxy.photon_noise for galaxy in galaxies if np.isfinite(galaxy.photon_noise)]
+    return max(float(np.median(measured)), 0.0) if measured else 0.0
+
+
+def _eigenbasis(galaxies: Sequence[CleanGalaxy], size_px: float, rescales: bool) -> Eigenbasis:
+    """The leading eigenvectors of the galaxies and their mirror images, with no mean removed.
+
+    Simulated smooth galaxies are always added, so one stamp is enough.
+    """
+
+    def on_grid(galaxy: CleanGalaxy, stretch: float = 1) -> Floats:
+        scale = RESCALED_RADIUS_PX / galaxy.half_light_radius_px if rescales else 1
+        return grid.aligned(galaxy.mge, scale * stretch)
+
+    stretches = _SMALL_SAMPLE_SCALES if len(galaxies) <= _SMALL_SAMPLE else (1.0,)
+    rows = [on_grid(galaxy, stretch) for stretch in stretches for galaxy in galaxies]
+    rows += map(on_grid, _generic_galaxies(size_px))
+    owners = np.r_[
+        np.tile(np.arange(len(galaxies)), len(stretches)), np.full(_GENERIC_GALAXIES, -1)
+    ]
+    if rescales and galaxies:
+        size_px *= RESCALED_RADIUS_PX / galaxies[len(galaxies) // 2].half_light_radius_px
+
+    # Weighting by area and by radius gives the faint outskirts, where arcs lie, their due.
+    radii = grid.RADII_PX
+    by_ring = (radii + 0.1) * np.gradient(radii) * (1 + radii) * (radii < 0.7 * size_px)
+    metric = np.repeat(by_ring, grid.SPOKES)
+    stack = np.array(rows, np.float32)
+    stack /= np.sqrt(stack**2 @ metric)[:, None]
+    stack = np.concatenate([stack, grid.mirrored(stack)])
+    inside = np.count_nonzero(metric)
+    left, singular = _leading_vectors(stack[:, :inside] * np.sqrt(metric[:inside]))
+    components = np.ascontiguousarray(((left / singular).T.astype(np.float32) @ stack).T)
+    return Eigenbasis(components, left * singular, np.tile(owners, 2))
+
+
+def _leading_vectors(stack: Floats) -> tuple[Floats, Floats]:
+    """Left singular vectors and singular values, by a seeded randomised SVD."""
+    probes = np.random.default_rng(0).standard_normal((stack.shape[1], 72), dtype=np.float32)
+    span, _ = np.linalg.qr(stack @ probes)
+    span, _ = np.linalg.qr(stack @ (stack.T @ span))
+    left, singular, _ = np.linalg.svd((span.T @ stack).astype(np.float64), full_matrices=False)
+    return span @ left[:, :_COMPONENTS], singular[:_COMPONENTS]
+
+
+def _generic_galaxies(size_px: float) -> list[CleanGalaxy]:
+    rng = np.random.default_rng(0)
+    galaxies = []
+    for _ in range(_GENERIC_GALAXIES):
+        psf_px = rng.uniform(0.7, 1.8)
+        radius_px = np.exp(rng.uniform(np.log(1.5), np.log(max(size_px / 3, 3))))
+        axis_ratio = rng.uniform(0.3, 1)
+        width = radius_px * np.exp(np.linspace(-3.5, 2, 14))
+        flux = np.exp(-0.5 * (np.log(1.2 * width / radius_px) / rng.uniform(0.4, 1.3)) ** 2)
+        along, across = (
+            1 / (width**2 / axis_ratio + psf_px**2),
+            1 / (width**2 * axis_ratio + psf_px**2),
+        )
+        coefficients = np.array([-along - across, across - along, 0 * along], np.float32).T / 4
+        mge = Mge((flux * np.sqrt(along * across)).astype(np.float32), coefficients, 0)
+        galaxies.append(CleanGalaxy(mge, float(np.hypot(radius_px, 1.2 * psf_px)), 0, np.nan))
+    return galaxies

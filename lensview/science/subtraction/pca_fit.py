@@ -1,0 +1,126 @@
+"""Fit the PCA basis to one stamp, for every component count at once.
+
+The basis is warped to the stamp; the data are never resampled.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from lensview.model.arrays import Floats, Mask
+from lensview.model.basis import MAX_COMPONENTS, Eigenbasis
+from lensview.science.mge.fit import MgeFit
+from lensview.science.subtraction import grid
+
+_ROUNDS = 3
+_LOOKALIKES = 40
+_MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02
+# Sky level, two tilts, and two shifts of the centre, which are held to about 0.2 px.
+_NUISANCE_PRIOR = np.diag([1e-6, 1e-6, 1e-6, 25, 25])
+_NUISANCES = len(_NUISANCE_PRIOR)
+_FILLED_WEIGHT = 0.5
+_CHI2_PER_COMPONENT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Column k - 1 of each array is the solution with k components."""
+
+    coefficients: Floats  # (component of the basis, k)
+    sky: Floats  # (3, k)
+    shift_px: Floats  # (2, k)
+    mask: Mask  # on the cells
+    automatic_components: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    """Normal equations for the basis, with the nuisance parameters solved out."""
+
+    matrix: Floats
+    vector: Floats
+    nuisance: Floats
+
+    @classmethod
+    def of(cls, columns: Floats, weight: Floats) -> "_Problem":
+        """`columns` is (cell, n): the nuisance terms, the components, then the data."""
+        weighted = columns * np.sqrt(weight)[:, None]
+        full = weighted.T @ weighted
+        own, cross = full[:_NUISANCES, :_NUISANCES], full[:_NUISANCES, _NUISANCES:]
+        nuisance = np.linalg.solve(own + _NUISANCE_PRIOR, cross)
+        rest = full[_NUISANCES:, _NUISANCES:] - cross.T @ nuisance
+        return cls(rest[:-1, :-1], rest[:-1, -1], nuisance)
+
+    def nuisance_for(self, coefficients: Floats) -> Floats:
+        return self.nuisance[:, -1:] - self.nuisance[:, :-1] @ coefficients
+
+
+def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
+    """Solve for 1 to `MAX_COMPONENTS` components, with the galaxy magnified by `scale`.
+
+    The components are first rotated among themselves so that those which matter for galaxies like
+    this one come first. A regularised fit then says what lies under the mask. Filling the mask
+    with it keeps a fit with many components from swinging freely beneath an arc.
+    """
+    region = mge_fit.region
+    columns = _columns(mge_fit, basis, scale)
+    level, residual, mask = mge_fit.light, mge_fit.residual, mge_fit.mask
+    for turn in range(_ROUNDS):
+        if turn:
+            mask = region.mask(residual, level, _MASK_TOLERANCE)
+        weight = region.weights(level, _MODEL_ERROR)
+        excess = np.maximum(residual, 0) ** 2 * weight
+        problem = _Problem.of(columns, weight * ~mask / (1 + excess / 9))
+        directions, signal = _ordered_directions(problem, basis)
+        reference = directions @ (directions.T @ problem.vector / (signal + 1))
+        light = columns[:, _NUISANCES:-1] @ reference
+        rest = columns[:, :_NUISANCES] @ problem.nuisance_for(reference[:, None])[:, 0]
+        level, residual = np.maximum(light, 0), region.cells.value - light - rest
+
+    columns[mask, -1] -= residual[mask]
+    problem = _Problem.of(columns, weight * np.where(mask, _FILLED_WEIGHT, 1))
+    directions = directions[:, :MAX_COMPONENTS]
+    normal = directions.T @ problem.matrix @ directions
+    np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-9) + 1e-6)
+    # The leading blocks of one Cholesky factor solve every k.
+    lower = np.linalg.cholesky(normal)
+    gain = linalg.solve_triangular(lower, directions.T @ problem.vector, lower=True)
+    nested = np.triu(np.tile(gain[:, None], MAX_COMPONENTS))
+    coefficients = directions @ linalg.solve_triangular(lower.T, nested)
+    nuisance = problem.nuisance_for(coefficients)
+    automatic = 1 + int(np.argmax(np.cumsum(gain**2 - _CHI2_PER_COMPONENT)))
+    return Fit(coefficients, nuisance[:3], nuisance[3:], mask, automatic)
+
+
+def _columns(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Floats:
+    cells, at = mge_fit.region.cells, mge_fit.mge.at
+    dx, dy = cells.x - mge_fit.centre[0], cells.y - mge_fit.centre[1]
+    columns = np.empty((len(dx), _NUISANCES + basis.components.shape[1] + 1))
+    columns[:, :3] = mge_fit.region.plane.T
+    columns[:, 3] = (at(dx - 0.05, dy) - at(dx + 0.05, dy)) / 0.1
+    columns[:, 4] = (at(dx, dy - 0.05) - at(dx, dy + 0.05)) / 0.1
+    columns[:, _NUISANCES:-1] = (
+        grid.warp(dx * scale, dy * scale, mge_fit.mge.angle) @ basis.components
+    )
+    columns[:, -1] = cells.value
+    return columns
+
+
+def _ordered_directions(problem: _Problem, basis: Eigenbasis) -> tuple[Floats, Floats]:
+    """Combinations of components, by falling signal-to-noise among the stamp's lookalikes."""
+    examples = basis.examples
+    overlap = examples @ problem.vector
+    amplitude = overlap / (np.einsum("ij,ij->i", examples @ problem.matrix, examples) + 1e-12)
+    ranked = np.argsort(-overlap * np.abs(amplitude))
+    # The best match is usually the stamp itself, which must not vouch for its own errors.
+    if (best := basis.owners[ranked[0]]) >= 0:
+        ranked = ranked[basis.owners[ranked] != best]
+    nearest = ranked[:_LOOKALIKES]
+    scaled = examples[nearest] * amplitude[nearest, None]
+    prior = 2 * scaled.T @ scaled / len(nearest)
+    prior += np.diag(1e-3 * np.mean(amplitude[nearest] ** 2) * basis.variances + 1e-12)
+    np.fill_diagonal(prior, prior.diagonal() * (1 + 1e-12))
+    root = np.linalg.cholesky(prior)
+    signal, rotation = np.linalg.eigh(root.T @ problem.matrix @ root)
+    return root @ rotation[:, ::-1], np.maximum(signal[::-1], 0)

@@ -1,0 +1,69 @@
+"""lensview's own subtraction: a cleaned basis, fitted on the stamp's pixels with arcs masked."""
+
+from functools import cached_property
+
+import numpy as np
+
+from lensview.model.arrays import Floats, Mask
+from lensview.model.basis import Basis
+from lensview.science.image.frame import Frame, pixel_axes
+from lensview.science.image.noise import robust_sigma
+from lensview.science.mge.align import align
+from lensview.science.mge.fit import sky_terms
+from lensview.science.subtraction import grid
+from lensview.science.subtraction.base import Subtraction
+from lensview.science.subtraction.pca_fit import fit_basis
+
+
+class RobustSubtraction(Subtraction):
+    """`centre` (x, y) and `ignore` overrule the automatic choices."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        basis: Basis,
+        *,
+        centre: tuple[float, float] | None = None,
+        ignore: Mask | None = None,
+    ) -> None:
+        frame, mge_fit = align(frame, centre=centre, ignore=ignore)
+        self.half_light_radius_px = mge_fit.half_light_radius_px
+        eigenbasis, scale = basis.for_size(self.half_light_radius_px)
+        self._components = eigenbasis.components
+        self._fit = fit = fit_basis(mge_fit, eigenbasis, scale)
+        self.automatic_components = fit.automatic_components
+        shift = np.clip(fit.shift_px[:, fit.automatic_components - 1], -1, 1)
+        self.centre = mge_fit.centre[0] + float(shift[0]), mge_fit.centre[1] + float(shift[1])
+        self.angle, self.axis_ratio = mge_fit.mge.angle, mge_fit.axis_ratio
+        self.mask = mge_fit.region.cells.to_pixels(fit.mask) & (frame.weight > 0)
+
+        x, y = pixel_axes(frame.image.shape)
+        self._warp = grid.warp(
+            (x - self.centre[0]) * scale, (y - self.centre[1]) * scale, self.angle
+        )
+        origin = mge_fit.region.origin
+        self._sky_terms = sky_terms(x.ravel() - origin[0], y.ravel() - origin[1])
+        super().__init__(frame, basis)
+        # With the galaxy and its neighbours gone, the sky can be measured better. The cap keeps
+        # a poor fit from passing its errors off as noise.
+        left = robust_sigma((self.residual() / self.noise)[~self.mask])
+        self.noise *= float(np.clip(np.nan_to_num(left, nan=1), 0.7, 1.1))
+
+    def _galaxy(self, components: int) -> Floats:
+        coefficients = self._fit.coefficients[:, components - 1].astype(np.float32)
+        return (self._warp @ (self._components @ coefficients)).reshape(self.mask.shape)
+
+    def _left(self, components: int) -> Floats:
+        galaxy = (
+            self.galaxy if components == self.automatic_components else self._galaxy(components)
+        )
+        sky = self._fit.sky[:, components - 1].astype(np.float32) @ self._sky_terms
+        return self.frame.image - galaxy - sky.reshape(galaxy.shape)
+
+    @cached_property
+    def quality_curves(self) -> tuple[Floats, Floats]:
+        pixels = np.flatnonzero(self.aperture)
+        models = self._warp[pixels] @ (self._components @ self._fit.coefficients.astype(np.float32))
+        models += self._sky_terms[:, pixels].T @ self._fit.sky.astype(np.float32)
+        data, noise = self.frame.image.ravel()[pixels, None], self.noise.ravel()[pixels, None]
+        return self._mean_squares((data - models) / noise)

@@ -1,0 +1,1 @@
+"""Get stamps: cut them from tiles, fetch them from an archive, or simulate them."""

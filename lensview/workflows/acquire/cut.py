@@ -1,0 +1,163 @@
+"""Cut stamps of the chosen objects from survey tiles, into one HDF5 file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lensview.io.images.fits_header import shifted
+from lensview.io.images.stack_file import add_columns, add_images, writing_stack
+from lensview.io.images.tiles import corner_for, cut_square, open_tile
+from lensview.model.arrays import Floats, Ints
+from lensview.model.bands import wavelength_order
+from lensview.model.errors import LensviewError
+from lensview.model.selection import Condition, select
+from lensview.model.stamp import MAX_SIDE_PX, MIN_SIDE_PX
+from lensview.science.image.noise import rough_sigma
+from lensview.workflows.acquire.tile_catalogue import BLOCK_PX, TileCatalogue, TileFacts
+from lensview.workflows.parallel.workers import Workers
+
+DEFAULT_SIDE_PX = 64
+LEAST_SNR = 30
+_LEAST_SKY_PX = 96  # a smaller square is mostly galaxy
+_PIXELS_PER_JOB = 12_000_000
+
+
+@dataclass(frozen=True)
+class CutReport:
+    found: int
+    removed: list[tuple[str, int]]
+    written: int
+
+    def __str__(self) -> str:
+        lines = [f"{self.found:9,} objects"]
+        lines += [f"{-count:9,} {'removed: ' + reason}" for reason, count in self.removed]
+        return "\n".join([*lines, f"{self.written:9,} kept"])
+
+
+def usual_conditions(
+    detected: TileCatalogue, *, keep_stars: bool = False, least_snr: float | None = None
+) -> list[Condition]:
+    """Galaxies that are bright enough to fit. A catalogue's objects are all wanted."""
+    snr = least_snr if least_snr is not None or detected.is_from_catalogue else LEAST_SNR
+    conditions = [Condition("snr", ">=", f"{snr:g}")] if snr else []
+    return conditions + [Condition("is_star", "!=", "1")] * (
+        not keep_stars and not detected.is_from_catalogue
+    )
+
+
+def choose(detected: TileCatalogue, conditions: Sequence[Condition]) -> tuple[Ints, CutReport]:
+    kept, removed = select(detected.table, conditions)
+    stars = (
+        "stars"
+        if np.nansum(detected.table.numbers("is_star"))
+        else "stars (no stellar locus was found)"
+    )
+    removed = [
+        (stars if text == "is_star != 1" else f"failing {text}", count) for text, count in removed
+    ]
+    found = len(kept) + sum(count for _, count in detected.removed)
+    return np.flatnonzero(kept), CutReport(found, detected.removed + removed, int(kept.sum()))
+
+
+def check_side(side_px: int) -> None:
+    if not MIN_SIDE_PX <= side_px <= MAX_SIDE_PX:
+        raise LensviewError(f"a stamp's side must be {MIN_SIDE_PX} to {MAX_SIDE_PX} px")
+
+
+def write_stamps(
+    detected: TileCatalogue,
+    rows: Ints,
+    path: Path,
+    workers: Workers,
+    *,
+    side_px: int = DEFAULT_SIDE_PX,
+    pixel_arcsec: float | None = None,
+) -> None:
+    check_side(side_px)
+    if not len(rows):
+        low, high = np.quantile(np.nan_to_num(detected.table.numbers("mag"), nan=0), [0.05, 0.95])
+        raise LensviewError(
+            f"the selection keeps nothing; loosen it (most magnitudes are {low:.1f} to {high:.1f})"
+        )
+    rows = rows[np.lexsort([detected.y[rows], detected.tile[rows]])]
+    tile, left, top = (
+        detected.tile[rows],
+        corner_for(detected.x[rows], side_px),
+        corner_for(detected.y[rows], side_px),
+    )
+    bands = sorted(
+        {band for facts in detected.tiles for band in facts.zero_points}, key=wavelength_order
+    )
+    most = max(1, _PIXELS_PER_JOB // (side_px**2 * len(bands)))
+    starts = np.flatnonzero(np.diff(tile, prepend=-1) | np.diff(top // BLOCK_PX, prepend=-9))
+    jobs = [
+        [(detected.tiles[tile[start]], start, left[start:stop], top[start:stop])]
+        for first, last in zip(starts, [*starts[1:], len(rows)], strict=True)
+        for start in range(first, last, most)
+        for stop in [min(start + most, last)]
+    ]
+    with writing_stack(path, bands) as file:
+        shape = len(rows), len(bands), side_px, side_px
+        images = add_images(file, "images", shape)
+        maps = (
+            add_images(file, "rms", shape)
+            if any(facts.has_noise_map for facts in detected.tiles)
+            else None
+        )
+        sky_rms = np.full(shape[:2], np.nan, np.float32)
+        for (job,), (cut, noise) in workers.map(
+            "Cutting", _cut, jobs, len(jobs), bands, side_px, is_heavy=True
+        ):
+            part = slice(job[1], job[1] + len(cut))
+            images[part], sky_rms[part] = cut, noise[0]
+            if maps is not None:
+                maps[part] = (
+                    noise[1]
+                    if noise[1] is not None
+                    else np.broadcast_to(noise[0][..., None, None], cut.shape)
+                )
+        file["sky_rms"] = sky_rms
+        file.attrs["unit"] = detected.tiles[0].unit
+        file.attrs["pixel_arcsec"] = pixel_arcsec or detected.tiles[0].sky.pixel_arcsec
+        cards = [
+            shifted(detected.tiles[n].sky, x, y).cards
+            for n, x, y in zip(tile, left, top, strict=True)
+        ]
+        names = np.array([facts.location.id for facts in detected.tiles], object)
+        columns = detected.table.only(rows).columns | {"tile": names[tile]}
+        add_columns(
+            file,
+            {name: columns.pop(name) for name in ("id", "ra", "dec")}
+            | {"wcs": np.array(cards, object)},
+        )
+        add_columns(file.create_group("catalogue"), columns)
+
+
+def _cut(
+    jobs: Sequence[tuple[TileFacts, int, Ints, Ints]], bands: Sequence[str], side: int
+) -> tuple[Floats, tuple[Floats, Floats | None]]:
+    """The stamps; the noise of each one's sky; and their noise maps if the tile has any."""
+    ((facts, _, left, top),) = jobs
+    margin = max(_LEAST_SKY_PX - side, 0) // 2
+    first, last = (
+        max(int(top.min()) - margin, 0),
+        min(int(top.max()) + side + margin, facts.shape[0]),
+    )
+    stamps = np.full((len(left), len(bands), side, side), np.nan, np.float32)
+    sky_rms = np.full(stamps.shape[:2], np.nan, np.float32)
+    maps = stamps.copy() if facts.has_noise_map else None
+    with open_tile(facts.location, facts.band) as tile:
+        for band in tile.bands:
+            image, rms = tile.rows(band, first, last)
+            for number, corner in enumerate(zip(left, top - first, strict=True)):
+                at = number, bands.index(band)
+                stamps[at] = cut_square(image, *corner, side)
+                around = cut_square(
+                    image, corner[0] - margin, corner[1] - margin, side + 2 * margin
+                )
+                sky_rms[at] = rough_sigma(np.where(around == 0, np.nan, around))
+                if maps is not None:
+                    maps[at] = sky_rms[at] if rms is None else cut_square(rms, *corner, side)
+    return stamps, (sky_rms, maps)

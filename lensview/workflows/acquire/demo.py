@@ -1,0 +1,49 @@
+"""A small simulated survey, in three bands, to try lensview on."""
+
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_data_path
+
+from lensview.io.images.fits_header import tangent_sky
+from lensview.io.images.fits_output import file_name, write_image
+from lensview.science.simulation.survey import Population, Telescope, simulate_stamp, with_noise
+from lensview.workflows.parallel.workers import Workers
+
+_KINDS = ("lens", "plain", "spiral", "lens", "plain", "merger", "quasar", "plain", "ring", "plain")
+_COUNT = 120
+_TELESCOPE = Telescope(size_px=80)
+_POPULATION = Population(magnitude=(18.5, 21), einstein_radius_arcsec=(0.7, 2), snr=(40, 150))
+# In the other bands: the flux of an old galaxy, of a young one, and of a lensed source.
+_COLOURS = {"g": (0.4, 0.65, 1.3), "i": (1.5, 1.2, 0.8)}
+
+
+def demo_folder() -> Path:
+    return user_data_path("lensview", appauthor=False) / "demo"
+
+
+def make_demo(folder: Path, workers: Workers) -> Path:
+    """Write whichever stamps `folder` lacks, and return the path to open."""
+    stamps = folder / "stamps"
+    for number in range(_COUNT):
+        workers.check_cancelled()
+        workers.report("Simulating a survey", number, _COUNT)
+        if not (path := stamps / file_name(f"demo_{number:03d}")).exists():
+            _write_stamp(path, np.random.default_rng([7, number]), _KINDS[number % len(_KINDS)])
+    return stamps
+
+
+def _write_stamp(path: Path, rng: np.random.Generator, kind: str) -> None:
+    stamp = simulate_stamp(rng, kind, _TELESCOPE, _POPULATION)
+    others = {
+        band: with_noise(
+            rng,
+            stamp.galaxies * (young if kind == "spiral" else old) + stamp.arc * source,
+            _TELESCOPE,
+        )
+        for band, (old, young, source) in _COLOURS.items()
+    }
+    sky = tangent_sky(
+        53 + rng.random(), -28 + rng.random(), _TELESCOPE.size_px, _TELESCOPE.pixel_arcsec
+    )
+    write_image(path, stamp.image, sky, "electron", others, EXTNAME="r")

@@ -1,0 +1,152 @@
+"""Measure how complete and how pure a search is."""
+
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from lensview.io.plots import figures as drawing
+from lensview.io.tables.writing import write_table
+from lensview.model.errors import LensviewError
+from lensview.model.evaluation import Curve, Sample, Statistic
+from lensview.model.results import DETECTORS
+from lensview.science.evaluation import statistics as evaluation
+from lensview.science.evaluation.metrics import non_lenses_needed, wilson_interval
+from lensview.workflows.evaluation.diagnostics import draw_quality
+from lensview.workflows.evaluation.truth import Truth
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.scoring import SHORTLIST_SHARE, Scoring
+from lensview.workflows.pipeline.thresholds import lens_like_share
+
+TABLES = ("summary.csv", "curves.csv", "completeness_map.csv")
+_PAINTED_LENSES = 1000
+_FIRST_SEED = 100  # clear of the seeds that the scorer trained on
+_FIGURE_NAMES = {
+    "all": "completeness",
+    "snr": "completeness_by_snr",
+    "radius": "completeness_by_radius",
+}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    figures: list[Statistic]
+    notes: list[str]
+
+
+def evaluate(
+    scoring: Scoring, truth: Truth | None, folder: Path, workers: Workers, *, purity: float = 0.95
+) -> Evaluation:
+    """Write tables and figures to `folder`. With no `truth`, arcs are painted into the stamps."""
+    sample = _painted_sample(scoring, workers) if truth is None else _known_sample(scoring, truth)
+    figures = list(evaluation.figures(sample))
+    notes = _cautions(scoring, truth)
+    columns = {
+        field.name: np.array([getattr(each, field.name) for each in figures])
+        for field in fields(Statistic)
+    }
+    write_table(columns, folder / "summary.csv")
+    drawn = {"fit_quality": draw_quality(scoring.survey, scoring.basis, scoring.results, workers)}
+    if curves := list(evaluation.curves(sample)):
+        _write_curves(curves, folder / "curves.csv")
+        for division in dict.fromkeys(curve.division for curve in curves):
+            drawn[_FIGURE_NAMES[division]] = drawing.completeness_figure(
+                [c for c in curves if c.division == division]
+            )
+    if np.count_nonzero(~sample.is_lens) < non_lenses_needed(purity):
+        notes.append(f"No completeness map: it needs {non_lenses_needed(purity)} non-lenses.")
+    elif np.isfinite(sample.snr + sample.radius_px)[sample.is_lens].any():
+        radii, snrs, shares, counts = evaluation.completeness_map(sample, purity)
+        _write_map(radii, snrs, shares, counts, folder / "completeness_map.csv")
+        drawn["completeness_map"] = drawing.map_figure(radii, snrs, shares, purity)
+    for name, figure in drawn.items():
+        for suffix in ("pdf", "png"):
+            drawing.save_figure(figure, folder / f"{name}.{suffix}")
+    return Evaluation(figures, notes)
+
+
+def check_enough(truth: Truth) -> None:
+    lenses, others = np.count_nonzero(truth.is_lens), np.count_nonzero(~truth.is_lens)
+    if min(lenses, others) < evaluation.LEAST_LENSES:
+        raise LensviewError(
+            f"there are {lenses} known lenses and {others} non-lenses; "
+            f"at least {evaluation.LEAST_LENSES} of each are needed"
+        )
+
+
+def _known_sample(scoring: Scoring, truth: Truth) -> Sample:
+    scores = {name: scoring.results.values[name][truth.rows] for name in DETECTORS}
+    return Sample(scores, truth.is_lens, truth.snr, truth.radius_px)
+
+
+def _painted_sample(scoring: Scoring, workers: Workers) -> Sample:
+    hosts = scoring.sample(_PAINTED_LENSES).tolist()
+    if len(hosts) < evaluation.LEAST_NON_LENSES:
+        raise LensviewError(
+            f"only {len(hosts)} stamps could be analysed; at least {evaluation.LEAST_NON_LENSES} are needed"
+        )
+    if (share := lens_like_share(scoring.results)) > SHORTLIST_SHARE:
+        raise LensviewError(
+            f"{share:.0%} of these stamps look like lenses already, so they cannot stand for "
+            "non-lenses; evaluate on the survey that they came from, or give --truth"
+        )
+    jobs = [(row, _FIRST_SEED + turn) for turn in range(5) for row in hosts][:_PAINTED_LENSES]
+    painted = scoring.paint(jobs, "Painting arcs", workers)
+    painted.values["score"] = scoring.scorer(workers).score(painted)
+    plain = scoring.results.values[np.isfinite(scoring.results.built_in)]
+    both = np.concatenate([plain, painted.values])
+    is_lens = np.arange(len(both)) >= len(plain)
+    return Sample(
+        {name: both[name] for name in DETECTORS},
+        is_lens,
+        both["painted_snr"],
+        both["painted_radius_px"],
+        True,
+    )
+
+
+def _cautions(scoring: Scoring, truth: Truth | None) -> list[str]:
+    if truth is None:
+        return [
+            "The unpainted stamps stand for the non-lenses; real lenses among them lower every figure."
+        ]
+    notes = [f"{truth.unmatched} rows of the truth table name no stamp."] if truth.unmatched else []
+    if unlisted := len(scoring.survey) - len(truth.rows):
+        notes.append(f"{unlisted} stamps are not in the truth table, and were left out.")
+    return notes
+
+
+def _write_curves(curves: list[Curve], path: Path) -> None:
+    names = [field.name for field in fields(Curve) if field.name != "division"]
+    parts = {
+        name: [np.broadcast_to(getattr(c, name), c.purity.shape) for c in curves] for name in names
+    }
+    write_table({name: np.concatenate(pieces) for name, pieces in parts.items()}, path)
+
+
+def _write_map(
+    radii: np.ndarray, snrs: np.ndarray, shares: np.ndarray, counts: np.ndarray, path: Path
+) -> None:
+    rows = [
+        (
+            *radius,
+            *snr,
+            counts[i, j],
+            shares[i, j],
+            *wilson_interval(shares[i, j], max(counts[i, j], 1)),
+        )
+        for i, radius in enumerate(pairwise(radii))
+        for j, snr in enumerate(pairwise(snrs))
+    ]
+    names = (
+        "radius_from_px",
+        "radius_to_px",
+        "snr_from",
+        "snr_to",
+        "lenses",
+        "completeness",
+        "low",
+        "high",
+    )
+    write_table(dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)), path)

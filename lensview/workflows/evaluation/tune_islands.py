@@ -1,0 +1,81 @@
+"""Refit the island finder's parameters to a user's own labelled stamps."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lensview.io.images.stamps import read_stamp
+from lensview.model.analysis import Sources
+from lensview.model.basis import Basis
+from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.settings import IslandParameters, Settings
+from lensview.model.stamp import StampLocation
+from lensview.science.detectors.island_fit import fit_island_parameters
+from lensview.science.detectors.islands import award_points, padded
+from lensview.science.evaluation.metrics import area_under_curve
+from lensview.workflows.evaluation.evaluate import check_enough
+from lensview.workflows.evaluation.truth import Truth
+from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.pipeline.learn import learn_basis
+from lensview.workflows.pipeline.measure import measure_stamp
+from lensview.workflows.survey.survey import Survey
+
+_MOST_OF_EACH = 2000
+
+
+@dataclass(frozen=True)
+class Refit:
+    parameters: IslandParameters
+    auc_before: float
+    auc_after: float
+
+    def __str__(self) -> str:
+        listed = ", ".join(f"{name} = {value:g}" for name, value in vars(self.parameters).items())
+        change = f"{self.auc_before:.3f} before, {self.auc_after:.3f} after"
+        return f"{listed}\nAUC on the stamps used for the fit: {change}"
+
+
+def tune_islands(survey: Survey, truth: Truth, workers: Workers) -> Refit:
+    """Fit, and store the parameters in the survey's workspace."""
+    if survey.inventory is None:
+        raise LensviewError(
+            "the fitted parameters need a workspace to be kept in; name one with -w"
+        )
+    check_enough(truth)
+    lenses, others = (
+        truth.rows[truth.is_lens == kind][:_MOST_OF_EACH].tolist() for kind in (True, False)
+    )
+    jobs = [
+        (survey.objects[row], number < len(lenses)) for number, row in enumerate(lenses + others)
+    ]
+    basis = learn_basis(survey, workers)
+    done = workers.map(
+        "Finding islands", _components, in_chunks(jobs, 20), len(jobs), basis, survey.settings
+    )
+    found = [each for _, part in done for each in part]
+    components, is_lens = (
+        padded([each for each, _ in found]),
+        np.array([label for _, label in found], bool),
+    )
+    check_enough(replace(truth, is_lens=is_lens))
+    fitted = workers.call(fit_island_parameters, components, is_lens)
+    survey.inventory.save()
+    survey.inventory.workspace.change_settings(islands=fitted)
+    before, after = (
+        area_under_curve(award_points(components, p).sum(axis=1), is_lens)
+        for p in (survey.settings.islands, fitted)
+    )
+    return Refit(fitted, before, after)
+
+
+def _components(
+    jobs: Sequence[tuple[StampLocation, bool]], basis: Basis, settings: Settings
+) -> list[tuple[Sources, bool]]:
+    found = []
+    for location, is_lens in jobs:
+        with suppress(BadStamp):
+            measured = measure_stamp(read_stamp(location, settings.band), basis, settings)
+            found.append((measured.findings.components, is_lens))
+    return found

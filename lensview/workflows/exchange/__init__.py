@@ -1,0 +1,1 @@
+"""Import and export. Start with `importing` and `export`."""

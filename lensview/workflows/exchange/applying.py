@@ -1,0 +1,144 @@
+"""Write a planned import: all of it, or none."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from functools import reduce
+
+from lensview.io.atomic import WriteError
+from lensview.io.workspace import score_files
+from lensview.model.labels.gradebook import LabelChange
+from lensview.model.labels.grades import GRADES, IMPORTED, Event, Label, Ledgers
+from lensview.model.labels.history import ImportChange
+from lensview.model.labels.merging import merged
+from lensview.model.labels.scheme import Scheme
+from lensview.model.text import grader_key
+from lensview.workflows.exchange.importing import Plan
+from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.grader import Grader
+
+
+def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[str]:
+    """Says what changed. `own` is the grader in whose window this runs."""
+    assert survey.inventory is not None
+    report, folder = list(plan.report), survey.inventory.workspace.scores
+    undoable: list[LabelChange] = []
+    has_more = False
+    with ExitStack() as locks, ExitStack() as undoing:
+        graders = {
+            name: own
+            if own and grader_key(own.name) == name
+            else locks.enter_context(closing(Grader(survey, name)))
+            for name in dict.fromkeys([*plan.events, *plan.labels])
+        }
+        for name, grader in graders.items():
+            before, said = list(grader.events), _verdicts(grader.book.ledgers)
+            undoing.callback(_restore, grader, before)
+            files = plan.events.get(name, [])
+            if (
+                events := reduce(merged, files, _translated(before, files, survey.scheme))
+            ) is not before:
+                grader.replace_events(events)
+                has_more = True
+            changes, kept = _changes(
+                grader, plan.labels.get(name, {}), is_assumed=name == plan.assumed
+            )
+            done = [grader.book.set(labels, ledger) for ledger, labels in changes.items()]
+            undoable += done if grader is own else []
+            has_more |= bool(done) and grader is not own
+            changed = {key for key, _ in said.items() ^ _verdicts(grader.book.ledgers).items()}
+            note = f"; kept {kept} earlier ones that differ" if kept else ""
+            if kept and name == plan.assumed:
+                note += " (if the table is someone else's, name them with --grader)"
+            report.append(f"{name}: {len(changed)} labels added or changed{note}")
+        for name, scores in plan.scores.items():
+            stored = score_files.read_scores(folder, name)
+            if count := sum(stored.get(key) != value for key, value in scores.items()):
+                score_files.write_scores(folder, name, stored | scores)
+                undoing.callback(score_files.write_scores, folder, name, stored)
+                has_more = True
+            report.append(f"column {name}: {count} values added or changed")
+        if own is None:
+            survey.inventory.save()
+        undoing.pop_all()
+    if own and (undoable or has_more):
+        own.history.add(ImportChange(tuple(undoable), has_more))
+    return report
+
+
+def _verdicts(ledgers: Ledgers) -> dict[tuple[str, str], tuple[str, str, str]]:
+    return {
+        (ledger, name): label.verdict
+        for ledger, labels in ledgers.items()
+        for name, label in labels.items()
+        if not label.is_empty
+    }
+
+
+def _translated(events: list[Event], files: Sequence[list[Event]], scheme: Scheme) -> list[Event]:
+    """A label file may come again with --map, for a grade that the scheme lacks."""
+    grades = {e.uid: e.label.grade for file in files for e in file if e.label.grade in scheme.names}
+    strange = {e.uid for e in events if e.uid in grades and e.label.grade not in scheme.names}
+    if not strange:
+        return events
+    return [
+        replace(e, label=replace(e.label, grade=grades[e.uid])) if e.uid in strange else e
+        for e in events
+    ]
+
+
+def _restore(grader: Grader, events: list[Event]) -> None:
+    if grader.events != events:
+        with suppress(WriteError):
+            grader.replace_events(events)
+
+
+def _changes(
+    grader: Grader, planned: Mapping[tuple[str, str], Label], *, is_assumed: bool
+) -> tuple[dict[str, list[Label]], int]:
+    """What a table adds, by ledger; and how many earlier labels stand against it.
+
+    It never overrules what was done in the window. It updates an earlier import only if it is known
+    to be the same person's, and is not known to be older.
+    """
+    histories: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    for event in grader.events if planned else ():
+        histories[event.key].append(event)
+    changes: dict[str, list[Label]] = defaultdict(list)
+    kept, grades = 0, grader.survey.scheme.names
+    for (ledger, name), label in planned.items():
+        old, history = grader.book.label(name, ledger), histories[ledger, name]
+        new = label if label.time else label.filled_from(old)  # only lensview's catalogue has dates
+        if new.verdict == old.verdict and (history or not new.time):
+            continue
+        is_newer = not (new.time and history) or new.time > history[-1].label.time
+        if old.is_empty:
+            is_allowed = not _was_taken_back(new, history) and (
+                is_newer or history[-1].action == "undo"
+            )
+        elif (
+            ledger == GRADES
+            and (old.grade in grades) != (new.grade in grades)
+            and old.grade
+            and new.grade
+        ):
+            is_allowed = (
+                old.source == IMPORTED and new.grade in grades
+            )  # a real grade beats any other word
+        else:
+            is_same_person = not is_assumed or new.grade == old.grade
+            is_allowed = old.source == IMPORTED and is_same_person and is_newer
+        if is_allowed:
+            changes[ledger].append(new)
+        else:
+            kept += 1
+    return changes, kept
+
+
+def _was_taken_back(label: Label, history: Sequence[Event]) -> bool:
+    """Whether the grader cleared the object, or undid this very grade."""
+    given = [event for event in history if event.action == "set" and event.label.source != IMPORTED]
+    return bool(given) and (
+        given[-1].label.is_empty or any(e.label.grade == label.grade for e in given)
+    )

@@ -1,0 +1,278 @@
+"""Write what the team decided, as a catalogue or a contact sheet."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lensview.io.images.locator import parse_locator
+from lensview.io.images.stamps import is_as_listed, read_stamp
+from lensview.io.tables.writing import write_table
+from lensview.model.arrays import Ints
+from lensview.model.errors import BadStamp, LensviewError, StampChanged
+from lensview.model.labels.consensus import (
+    NO_VERDICT,
+    Team,
+    Verdict,
+    latest_settlements,
+    verdicts_of,
+)
+from lensview.model.labels.grades import GRADES, REJECTED, Event, Label
+from lensview.model.results import COLUMNS, OK, ResultTable
+from lensview.model.stamp import Objects, StampLocation
+from lensview.model.text import grader_key
+from lensview.workflows.exchange.reimporting import EXPORTED_GRADE, EXPORTED_GRADER, EXPORTED_NOTES
+from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.pipeline.thumbnails import Thumbnail, ThumbnailStyle, make_thumbnails
+from lensview.workflows.survey.identity import without_suffix
+from lensview.workflows.survey.matching import Matcher
+from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.columns import TEXT, ObjectColumns, joined_tables
+from lensview.workflows.team.imported_scores import check_scored_pixels
+from lensview.workflows.team.reading import last_changes, read_events, team_of
+
+CHANGED, MISSING = "changed", "missing"
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledSurvey:
+    """A search as it stands. In `columns`, "grade" means the consensus.
+
+    Its rows are the survey's, followed by the labelled objects whose pixels have gone.
+    """
+
+    survey: Survey
+    objects: Objects
+    team: Team
+    events: dict[str, list[Event]]  # by grader
+    results: ResultTable
+    columns: ObjectColumns
+
+    @classmethod
+    def of(
+        cls, survey: Survey, results: ResultTable, workers: Workers, grader: str | None = None
+    ) -> "LabelledSurvey":
+        events = read_events(survey, grader, workers)
+        team = team_of(events)
+        check_scored_pixels(survey, workers)
+        survey.save_fingerprints()
+        verdicts = verdicts_of(team, survey.scheme)
+        lost = sorted(verdicts.keys() - survey.objects.row_of.keys()) if survey.is_whole else []
+        objects = survey.objects
+        if lost:
+            objects = objects.followed_by(Objects.unlocated(objects.root, lost), range(len(lost)))
+            results = results.with_blank_rows(len(lost))
+        listed = replace(survey, objects=objects)
+        pooled = {GRADES: {name: verdict.pooled for name, verdict in verdicts.items()}}
+        columns = ObjectColumns(
+            listed, results, pooled, lambda: team, joined_tables(listed, workers)
+        )
+        columns.verdicts = verdicts
+        labelled = cls(survey, objects, team, events, results, columns)
+        columns.add_built_in("status", lambda: np.array(labelled.statuses, TEXT))
+        return labelled
+
+    def verdicts(self, rows: Ints) -> list[Verdict]:
+        return [
+            self.columns.verdicts.get(self.objects.ids[row], NO_VERDICT) for row in rows.tolist()
+        ]
+
+    @cached_property
+    def is_labelled(self) -> np.ndarray:
+        return self.columns.spread_out(dict.fromkeys(self.columns.verdicts, 1), 0.0) > 0
+
+    @cached_property
+    def statuses(self) -> list[str]:
+        """Whether each labelled object's pixels are still there: `OK`, or else why not."""
+        statuses = [OK] * len(self.objects)
+        for row in np.flatnonzero(self.is_labelled).tolist():
+            statuses[row] = self._status(self.objects[row])
+        return statuses
+
+    def _status(self, location: StampLocation) -> str:
+        inventory = self.survey.inventory
+        if not location.locator:
+            name = without_suffix(location.id)
+            is_replaced = inventory and not inventory.suggested_ids.isdisjoint([location.id, name])
+            return CHANGED if is_replaced else MISSING
+        try:
+            if not (location.fingerprint and is_as_listed(location)):
+                read_stamp(location)
+        except StampChanged:
+            files = (location.root / part.path for part in parse_locator(location.locator)[0])
+            return CHANGED if any(map(Path.exists, files)) else MISSING
+        except BadStamp as error:
+            return str(error)
+        return OK
+
+    def best_first(self, chosen: np.ndarray) -> Ints:
+        """By the team's verdict, and then by score."""
+        scheme, row_of = self.survey.scheme, self.objects.row_of
+        standings = np.full((len(self.objects), 2), NO_VERDICT.standing(scheme), float)
+        for name, verdict in self.columns.verdicts.items():
+            if name in row_of:
+                standings[row_of[name]] = verdict.standing(scheme)
+        order = np.lexsort([-self.results.values["score"], standings[:, 1], standings[:, 0]])
+        return order[chosen[order]]
+
+
+def catalogue_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarray]:
+    verdicts, values = labelled.verdicts(rows), labelled.results.values[rows]
+
+    def each(measure: Callable[[Verdict], Any], kind: type = object) -> np.ndarray:
+        return np.array([measure(verdict) for verdict in verdicts], kind)
+
+    def count(grade: str) -> np.ndarray:
+        return each(lambda v: sum(label.grade == grade for label in v.labels.values()), np.int32)
+
+    def own(grader: str, part: str) -> np.ndarray:
+        if part == "mosaic":
+            return each(lambda v: v.marks[grader].grade if grader in v.marks else "")
+        return each(lambda v: getattr(v.labels[grader], part) if grader in v.labels else "")
+
+    columns = {
+        "id": np.array([labelled.objects.ids[row] for row in rows.tolist()], object),
+        "grade": each(lambda v: v.grade),
+    }
+    places = each(lambda v: (v.pooled.ra, v.pooled.dec), float).reshape(-1, 2)
+    for name, recorded in zip(("ra", "dec"), places.T, strict=True):
+        columns[name] = np.where(np.isnan(values[name]), recorded, values[name])
+    columns |= {
+        "source": each(lambda v: v.source),
+        "votes": each(lambda v: len(v.votes), np.int32),
+        "mean_vote": each(lambda v: v.mean, float),
+        "agreement": each(lambda v: v.agreement, float),
+        **{f"n_{grade}": count(grade) for grade in labelled.survey.scheme.names},
+        "mosaic_marked": each(
+            lambda v: sum(m.grade != REJECTED for m in v.marks.values()), np.int32
+        ),
+        "mosaic_rejected": each(
+            lambda v: sum(m.grade == REJECTED for m in v.marks.values()), np.int32
+        ),
+        "tags": each(lambda v: v.pooled.tags),
+        "comment": each(lambda v: v.pooled.comment),
+        **{f"grade_{grader}": own(grader, "grade") for grader in labelled.team},
+        "status": np.array([labelled.statuses[row] for row in rows.tolist()], object),
+    }
+    if labelled.results.done.any():
+        columns |= {name: values[name] for name in COLUMNS if name not in columns}
+    # What it takes to import the catalogue again, whole.
+    records = {
+        f"{part}_{grader}": column
+        for part in ("tags", "comment", "mosaic")
+        for grader in labelled.team
+        if (column := own(grader, part)).any()
+    }
+    for grader, events in labelled.events.items():
+        times = last_changes(events)
+        records[f"time_{grader}"] = np.array(
+            [times.get(name, "") for name in columns["id"]], object
+        )
+    settlements = latest_settlements(labelled.team)
+    settled = [settlements.get(name, ("", Label(name))) for name in columns["id"]]
+    records["settled_by"] = np.array([grader for grader, _ in settled], object)
+    records["settled_time"] = np.array([label.time for _, label in settled], object)
+    records["fingerprint"] = each(lambda v: v.pooled.fingerprint)
+    for name in labelled.columns.extra_names:
+        if name not in columns and name not in records:
+            extra = labelled.columns[name][rows]
+            columns[name] = extra if extra.dtype.kind == "f" else np.array(extra.tolist(), object)
+    return columns | {name: column for name, column in records.items() if name not in columns}
+
+
+def export_catalogue(labelled: LabelledSurvey, rows: Ints, path: Path, workers: Workers) -> None:
+    columns = catalogue_columns(labelled, rows)
+    unplaced = np.flatnonzero(
+        np.isnan(columns["ra"]) & ~labelled.results.done[rows] & ~labelled.is_labelled[rows]
+    )
+    for place, record in zip(
+        unplaced,
+        Matcher(labelled.objects, workers).records(rows[unplaced].tolist()),
+        strict=True,
+    ):
+        columns["ra"][place], columns["dec"][place] = record.ra, record.dec
+    write_table(columns, path)
+
+
+def export_qt_stamp(labelled: LabelledSurvey, path: Path, grader: str | None) -> None:
+    """Every object, in the order of its file's name: that tool resumes from nothing else."""
+    survey = labelled.survey
+    located = [parse_locator(locator) for locator in survey.objects.locators]
+    files = [
+        parts[0].path.rpartition("/")[2] if index is None and len(parts) == 1 else f"{name}.fits"
+        for name, (parts, index) in zip(survey.ids, located, strict=True)
+    ]
+    rows = np.argsort(files, kind="stable")
+    ours, count = catalogue_columns(labelled, rows), len(rows)
+    grades = [grade or "Empty" for grade in ours["grade"]]
+    columns = {
+        "": np.arange(count),
+        "file_name": np.array(files, object)[rows],
+        "classification": np.array(grades, object),
+        "subclassification": np.array(
+            [tags.partition(",")[0] or g for tags, g in zip(ours["tags"], grades, strict=True)],
+            object,
+        ),
+        "ra": ours["ra"],
+        "dec": ours["dec"],
+        "comment": np.array(
+            [text or g for text, g in zip(ours["comment"], grades, strict=True)], object
+        ),
+        "image_dim": np.full(count, survey.description.side_px),
+        "time": np.nan_to_num([verdict.pooled.seconds for verdict in labelled.verdicts(rows)]),
+        "pixel_size": np.full(count, survey.description.pixel_arcsec),
+        EXPORTED_GRADE: ours["grade"],
+        EXPORTED_NOTES: np.array(
+            [
+                f"{tags.partition(',')[0]},{text}".rstrip(",")
+                for tags, text in zip(ours["tags"], ours["comment"], strict=True)
+            ],
+            object,
+        ),
+        EXPORTED_GRADER: np.full(count, grader_key(grader or ""), object),
+    }
+    if path.suffix.lower() != ".csv":
+        raise LensviewError("Qt-stamp-visualizer reads only .csv")
+    write_table(columns, path)
+
+
+def thumbnails_of(
+    survey: Survey, rows: Sequence[int], style: ThumbnailStyle, workers: Workers
+) -> list[Thumbnail]:
+    chunks = in_chunks((survey.objects[row] for row in rows), 10)
+    made = {
+        each.id: each
+        for _, part in workers.map("Drawing", make_thumbnails, chunks, len(rows), style)
+        for each in part
+    }
+    return [made[survey.ids[row]] for row in rows]
+
+
+def export_contact_sheet(
+    survey: Survey,
+    rows: Sequence[int],
+    notes: Sequence[str],
+    style: ThumbnailStyle,
+    path: Path,
+    workers: Workers,
+) -> None:
+    """Each picture is captioned with its id, and with its note beneath."""
+    from lensview.io.plots.contact_sheet import check_sheet, write_contact_sheet
+
+    check_sheet(path, len(rows))
+    blank = np.full((8, 8, 3), 200, np.uint8)
+    thumbnails = thumbnails_of(survey, rows, style, workers)
+    pictures = [
+        (blank, f"{rank}. {each.id}\nunreadable")
+        if each.pixels is None
+        else (each.pixels, f"{rank}. {each.id}\n{note}   {each.width} across")
+        for rank, (each, note) in enumerate(zip(thumbnails, notes, strict=True), 1)
+    ]
+    write_contact_sheet(pictures, path)
+
+
+def grade_and_score(grade: str, score: float) -> str:
+    return "   ".join(filter(None, (grade, f"score {score:.1f}" if np.isfinite(score) else "")))

@@ -1,0 +1,170 @@
+"""Read lensview's own exports back, so that every word in them is its author's, and counts once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+
+import numpy as np
+
+from lensview.io.tables.grade_tables import GRADER_COLUMNS, GradeWords, grader_columns
+from lensview.model.catalogue import Catalogue
+from lensview.model.labels.consensus import (
+    COMMENT_SEPARATOR,
+    NO_VERDICT,
+    Team,
+    Verdict,
+    latest_settlements,
+    verdicts_of,
+)
+from lensview.model.labels.grades import (
+    GRADES,
+    IMPORTED,
+    MARKED,
+    REJECTED,
+    SETTLED,
+    Label,
+    iso_time,
+    pass_ledger,
+)
+from lensview.model.labels.scheme import Scheme
+from lensview.model.text import grader_key
+
+Entry = tuple[str, int, str, Label]  # the grader, or "" for whoever imports; the row; the ledger
+# In a file for Qt-stamp-visualizer, which keeps columns that it does not know.
+EXPORTED_GRADE, EXPORTED_NOTES, EXPORTED_GRADER = (
+    "lensview_grade",
+    "lensview_notes",
+    "lensview_grader",
+)
+
+
+def is_team_table(table: Catalogue, words: GradeWords) -> bool:
+    """Whether it is lensview's catalogue, or part of one: a column for each person, and a consensus."""
+    columns = grader_columns(table).values()
+    if table.find("mean_vote"):
+        return bool(columns)
+    is_long = table.find(GRADER_COLUMNS)
+    has_grades = any(any(map(words.known, set(table.text(name)))) for name in columns)
+    return bool(table.find("grade") and has_grades and not is_long)
+
+
+def catalogue_entries(
+    table: Catalogue, ids: Sequence[str], team: Team, scheme: Scheme, words: GradeWords
+) -> Iterator[Entry]:
+    """`ids` are each row's object here, or empty. A dated label that is empty was cleared."""
+    verdicts, settlements = verdicts_of(team, scheme), latest_settlements(team)
+    graders = grader_columns(table)
+    blanks = [""] * len(table)
+    text = cache(lambda name: table.text(name) if name in table.columns else blanks)
+    for row, name in enumerate(ids):
+        here, labels, marks = verdicts.get(name, NO_VERDICT), {}, {}
+        for grader, column in graders.items():
+            dated = Label("", source=IMPORTED, time=_as_time(text(f"time_{grader}")[row]))
+            label = replace(
+                dated,
+                grade=words.grade(text(column)[row]),
+                tags=words.tags(text(f"tags_{grader}")[row].split(",")),
+                comment=text(f"comment_{grader}")[row],
+            )
+            if mark := text(f"mosaic_{grader}")[row]:
+                marks[grader] = replace(dated, grade=mark)
+            if label.time or not label.is_empty:
+                labels[grader] = label
+        tags = words.tags(text("tags")[row].split(","))
+        pooled = Label("", tags=tags, comment=text("comment")[row], source=IMPORTED)
+        for grader, label in _with_remainder(labels, pooled, here).items():
+            yield grader, row, GRADES, label
+        if not (marks or here.marks):  # lensview 0.1 gave only their number
+            if text("mosaic_marked")[row] not in ("", "0"):
+                marks[""] = Label("", grade=MARKED, source=IMPORTED)
+            elif text("source")[row] == "mosaic" and not labels:
+                marks[""] = Label("", grade=REJECTED, source=IMPORTED)
+        for grader, label in marks.items():
+            earlier = here.marks.get(grader_key(grader))
+            if earlier is None or earlier.source == IMPORTED:
+                yield grader, row, pass_ledger(1), label
+        grade = words.grade(text("grade")[row]) if text("source")[row] == SETTLED else ""
+        label = Label("", grade=grade, source=IMPORTED, time=_as_time(text("settled_time")[row]))
+        if (grade or label.time) and (
+            name not in settlements or label.time > settlements[name][1].time
+        ):
+            yield text("settled_by")[row], row, SETTLED, label
+
+
+def _as_time(text: str) -> str:
+    try:
+        return iso_time(datetime.fromisoformat(text).timestamp())
+    except ValueError:
+        return ""
+
+
+def _with_remainder(labels: dict[str, Label], pooled: Label, here: Verdict) -> dict[str, Label]:
+    """Tags and comments that are nobody's yet go to the only grader, or else to whoever imports."""
+    rest = _unexplained(pooled, [*labels.values(), *here.labels.values()])
+    if rest.is_empty:
+        return labels
+    authors = [grader for grader, label in labels.items() if not label.is_empty]
+    grader = authors[0] if len(authors) == 1 else ""
+    old = labels.get(grader, replace(rest, tags="", comment=""))
+    comment = COMMENT_SEPARATOR.join(filter(None, [old.comment, rest.comment]))
+    return labels | {
+        grader: replace(old, tags=",".join(old.tag_list + rest.tag_list), comment=comment)
+    }
+
+
+def _unexplained(pooled: Label, labels: Sequence[Label]) -> Label:
+    """With no grade, and only the tags and comments that none of the `labels` has."""
+    tags = {tag for label in labels for tag in label.tag_list}
+    said = {part for label in labels for part in label.comment.split(COMMENT_SEPARATOR)}
+    return replace(
+        pooled,
+        grade="",
+        tags=",".join(tag for tag in pooled.tag_list if tag not in tags),
+        comment=COMMENT_SEPARATOR.join(
+            part for part in pooled.comment.split(COMMENT_SEPARATOR) if part not in said
+        ),
+    )
+
+
+def without_echoes(
+    entries: Sequence[Entry],
+    table: Catalogue,
+    ids: Sequence[str],
+    team: Team,
+    scheme: Scheme,
+    words: GradeWords,
+) -> Iterator[Entry]:
+    """Of a file for Qt-stamp-visualizer: a grade that is as lensview exported it is no new vote."""
+    verdicts = verdicts_of(team, scheme)
+    exported, notes, graders = map(
+        table.text_or_blanks, (EXPORTED_GRADE, EXPORTED_NOTES, EXPORTED_GRADER)
+    )
+    for grader, row, ledger, label in entries:
+        here = verdicts.get(ids[row], NO_VERDICT)
+        if EXPORTED_GRADE in table.columns:
+            is_echo = label.grade == words.grade(exported[row])
+        else:  # lensview 0.1 left no mark, but no second look takes the very same time
+            is_echo = label.grade == here.grade and label.seconds == np.nan_to_num(
+                here.pooled.seconds
+            )
+        if not is_echo:
+            yield grader, row, ledger, label
+        elif here is NO_VERDICT or (
+            graders[row] and grader_key(graders[row]) not in {*here.labels, *here.marks}
+        ):
+            yield graders[row] or grader, row, ledger, label
+        else:
+            tag, _, comment = notes[row].partition(",")
+            rest = _unexplained(
+                label, [Label("", tags=tag, comment=comment), *here.labels.values()]
+            )
+            if not rest.is_empty:
+                yield grader, row, ledger, rest
+
+
+def may_be_own_qt_stamp(table: Catalogue) -> bool:
+    return (
+        EXPORTED_GRADE in table.columns
+        or {"image_dim", "pixel_size", "subclassification"} <= table.columns.keys()
+    )

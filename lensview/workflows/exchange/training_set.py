@@ -1,0 +1,249 @@
+"""Write labelled stamps, their residuals and a split, for machine learning."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from lensview import __version__
+from lensview.io.images.stack_file import add_columns, add_images, check_stack_path, writing_stack
+from lensview.io.images.stamps import read_stamp, read_stamps
+from lensview.model.arrays import Floats, Ints
+from lensview.model.bands import wavelength_order
+from lensview.model.basis import Basis
+from lensview.model.errors import BadStamp, LensviewError, StampChanged
+from lensview.model.labels.grades import REJECTED
+from lensview.model.results import OK
+from lensview.model.settings import Settings
+from lensview.model.sky import unit_vectors
+from lensview.model.stamp import StampLocation
+from lensview.model.text import storable
+from lensview.science.evaluation.splitting import SPLITS, assign_splits, equal_pairs, touching_pairs
+from lensview.science.image.frame import make_frame
+from lensview.science.subtraction.bands import GridMap, other_band
+from lensview.workflows.exchange.labelled_survey import CHANGED, LabelledSurvey, catalogue_columns
+from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.pipeline.analysis import subtract
+from lensview.workflows.pipeline.learn import learn_basis
+from lensview.workflows.pipeline.resuming import cache_folder, cache_key, resumable_map
+
+_PIXELS_PER_JOB = 2_000_000
+_PLANES = ("images", "residuals", "noise")
+
+
+@dataclass(frozen=True)
+class _Outline:
+    shape: tuple[int, ...]
+    bands: tuple[str, ...]
+    fingerprint: str
+    position: tuple[float, float]
+    pixel_arcsec: float
+
+
+def export_training_set(
+    labelled: LabelledSurvey,
+    rows: Ints,
+    path: Path,
+    workers: Workers,
+    *,
+    shares: Sequence[float] = (0.8, 0.1, 0.1),
+    seed: int = 0,
+) -> tuple[str, str]:
+    """Of those `rows` that have a vote and the pixels that were graded.
+
+    Says what was written, and what was left out.
+    """
+    check_stack_path(path)
+    survey = labelled.survey
+    rows, outlines, left_out = _usable(labelled, np.sort(rows), workers)
+    if not len(rows):
+        raise LensviewError("no readable object has a vote yet, so there is nothing to train on")
+    bands = sorted({band for each in outlines for band in each.bands}, key=wavelength_order)
+    shapes = np.array([each.shape for each in outlines])
+    size: tuple[int, ...] = len(bands), *shapes.max(axis=0).tolist()
+    columns = catalogue_columns(labelled, rows)
+    sides = assign_splits(columns["grade"].tolist(), _tied(labelled, rows, outlines), shares, seed)
+    basis = learn_basis(survey, workers)
+
+    def file_of(job: list[tuple[int, StampLocation]]) -> Path:
+        files = [
+            (location.signature, location.revision, location.fingerprint) for _, location in job
+        ]
+        return cache / f"{cache_key(files, basis.name, survey.settings, bands, size)}.npz"
+
+    per_job = min(max(_PIXELS_PER_JOB // math.prod(size), 1), 20)
+    jobs = list(in_chunks(enumerate(survey.objects[row] for row in rows.tolist()), per_job))
+    with cache_folder(None, path) as cache, writing_stack(path, bands) as file:
+        stacks = {name: add_images(file, name, (len(rows), *size)) for name in _PLANES}
+        for job, planes in resumable_map(
+            workers, "Subtracting", _planes, jobs, file_of, basis, survey.settings, bands, size
+        ):
+            for name, stack in stacks.items():
+                stack[job[0][0] : job[0][0] + len(job)] = planes[name]
+        top = {
+            name: columns.pop(name) for name in ("id", "ra", "dec", "grade", "source", "mean_vote")
+        }
+        add_columns(file, top | {"split": np.array(SPLITS)[sides], "shape": shapes})
+        _add_votes(file, labelled, rows)
+        _add_left_out(file, labelled, left_out)
+        add_columns(file.create_group("catalogue"), columns)
+        made = {
+            "basis": basis.name,
+            "split_shares": list(shares),
+            "seed": seed,
+            "lensview": __version__,
+        }
+        file.attrs["settings"] = json.dumps(asdict(survey.settings) | made)
+        file.attrs["scheme"] = json.dumps(asdict(survey.scheme))
+        file.attrs["pixel_arcsec"] = survey.description.pixel_arcsec
+    counts = ", ".join(f"{np.count_nonzero(sides == n)} {name}" for n, name in enumerate(SPLITS))
+    causes = Counter(cause.partition(":")[0] for cause in left_out.values())
+    listed = ", ".join(f"{count} {cause}" for cause, count in causes.most_common())
+    note = (
+        f"; left out {len(left_out)} labelled object(s), which its group left_out lists: {listed}"
+    )
+    return f"{len(rows)} objects ({counts})", note if left_out else ""
+
+
+def _usable(
+    labelled: LabelledSurvey, rows: Ints, workers: Workers
+) -> tuple[Ints, list[_Outline], dict[int, str]]:
+    """The rows to write, with their outlines; and why each other labelled row is left out."""
+    survey, left_out, voted = labelled.survey, {}, []
+    for row, verdict in zip(rows.tolist(), labelled.verdicts(rows), strict=True):
+        if labelled.statuses[row] != OK:
+            left_out[row] = labelled.statuses[row]
+        elif verdict.grade in survey.scheme.votes:
+            voted.append(row)
+        elif labelled.is_labelled[row]:
+            left_out[row] = "without a vote"
+    chunks = workers.chunks_of(map(survey.objects.__getitem__, voted), len(voted))
+    done = workers.map("Reading stamps", _outlines, chunks, len(voted), survey.settings.band)
+    found = {name: outline for _, part in done for name, outline in part.items()}
+    outlines = {}
+    for row in voted:
+        outline = found[survey.ids[row]]
+        if isinstance(outline, _Outline):
+            outlines[row] = outline
+        elif outline == StampChanged.CAUSE:
+            survey.note_changed(survey.objects[row])
+            left_out[row] = CHANGED
+        else:
+            left_out[row] = outline
+    return np.array(list(outlines), int), list(outlines.values()), left_out
+
+
+def _add_left_out(file: h5py.File, labelled: LabelledSurvey, causes: dict[int, str]) -> None:
+    rows = np.array(list(causes), int)
+    columns = {
+        "id": [labelled.objects.ids[row] for row in causes],
+        "grade": [verdict.grade for verdict in labelled.verdicts(rows)],
+        "reason": list(map(storable, causes.values())),
+    }
+    for name, texts in columns.items():
+        file[f"left_out/{name}"] = np.array(texts, h5py.string_dtype())
+
+
+def _tied(labelled: LabelledSurvey, rows: Ints, outlines: Sequence[_Outline]) -> Ints:
+    """Objects with the same pixels, or whose stamps may overlap on the sky or on their tile."""
+    reach_px = np.array([math.hypot(*each.shape) / 2 for each in outlines])
+    # Where only the position is known, a pixel is taken to be as large as any survey's.
+    arcsec = np.nan_to_num([each.pixel_arcsec for each in outlines], nan=0.4)
+    on_sky = unit_vectors(*np.array([each.position for each in outlines]).T)
+    pairs = [
+        equal_pairs([each.fingerprint for each in outlines]),
+        touching_pairs(on_sky, np.radians(reach_px * arcsec / 3600)),
+    ]
+    if {"tile", "x", "y"} <= set(labelled.columns.names):
+        tile = np.unique(labelled.columns["tile"][rows].tolist(), return_inverse=True)[1] * 1e6
+        pairs.append(
+            touching_pairs(
+                np.column_stack([labelled.columns["x"][rows], labelled.columns["y"][rows], tile]),
+                reach_px,
+            )
+        )
+    return np.concatenate(pairs)
+
+
+def _add_votes(file: h5py.File, labelled: LabelledSurvey, rows: Ints) -> None:
+    """A column for each grader: their grade, how they gave it, and the vote that it cast."""
+    scheme, cells = labelled.survey.scheme, []
+    for verdict in labelled.verdicts(rows):
+        given = {
+            grader: (label.grade, label.source)
+            for grader, label in verdict.labels.items()
+            if label.grade
+        }
+        if verdict.source == "mosaic":
+            given = {
+                grader: (scheme.lowest, "mosaic")
+                for grader, mark in verdict.marks.items()
+                if mark.grade == REJECTED
+            }
+        cells.append([given.get(grader, ("", "")) for grader in labelled.team])
+    table, group = np.array(cells, object), file.create_group("votes")
+    group["grader"] = list(labelled.team)
+    group["grade"], group["source"] = (table[..., n].astype(h5py.string_dtype()) for n in (0, 1))
+    group["value"] = np.array(
+        [[scheme.votes.get(grade, np.nan) for grade, _ in row] for row in cells], np.float32
+    )
+
+
+def _outlines(locations: Sequence[StampLocation], band: str) -> dict[str, _Outline | str]:
+    """By id; or why the stamp is of no use."""
+    found: dict[str, _Outline | str] = {}
+    for location in locations:
+        try:
+            stamp = read_stamp(location, band)
+            make_frame(stamp.image, stamp.rms)  # a blank one is left out too
+            found[location.id] = _Outline(
+                stamp.image.shape,
+                stamp.bands,
+                stamp.fingerprint,
+                stamp.position,
+                stamp.sky.pixel_arcsec,
+            )
+        except BadStamp as error:
+            found[location.id] = str(error)
+    return found
+
+
+def _planes(
+    jobs: Sequence[tuple[int, StampLocation]],
+    basis: Basis,
+    settings: Settings,
+    bands: list[str],
+    size: tuple[int, ...],
+) -> dict[str, Floats]:
+    """`_PLANES`, each as (object, band, y, x): centred, on the analysed band's grid, NaN for none."""
+    planes = np.full((len(_PLANES), len(jobs), *size), np.nan, np.float32)
+    for number, (_, location) in enumerate(jobs):
+        stamp = read_stamp(location, settings.band)
+        shape = stamp.image.shape
+        top, left = (np.array(size[1:]) - np.array(shape)) // 2
+        own = planes[:, number, :, top : top + shape[0], left : left + shape[1]]
+        own[0, bands.index(stamp.band)] = stamp.image
+        try:
+            subtraction = subtract(stamp, basis)
+        except BadStamp:
+            continue
+        own[1:, bands.index(stamp.band)] = (
+            np.array([subtraction.residual(settings.components), subtraction.noise])
+            * subtraction.frame.sigma
+        )
+        for name in set(stamp.bands) - {stamp.band}:
+            with suppress(BadStamp, ValueError, RuntimeError):
+                (other,) = read_stamps(location, [name])
+                grid = GridMap.between(stamp, other)
+                own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
+                fitted = other_band(stamp, subtraction, other)
+                own[1:, bands.index(name)] = (
+                    np.array([fitted.residual, fitted.noise]) * fitted.sigma
+                )
+    return dict(zip(_PLANES, planes, strict=True))

@@ -1,0 +1,1 @@
+"""Group a survey's objects by shape. Start with `grouping`."""

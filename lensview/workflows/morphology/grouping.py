@@ -1,0 +1,194 @@
+"""Group a survey's objects by shape."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from lensview.io.images.stamps import read_stamp
+from lensview.io.workspace.result_cache import ResultCache
+from lensview.model.arrays import Floats, Ints
+from lensview.model.basis import Basis
+from lensview.model.errors import LensviewError
+from lensview.model.results import OK, ResultBatch, ResultTable, blank_rows
+from lensview.model.settings import Settings
+from lensview.model.shapes import ShapeOptions, Tree
+from lensview.model.stamp import FINGERPRINT, StampLocation
+from lensview.science.morphology import clustering
+from lensview.science.morphology.vectors import feature_space, vector_length, vector_of
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.measure import cause_of, measure_stamp
+from lensview.workflows.pipeline.resuming import cache_key, check_cached, current_batches
+from lensview.workflows.survey.survey import Survey
+
+_MOST_VECTOR_BYTES = 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeSpace:
+    """The objects that could be described, each as a point."""
+
+    rows: Ints
+    vectors: Floats
+    points: Floats  # the vectors, as distances are taken between them
+    values: np.ndarray  # their result rows
+    set_aside: dict[int, str]  # by row, with the reason
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    space: ShapeSpace
+    clusters: Ints
+    tree: Tree | None  # HDBSCAN has none
+
+    def members(self, cluster: int) -> Ints:
+        """Rows, the most typical first."""
+        inside = np.flatnonzero(self.clusters == cluster)
+        points = self.space.points[inside]
+        return self.space.rows[
+            inside[np.argsort(np.linalg.norm(points - points.mean(axis=0), axis=1), kind="stable")]
+        ]
+
+    def summary(self, grades: Sequence[str]) -> Iterator[dict[str, float]]:
+        """Each cluster in physical terms: medians, and the share of each of `grades` (by survey row)."""
+        own = np.array([grades[row] for row in self.space.rows.tolist()], object)
+        for cluster in np.unique(self.clusters).tolist():
+            inside = self.clusters == cluster
+            values, counts = self.space.values[inside], Counter(own[inside].tolist())
+            yield {
+                "cluster": cluster,
+                "objects": len(values),
+                **{
+                    name: float(np.median(values[name]))
+                    for name in ("radius_px", "radius_arcsec", "images", "coverage_deg")
+                },
+                **{
+                    f"share_{grade}": counts[grade] / len(values)
+                    for grade in sorted(set(own.tolist()) - {""})
+                },
+            }
+
+
+def in_words(row: dict[str, float]) -> str:
+    def counted(count: float, noun: str) -> str:
+        return f"{count:,.0f} {noun}" + "s" * (round(count) != 1)
+
+    radius = (
+        f"{row['radius_arcsec']:.2f}″"
+        if np.isfinite(row["radius_arcsec"])
+        else f"{row['radius_px']:.1f} px"
+    )
+    shape = (
+        f"radius {radius}, {counted(row['images'], 'image')}, {row['coverage_deg']:.0f}° covered"
+    )
+    shares = {
+        name.removeprefix("share_"): share
+        for name, share in row.items()
+        if name.startswith("share_") and share
+    }
+    title = f"Cluster {row['cluster']}" if row["cluster"] else "In no cluster"
+    parts = [
+        f"{title}: {counted(row['objects'], 'object')}",
+        shape if row["images"] > 0.5 else "no images",
+    ]
+    return "; ".join(
+        filter(None, [*parts, ", ".join(f"{share:.0%} {grade}" for grade, share in shares.items())])
+    )
+
+
+def shape_space(
+    survey: Survey, rows: Ints, basis: Basis, options: ShapeOptions, folder: Path, workers: Workers
+) -> ShapeSpace:
+    """Vectors are cached in `folder`."""
+    length, settings = vector_length(options), survey.settings
+    if 4 * length * len(rows) > _MOST_VECTOR_BYTES:
+        raise LensviewError(
+            f"these features suit at most {_MOST_VECTOR_BYTES // (4 * length):,} objects; select fewer"
+        )
+    per_stamp = replace(
+        options,
+        standardise=False,
+        dimensions=1,
+        method="ward",
+        features="pixels" if options.features in ("pca", "embedding") else options.features,
+    )
+    cache = ResultCache(
+        folder / f"shapes-{cache_key(basis.name, settings.band, settings.components, per_stamp)}"
+    )
+    place = np.full(len(survey), -1)
+    place[rows] = np.arange(len(rows))
+    results, vectors = ResultTable(len(rows)), np.zeros((len(rows), length), np.float32)
+
+    def take(batch: ResultBatch) -> None:
+        at, is_current = survey.objects.rows_with(batch.signatures)
+        chosen = is_current & (place[at] >= 0)
+        results.fill(place[at[chosen]], batch.only(chosen))
+        vectors[place[at[chosen]]] = batch.features[chosen]
+
+    check_cached(cache, survey.objects, workers)
+    for _, batch in current_batches(cache, survey.objects):
+        take(batch)
+    missing = rows[~results.done].tolist()
+    chunks = workers.chunks_of(map(survey.objects.__getitem__, missing), len(missing))
+    for _, batch in workers.map(
+        "Measuring shapes",
+        _measure,
+        chunks,
+        len(missing),
+        basis,
+        settings,
+        per_stamp,
+        if_fatal=lambda chunk: ResultBatch.of_fatal(chunk[0].signature, length),
+    ):
+        cache.add(batch)
+        take(batch)
+    good = ~np.isin(np.arange(len(rows)), list(results.problems))
+    if good.sum() < 2:
+        raise LensviewError(
+            f"only {good.sum()} of these objects can be analysed; grouping needs at least two"
+        )
+    aside = {int(rows[number]): cause for number, cause in results.problems.items()}
+    vectors = vectors[good] if aside else vectors
+    return ShapeSpace(
+        rows[good], vectors, feature_space(vectors, options), results.values[good], aside
+    )
+
+
+def check_count(objects: int, clusters: int) -> None:
+    if objects < max(clusters, 2):
+        raise LensviewError(
+            f"{objects} object(s) cannot make {clusters} clusters; ask for fewer, or select more"
+        )
+
+
+def group(space: ShapeSpace, method: str, count: int) -> Grouping:
+    if method == "hdbscan":
+        if len(space.rows) < 5:
+            raise LensviewError("HDBSCAN needs at least 5 objects")
+        return Grouping(space, clustering.by_density(space.points), None)
+    check_count(len(space.rows), count)
+    tree = clustering.build_tree(space.points, method)
+    return Grouping(space, clustering.cut_into(tree, count), tree)
+
+
+def _measure(
+    locations: Sequence[StampLocation], basis: Basis, settings: Settings, options: ShapeOptions
+) -> ResultBatch:
+    values, statuses = blank_rows(len(locations)), [OK] * len(locations)
+    vectors = np.zeros((len(locations), vector_length(options)), np.float32)
+    fingerprints = np.zeros(len(locations), FINGERPRINT)
+    for index, location in enumerate(locations):
+        try:
+            stamp = read_stamp(location, settings.band)
+            fingerprints[index] = location.fingerprint or stamp.fingerprint
+            measured = measure_stamp(stamp, basis, settings)
+            vectors[index] = vector_of(stamp.image, measured.searched, options)
+        except Exception as error:
+            statuses[index] = cause_of(error)
+            continue
+        for name, value in measured.values.items():
+            values[name][index] = value
+    signatures = np.array([location.signature for location in locations], np.uint64)
+    return ResultBatch(signatures, fingerprints, np.array(statuses), values, vectors)

@@ -1,0 +1,1 @@
+"""Spread work over processes or a Dask cluster. Start with `workers`."""

@@ -1,0 +1,80 @@
+"""An object's other bands, fitted and combined."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+
+from lensview.io.images.stamps import read_stamps
+from lensview.model.arrays import Floats
+from lensview.model.bands import colour_bands, short_band
+from lensview.model.colour import BandImages, ColourImage
+from lensview.model.errors import BadStamp
+from lensview.model.stamp import Stamp, StampLocation
+from lensview.science.image.centre import find_centre
+from lensview.science.image.frame import make_frame, pixel_axes
+from lensview.science.subtraction.bands import GridMap, compose, main_band, other_band
+from lensview.science.subtraction.base import Subtraction
+
+
+def fit_bands(
+    location: StampLocation, stamp: Stamp, subtraction: Subtraction, wanted: Sequence[str]
+) -> dict[str, BandImages]:
+    """Those of the `wanted` bands, other than the stamp's own, that can be fitted."""
+    fitted = {}
+    for name in wanted:
+        if name != stamp.band:
+            with suppress(BadStamp, ValueError, RuntimeError):
+                fitted[name] = other_band(stamp, subtraction, read_stamps(location, [name])[0])
+    return fitted
+
+
+def in_colour(
+    stamp: Stamp,
+    subtraction: Subtraction,
+    components: int | None,
+    others: Mapping[str, BandImages],
+    typical: tuple[StampLocation, ...],
+) -> tuple[ColourImage, ColourImage] | None:
+    """The original and the residual; None with fewer than two usable bands."""
+    bands = {stamp.band: main_band(subtraction, subtraction.residual(components)), **others}
+    rgb = colour_bands(list(bands))
+    if len(rgb) < 2:
+        return None
+    balance = _typical_fluxes(typical, rgb) or {
+        name: abs(bands[name].galaxy_flux) + 1e-30 for name in rgb
+    }
+    sharp = [name for name in bands if short_band(name) == "vis"]
+    luminous = sharp or list(dict.fromkeys([stamp.band, *rgb]))
+    original, residual = (
+        compose(bands, rgb, balance, luminous, residual=kind) for kind in (False, True)
+    )
+    return original, residual
+
+
+@lru_cache(maxsize=16)
+def _typical_fluxes(
+    locations: tuple[StampLocation, ...], bands: tuple[str, ...]
+) -> dict[str, float]:
+    """The white balance: the median share of a galaxy's flux in each band. No zero point is needed."""
+    shares = []
+    for location in locations:
+        with suppress(BadStamp):
+            fluxes = _central_fluxes(read_stamps(location, bands))
+            if (fluxes > 0).all():
+                shares.append(fluxes / fluxes.sum())
+    return dict(zip(bands, np.median(shares, axis=0).tolist(), strict=True)) if shares else {}
+
+
+def _central_fluxes(stamps: Sequence[Stamp]) -> Floats:
+    frames, shape = [make_frame(each.image, each.rms) for each in stamps], stamps[0].image.shape
+    centre, (x, y) = find_centre(frames[0].image), pixel_axes(shape)
+    inside = np.hypot(x - centre[0], y - centre[1]) < max(5, min(shape) / 12)
+    maps = [GridMap.between(stamps[0], each) for each in stamps]
+    return np.array(
+        [
+            np.nansum(m.onto_main(f.image, shape)[inside]) * f.sigma * m.area
+            for f, m in zip(frames, maps, strict=True)
+        ]
+    )

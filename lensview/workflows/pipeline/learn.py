@@ -1,0 +1,150 @@
+"""Learn a PCA basis from a survey's galaxies."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from lensview.io.atomic import WriteError, write_bytes
+from lensview.io.images.stamps import read_pixels
+from lensview.io.workspace.basis_file import is_basis_file, load_basis, save_basis
+from lensview.model.arrays import Floats
+from lensview.model.basis import Basis
+from lensview.model.errors import LensviewError
+from lensview.model.results import FATAL
+from lensview.model.settings import Settings
+from lensview.model.stamp import Objects, StampLocation
+from lensview.science.image.frame import make_frame
+from lensview.science.subtraction.basis import (
+    CleanGalaxy,
+    build_basis,
+    clean_galaxy,
+    typical_photon_noise,
+)
+from lensview.science.subtraction.published import published_basis
+from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.pipeline.resuming import cache_key
+from lensview.workflows.survey.survey import Survey, open_survey
+
+TRAINING_STAMPS = 600
+_PUBLISHED_TRAINING_STAMPS = 1000
+
+
+def learn_basis(
+    survey: Survey,
+    workers: Workers | None = None,
+    *,
+    stamps: int | None = None,
+    cache: Path | None = None,
+) -> Basis:
+    """Learn from at most this many `stamps` of the survey, or of its `basis_from` setting.
+
+    The workspace, or else `cache`, keeps the basis while the training stamps are unchanged.
+    """
+    if workers is None:
+        with Workers() as own:
+            return learn_basis(survey, own, stamps=stamps, cache=cache)
+    basis = stored_basis(survey, stamps, cache) or _learn(
+        _training_stamps(survey, stamps), survey.settings, workers
+    )
+    if folders := _folders(survey, cache):
+        with suppress(WriteError):  # a full disk need not stop anyone looking
+            if not (path := _basis_path(folders[0], basis.name)).exists():
+                save_basis(basis, path)
+            if not _saved_basis(survey):
+                write_bytes(
+                    _pointer(survey, folders[1], stamps), basis.name.encode(), durable=False
+                )
+    return basis
+
+
+def stored_basis(
+    survey: Survey, stamps: int | None = None, cache: Path | None = None
+) -> Basis | None:
+    """The basis that `learn_basis` would give, if it is on the disk already."""
+    if saved := _saved_basis(survey):
+        return load_basis(saved)
+    if folders := _folders(survey, cache):
+        with suppress(OSError, LensviewError):
+            return load_basis(
+                _basis_path(folders[0], _pointer(survey, folders[1], stamps).read_text())
+            )
+    return None
+
+
+def _folders(survey: Survey, cache: Path | None) -> tuple[Path, Path] | None:
+    """For bases, and for the notes of which stamps gave which."""
+    if survey.workspace:
+        return survey.workspace.bases, survey.workspace.cache
+    return (cache, cache) if cache else None
+
+
+def _saved_basis(survey: Survey) -> Path | None:
+    paths = [Path(path) for path in survey.settings.basis_from]
+    return paths[0] if len(paths) == 1 and is_basis_file(paths[0]) else None
+
+
+def _training_stamps(survey: Survey, stamps: int | None) -> list[StampLocation]:
+    settings = survey.settings
+    if settings.basis_from:
+        survey = open_survey(settings.basis_from, planes=settings.planes, beside=False)
+    usual = _PUBLISHED_TRAINING_STAMPS if settings.recipe == "published" else TRAINING_STAMPS
+    return sample_of(survey.objects, stamps or usual)
+
+
+def _pointer(survey: Survey, cache: Path, stamps: int | None) -> Path:
+    """A file that names the basis which these training stamps gave."""
+    settings, signatures = (
+        survey.settings,
+        [location.signature for location in _training_stamps(survey, stamps)],
+    )
+    return cache / f"basis-{cache_key(settings.band, settings.recipe, settings.sizes, signatures)}"
+
+
+def sample_of(objects: Objects, most: int) -> list[StampLocation]:
+    """All the objects, or a random choice of them that is the same every time."""
+    chosen = np.random.default_rng(0).choice(len(objects), min(most, len(objects)), replace=False)
+    return [objects[row] for row in np.sort(chosen).tolist()]
+
+
+def _basis_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}.h5"
+
+
+def _learn(locations: Sequence[StampLocation], settings: Settings, workers: Workers) -> Basis:
+    def fatal(_: object) -> list[tuple[CleanGalaxy, Floats | None] | str]:
+        return [FATAL]
+
+    chunks = workers.map(
+        "Learning the basis",
+        _clean,
+        in_chunks(locations, 20),
+        len(locations),
+        settings,
+        if_fatal=fatal,
+    )
+    outcomes = [outcome for _, cleaned in chunks for outcome in cleaned]
+    usable = [outcome for outcome in outcomes if not isinstance(outcome, str)]
+    if not usable:
+        raise LensviewError(f"no stamp is fit to learn a basis from ({outcomes[0]})")
+    galaxies, images = zip(*usable, strict=True)
+    if settings.recipe == "published":
+        return workers.call(published_basis, images, typical_photon_noise(galaxies))
+    return workers.call(build_basis, galaxies, settings.sizes)
+
+
+def _clean(
+    locations: Sequence[StampLocation], settings: Settings
+) -> list[tuple[CleanGalaxy, Floats | None] | str]:
+    """Each galaxy, with its pixels if the recipe needs them; or why it is of no use."""
+    outcomes: list[tuple[CleanGalaxy, Floats | None] | str] = []
+    for location in locations:
+        try:
+            frame = make_frame(*read_pixels(location, settings.band))
+            outcomes.append(
+                (clean_galaxy(frame), frame.image if settings.recipe == "published" else None)
+            )
+        except Exception as error:  # one odd stamp must not stop the rest
+            outcomes.append(f"{location.id}: {error}")
+    return outcomes

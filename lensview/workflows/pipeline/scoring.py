@@ -1,0 +1,208 @@
+"""Score every object of a survey: measure them all, then adapt the scorer to them."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lensview.io.images.fits_output import file_name
+from lensview.io.resources import built_in_scorer
+from lensview.io.workspace.result_cache import ResultCache
+from lensview.model.arrays import Ints
+from lensview.model.basis import Basis
+from lensview.model.errors import StampChanged
+from lensview.model.results import OK, ResultBatch, ResultTable
+from lensview.model.stamp import StampLocation
+from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.pipeline.analysis import check_components
+from lensview.workflows.pipeline.measure import measure_stamps
+from lensview.workflows.pipeline.painting import fwhm_of, measure_painted, painted_signature
+from lensview.workflows.pipeline.resuming import cache_key, check_cached, current_batches
+from lensview.workflows.pipeline.thresholds import lens_like_share
+from lensview.workflows.survey.survey import Survey
+
+if TYPE_CHECKING:
+    from lensview.science.scoring.adaptation import Scorer
+
+_LEAST_TO_ADAPT, _MOST_PLAIN, _MOST_PAINTED = 150, 4000, 1200
+_TRAINING_SEEDS = (1, 2)
+SHORTLIST_SHARE = 0.4
+
+
+class Scoring:
+    """Fills `results` as batches finish. What the cache in `folder` holds is not done again."""
+
+    def __init__(
+        self, survey: Survey, basis: Basis, folder: Path, results: ResultTable | None = None
+    ) -> None:
+        check_components(survey.settings.components, basis)
+        self.survey, self.basis = survey, basis
+        self.results = ResultTable(len(survey)) if results is None else results
+        trained = hashlib.sha256(built_in_scorer()["weights0"].tobytes()).hexdigest()
+        key = cache_key(
+            basis.name,
+            basis.photon_noise,
+            trained,
+            replace(
+                survey.settings,
+                basis_from=(),
+                catalogue="",
+                repeat_share=0.0,
+                painted_share=0.0,
+                scorer="built-in",
+            ),
+        )
+        usual = survey.workspace.cache if survey.workspace else folder
+        self._cache = ResultCache(folder, None if usual == folder else usual).within(
+            f"results-{key}"
+        )
+
+    def run(self, workers: Workers, residuals: Path | None = None) -> ResultTable:
+        results = self.results
+        try:
+            self._measure(workers, residuals)
+        finally:
+            self.survey.save_fingerprints()
+        for row, cause in results.problems.items():
+            if cause == StampChanged.CAUSE:
+                self.survey.note_changed(self.survey.objects[row])
+        if self.adaptation_weight and not self._load_adapted():
+            scorer, scores = self.scorer(workers), results.built_in.copy()
+            for rows, batch in self.large_batches():
+                workers.check_cancelled()
+                scores[rows] = scorer.score(batch)
+            self._cache.write_scores(self._everyone, scores)
+            results.values["score"] = scores
+        return results
+
+    def load(self, workers: Workers) -> ResultTable:
+        """Only what is cached."""
+        check_cached(self._cache, self.survey.objects, workers)
+        for rows, batch in self.batches():
+            self.results.fill(rows, batch)
+        if self.adaptation_weight:
+            self._load_adapted()
+        return self.results
+
+    def _load_adapted(self) -> bool:
+        scores = self._cache.read_scores(self._everyone)
+        if scores is not None:
+            self.results.values["score"] = scores
+        return scores is not None
+
+    @property
+    def _everyone(self) -> str:
+        """A key for the analysed objects, in their order."""
+        objects, analysed = self.survey.objects, np.isfinite(self.results.built_in)
+        columns = objects.signatures, analysed, self.results.fingerprints[analysed]
+        return hashlib.sha256(b"".join(column.tobytes() for column in columns)).hexdigest()
+
+    @property
+    def adaptation_weight(self) -> float:
+        """How far to trust a survey's own stamps as non-lenses: not if few, or mostly lenses."""
+        count = np.count_nonzero(np.isfinite(self.results.built_in))
+        if count < _LEAST_TO_ADAPT or self.survey.settings.scorer != "adapted":
+            return 0.0
+        cleanness = np.clip(4 - 4 * lens_like_share(self.results) / SHORTLIST_SHARE, 0, 1)
+        return float(0.55 * cleanness * count / (count + 100))
+
+    def scorer(self, workers: Workers) -> "Scorer":
+        """Call after `run`. The same stamps give the same scorer."""
+        from lensview.science.scoring.adaptation import (  # scikit-learn is slow to load
+            Scorer,
+            adapt,
+        )
+
+        if not self.adaptation_weight:
+            return Scorer()
+        rows = self.sample(_MOST_PLAIN)
+        plain = _in_fixed_order([batch.only(np.isin(at, rows)) for at, batch in self.batches()])
+        jobs = [(row, seed) for seed in _TRAINING_SEEDS for row in rows.tolist()][:_MOST_PAINTED]
+        painted = self.paint(jobs, "Adapting the score", workers)
+        return workers.call(adapt, plain, painted, self.adaptation_weight)
+
+    def sample(self, most: int) -> Ints:
+        """Rows that were analysed, chosen by their pixels and not by their names."""
+        rows = np.flatnonzero(np.isfinite(self.results.built_in))
+        _, firsts = np.unique(self.results.fingerprints[rows], return_index=True)
+        return rows[firsts[:most]]
+
+    def paint(self, jobs: Sequence[tuple[int, int]], stage: str, workers: Workers) -> ResultBatch:
+        """Measure a painted copy for each row and seed."""
+        fwhm_px = round(fwhm_of(self.results.values), 1)
+        cache = self._cache.within(f"painted-{fwhm_px}")
+        wanted = {
+            painted_signature(s := self.survey.objects[row], seed): (s, seed) for row, seed in jobs
+        }
+
+        def is_wanted(signature: int, fingerprint: bytes) -> bool:
+            return signature in wanted and wanted[signature][0].fingerprint == fingerprint.decode()
+
+        batches = [
+            batch.only(
+                np.array(list(map(is_wanted, batch.signatures.tolist(), batch.fingerprints)))
+            )
+            for batch in cache
+        ]
+        done = {signature for batch in batches for signature in batch.signatures.tolist()}
+        missing = [job for signature, job in wanted.items() if signature not in done]
+        shared = self.basis, self.survey.settings, fwhm_px
+        for _, batch in workers.map(
+            stage, measure_painted, in_chunks(missing, 20), len(missing), *shared
+        ):
+            cache.add(batch)
+            batches.append(batch)
+        return _in_fixed_order(batches)
+
+    def batches(self) -> Iterator[tuple[Ints, ResultBatch]]:
+        return current_batches(self._cache, self.survey.objects)
+
+    def _measure(self, workers: Workers, residuals: Path | None) -> None:
+        objects, results = self.survey.objects, self.results
+        written = (
+            ResultCache(self._cache.folder / f"writing-{cache_key(str(residuals.resolve()))}")
+            if residuals
+            else None
+        )
+        # A residual that is to be written counts as done only if this very command wrote it.
+        check_cached(written or self._cache, objects, workers)
+        for rows, batch in current_batches(written or self._cache, objects):
+            workers.check_cancelled()
+            results.fill(rows, batch)
+        if residuals:
+            results.done &= [(residuals / file_name(name)).exists() for name in objects.ids]
+        missing = np.flatnonzero(~results.done).tolist()
+        chunks = workers.chunks_of(map(objects.__getitem__, missing), len(missing))
+        shared = self.basis, self.survey.settings, residuals
+        for _, batch in workers.map(
+            "Scoring", measure_stamps, chunks, len(missing), *shared, if_fatal=_fatal
+        ):
+            rows, is_read = objects.rows_with(batch.signatures)[0], batch.fingerprints != b""
+            objects.fingerprints[rows[is_read]] = batch.fingerprints[is_read]
+            results.fill(rows, batch)
+            for cache in filter(None, (self._cache, written)):
+                cache.add(batch)
+        if written:
+            shutil.rmtree(written.folder, ignore_errors=True)
+
+    def large_batches(self) -> Iterator[tuple[Ints, ResultBatch]]:
+        """As `batches`, in pieces that are worth a call to scikit-learn."""
+        for group in in_chunks((entry for entry in self.batches() if len(entry[0])), 200):
+            rows, batches = zip(*group, strict=True)
+            yield np.concatenate(rows), ResultBatch.joined(batches)
+
+
+def _fatal(locations: Sequence[StampLocation]) -> ResultBatch:
+    return ResultBatch.of_fatal(locations[0].signature, len(built_in_scorer()["mean"]))
+
+
+def _in_fixed_order(batches: Sequence[ResultBatch]) -> ResultBatch:
+    """Each good measurement once, whatever order the workers finished in."""
+    joined = ResultBatch.joined(batches)
+    _, firsts = np.unique(joined.signatures, return_index=True)
+    joined = joined.only(firsts[joined.statuses[firsts] == OK])
+    return joined.only(np.lexsort([joined.values["score"], joined.fingerprints]))

@@ -1,0 +1,48 @@
+"""Each detector's threshold for the purity that a user wants."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.io.resources import built_in_scorer
+from lensview.model.errors import LensviewError
+from lensview.model.results import DETECTORS, ResultTable
+from lensview.science.evaluation.metrics import non_lenses_needed, threshold_for
+
+_MOSTLY_NON_LENSES = 0.1
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    purity: float
+    by_detector: dict[str, float]
+    reference: str  # the non-lenses that they were set on
+
+    def __str__(self) -> str:
+        listed = ", ".join(f"{name} > {value:.4g}" for name, value in self.by_detector.items())
+        return f"For {self.purity * 100:g}% purity on {self.reference}: {listed}"
+
+
+def lens_like_share(results: ResultTable) -> float:
+    """The share of a survey that outscores 99% of simulated non-lenses."""
+    scores = results.built_in[np.isfinite(results.built_in)]
+    cut = threshold_for(0.99, built_in_scorer()["non-lens score"])
+    return float(np.mean(scores > cut)) if len(scores) else 0.0
+
+
+def thresholds_for(purity: float, results: ResultTable) -> Thresholds:
+    """Set on the survey itself if it can stand for the non-lenses, else on simulated ones."""
+    needed, analysed = non_lenses_needed(purity), np.isfinite(results.built_in)
+    if analysed.sum() >= needed and lens_like_share(results) < _MOSTLY_NON_LENSES:
+        reference = "this sample, taken as non-lenses"
+        scores = {name: results.values[name][analysed] for name in DETECTORS}
+    else:
+        reference = "simulated non-lenses"
+        scores = {name: built_in_scorer()[f"non-lens {name}"] for name in DETECTORS}
+    if len(scores["score"]) < needed:
+        raise LensviewError(
+            f"a purity of {purity * 100:g}% needs a sample of at least {needed} non-lenses"
+        )
+    return Thresholds(
+        purity, {name: threshold_for(purity, scores[name]) for name in scores}, reference
+    )

@@ -1,0 +1,268 @@
+"""Give each object an id that stays with its pixels.
+
+A renamed file keeps its id, and so its grades. A file whose pixels changed after someone graded
+it becomes a new object, and the old grades stay with the old id. Sizes and dates only ever save
+the reading of a file that nobody has touched; they never say which object a file is.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from os.path import normpath
+
+import numpy as np
+
+from lensview.io.images.listing import Listing, Naming
+from lensview.io.images.locator import parse_locator
+from lensview.io.images.stamps import all_fingerprints, is_as_listed, read_stamp
+from lensview.model.errors import BadStamp
+from lensview.model.stamp import Objects, StampLocation
+from lensview.workflows.parallel.workers import Workers
+
+Labelled = Mapping[str, Collection[str]]  # the fingerprints that labels hold, by id
+
+
+def unique_names(names: list[str]) -> list[str]:
+    """A name that repeats gets ~2, ~3, ..."""
+    if len(set(map(str.casefold, names))) == len(names):
+        return names
+    taken: dict[str, int] = {}
+    return [_claim(name, taken) for name in names]
+
+
+def without_suffix(name: str) -> str:
+    """An id as its file gave it, before a ~ told it from another."""
+    return re.sub(r"~[0-9a-f]+$", "", name)
+
+
+def _claim(wanted: str, taken: dict[str, int]) -> str:
+    """Ids name files too, so they must differ by more than letter case."""
+    name, key = wanted, wanted.casefold()
+    while name.casefold() in taken:
+        taken[key] += 1
+        name = f"{wanted}~{taken[key]}"
+    taken[name.casefold()] = 1
+    return name
+
+
+def is_untouched(found: Objects, known: Objects) -> bool:
+    return all(
+        np.array_equal(getattr(found, name), getattr(known, name))
+        for name in ("signatures", "revisions", "inodes")
+    )
+
+
+def identify(
+    listing: Listing, known: Objects, labelled: Callable[[], Labelled], elsewhere: Sequence[Objects]
+) -> Objects:
+    """The listed objects under their lasting ids.
+
+    `known` is what the same inputs held when they were last opened, and `elsewhere` is what the
+    workspace's other inputs hold. An object shares an id with one of those if it is a copy of it.
+    """
+    found = listing.objects
+    if is_untouched(found, known):
+        return replace(found, ids=known.ids, fingerprints=known.fingerprints)
+    if not (len(known) or elsewhere or labelled()):
+        return replace(found, ids=unique_names(found.ids))
+    return _Matching(listing, known, labelled(), elsewhere).run()
+
+
+class _Matching:
+    """The rules apply in order, from the surest; each takes the rows that are still without an id."""
+
+    def __init__(
+        self, listing: Listing, known: Objects, labelled: Labelled, elsewhere: Sequence[Objects]
+    ) -> None:
+        self._found, self._namings = listing.objects, listing.namings
+        self._known, self._labelled, self._elsewhere = known, labelled, elsewhere
+        self._recorded = dict(zip(known.ids, known.fingerprints.astype(str).tolist(), strict=True))
+        self._earlier_rows, self._is_same_date = known.rows_with(self._found.signatures)
+        self._ids = [""] * len(self._found)
+        self._fingerprints = np.zeros_like(self._found.fingerprints)
+        self._taken: set[str] = set()  # in lower case
+        self._read: dict[int, list[str]] = {}
+        self._renumbered: set[str] = set()  # labelled ids whose pixels a stack now calls otherwise
+
+    def run(self) -> Objects:
+        self._keep_untouched()
+        self._follow_shared_files()
+        self._keep_labelled_in_place()
+        self._follow_labelled_pixels()
+        self._follow_unlabelled_pixels()
+        self._keep_names()
+        reserved = (*self._labelled, *(name for other in self._elsewhere for name in other.ids))
+        taken = dict.fromkeys([*self._taken, *map(str.casefold, reserved)], 1)
+        for row in self._waiting():
+            self._assign(row, _claim(self._found.ids[row], taken))
+        return replace(self._found, ids=self._ids, fingerprints=self._fingerprints)
+
+    def _keep_untouched(self) -> None:
+        found, known = self._found, self._known
+        rows = np.flatnonzero(self._is_same_date)
+        earlier = self._earlier_rows[rows]
+        same = (found.revisions[rows] == known.revisions[earlier]) & (
+            found.inodes[rows] == known.inodes[earlier]
+        )
+        for row, old in zip(rows[same].tolist(), earlier[same].tolist(), strict=True):
+            if self._is_free(name := known.ids[old]):
+                self._assign(row, name, self._recorded[name])
+
+    def _follow_shared_files(self) -> None:
+        """As when a few of a workspace's files are opened by themselves."""
+        for other in self._elsewhere:
+            if waiting := self._waiting():
+                rows = {place: row for row in range(len(other)) for place in _places(other, row)}
+            for row in waiting:
+                if shared := [rows[place] for place in _places(self._found, row) if place in rows]:
+                    location = other[shared[0]]
+                    if self._is_free(location.id) and is_as_listed(location):
+                        is_whole = location.revision == self._found.revisions[row]
+                        self._assign(row, location.id, location.fingerprint if is_whole else "")
+
+    def _keep_labelled_in_place(self) -> None:
+        for row in self._waiting():
+            name = self._likely_id(row)
+            if self._labelled.get(name) and self._is_free(name):
+                expected = {*self._labelled[name], self._recorded.get(name)}
+                if match := next(filter(expected.__contains__, self._pixels(row)), None):
+                    self._assign(row, name, match)
+
+    def _follow_labelled_pixels(self) -> None:
+        sought = defaultdict(list)
+        for name in sorted(filter(self._is_free, self._labelled)):
+            for fingerprint in self._labelled[name]:
+                sought[fingerprint].append(name)
+        self._follow(sought, self._waiting())
+
+    def _follow_unlabelled_pixels(self) -> None:
+        """So that imported scores and corrections stay with a renamed file, or a row that moved."""
+
+        def may_have_moved(row: int) -> bool:
+            if self._namings[row] == Naming.STATED:
+                return False
+            if self._namings[row] == Naming.ROW and not self._is_same_date[row]:
+                return True
+            name = self._likely_id(row)
+            return name not in self._recorded or name in self._labelled or not self._is_free(name)
+
+        movers = list(filter(may_have_moved, self._waiting()))
+        staying = set(map(self._likely_id, set(self._waiting()).difference(movers)))
+        sought = defaultdict(list)
+        for name, fingerprint in self._recorded.items():
+            if fingerprint and self._is_free(name) and name not in staying:
+                sought[fingerprint].append(name)
+        self._follow(sought, movers)
+
+    def _follow(self, sought: dict[str, list[str]], rows: list[int]) -> None:
+        """Give each id, `sought` by its fingerprint, to a row that has those pixels."""
+        wanted = {name for names in sought.values() for name in names}
+        earlier = self._known.rows_named(wanted)
+        inodes = {int(self._known.inodes[row]) for row in earlier.values()}
+
+        def likeness(row: int, name: str) -> tuple[bool, ...]:
+            """Among copies: a renamed file keeps its inode, and a moved one its name."""
+            same_inode = (
+                name in earlier and self._known.inodes[earlier[name]] == self._found.inodes[row]
+            )
+            return name == self._likely_id(row), bool(same_inode), name == self._found.ids[row]
+
+        for row in sorted(rows, key=lambda row: int(self._found.inodes[row]) not in inodes):
+            if not wanted:
+                return
+            likely = self._likely_id(row)
+            for fingerprint in self._pixels(row):
+                names = [name for name in sought.get(fingerprint, ()) if name in wanted]
+                is_own = self._recorded.get(likely) == fingerprint and self._is_free(likely)
+                if names and (likely in names or not is_own):  # a copy keeps the id that it has
+                    name = max(names, key=lambda name: likeness(row, name))
+                    # A stack's own id stands. The labels follow when their files are read.
+                    if self._namings[row] == Naming.STATED and without_suffix(name) != likely:
+                        self._renumbered.add(name)
+                    else:
+                        self._assign(row, name, fingerprint)
+                    wanted.remove(name)
+                    break
+
+    def _keep_names(self) -> None:
+        """A labelled id stays on a file that cannot be read, since that may pass."""
+        held = (name for name, fingerprints in self._labelled.items() if fingerprints)
+        reserved = {name.casefold() for name in held if name not in self._renumbered}
+        for row in self._waiting():
+            name = self._likely_id(row)
+            if not self._is_free(name) or (name.casefold() in reserved and self._pixels(row)):
+                continue
+            others = (o[o.row_of[name]] for o in self._elsewhere if name in o.row_of)
+            if not any(self._differs(row, other) for other in others):
+                self._assign(row, name)
+
+    def _differs(self, row: int, other: StampLocation) -> bool:
+        theirs = all_fingerprints(other) if is_as_listed(other) else []
+        return bool(theirs) and set(theirs).isdisjoint(self._pixels(row))
+
+    def _likely_id(self, row: int) -> str:
+        """What it is called if nothing has moved. A row's place in a file never counts."""
+        naming, name = self._namings[row], self._found.ids[row]
+        if naming == Naming.STATED:
+            return name
+        if self._is_same_date[row]:
+            return self._known.ids[self._earlier_rows[row]]
+        return name if naming == Naming.ROW else self._by_file.get(self._found.locators[row], name)
+
+    @cached_property
+    def _by_file(self) -> dict[str, str]:
+        return dict(zip(self._known.locators, self._known.ids, strict=True))
+
+    def _pixels(self, row: int) -> list[str]:
+        if row not in self._read:
+            self._read[row] = all_fingerprints(self._found[row])
+        return self._read[row]
+
+    def _waiting(self) -> list[int]:
+        return [row for row, name in enumerate(self._ids) if not name]
+
+    def _is_free(self, name: str) -> bool:
+        return name.casefold() not in self._taken
+
+    def _assign(self, row: int, name: str, fingerprint: str = "") -> None:
+        self._ids[row] = name
+        self._fingerprints[row] = fingerprint or next(iter(self._read.get(row, ())), "")
+        self._taken.add(name.casefold())
+
+
+def _places(objects: Objects, row: int) -> list[tuple[str, str, str]]:
+    """The file, the array in it and the index of each of an object's images."""
+    files, _, index = objects.locators[row].rpartition("#")
+    return [(normpath(objects.root / path), key, index) for path, key in _images_in(files)]
+
+
+@lru_cache(maxsize=64)
+def _images_in(files: str) -> list[tuple[str, str]]:
+    parts = parse_locator(f"{files}#")[0]
+    return [(part.path, part.key) for part in parts if part.role in ("", "image")]
+
+
+def has_new_files(objects: Objects, others: Iterable[Objects]) -> bool:
+    known = {
+        place for other in others for row in range(len(other)) for place in _places(other, row)
+    }
+    return any(known.isdisjoint(_places(objects, row)) for row in range(len(objects)))
+
+
+def read_fingerprints(objects: Objects, rows: Iterable[int], workers: Workers) -> None:
+    """Fill in those that are not known yet, where the stamp can be read."""
+    unread = [row for row in rows if not objects.fingerprints[row]]
+    chunks = workers.chunks_of(((row, objects[row]) for row in unread), len(unread))
+    for chunk, found in workers.map("Checking the pixels", _fingerprints, chunks, len(unread)):
+        objects.fingerprints[[row for row, _ in chunk]] = found
+
+
+def _fingerprints(jobs: Sequence[tuple[int, StampLocation]]) -> list[str]:
+    found = [""] * len(jobs)
+    for number, (_, location) in enumerate(jobs):
+        with suppress(BadStamp):
+            found[number] = read_stamp(location).fingerprint
+    return found

@@ -1,0 +1,173 @@
+"""Everything that is known of each object, as columns that are built when they are asked for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lensview.io.tables.reading import read_table
+from lensview.io.workspace import score_files
+from lensview.model.arrays import Mask
+from lensview.model.catalogue import Catalogue, plain
+from lensview.model.errors import LensviewError
+from lensview.model.labels.consensus import Team, Verdict, verdicts_of
+from lensview.model.labels.grades import GRADES, Ledgers, last_marks
+from lensview.model.results import COLUMNS, ResultTable
+from lensview.model.selection import Condition, select
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.survey.inventory import Joined
+from lensview.workflows.survey.matching import Matcher
+from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.imported_scores import imported_scores
+
+TEXT = np.dtypes.StringDType()
+_OWN = ("grade", "tags", "comment", "mosaic")
+_TEAM = {
+    "consensus": "grade",
+    "mean_vote": "mean",
+    "spread": "spread",
+    "disputed": "disputed",
+    "agreement": "agreement",
+    "settled": "settled",
+}
+
+
+def is_built_in(name: str) -> bool:
+    return plain(name) in map(
+        plain,
+        ("id", "status", "votes", "learned", "cluster", "fingerprint", *_OWN, *_TEAM, *COLUMNS),
+    )
+
+
+def joined_tables(survey: Survey, workers: Workers | None = None) -> list[Joined]:
+    """The tables that came with the stamps, and the one that the settings name."""
+    tables = list(survey.tables)
+    if survey.settings.catalogue:
+        table = read_table(Path(survey.settings.catalogue))
+        rows = Matcher(survey.objects, workers or Workers(1)).rows_of(table, spot_check=True)
+        if not (rows >= 0).any():
+            raise LensviewError(f"no row of {table.origin} matches a stamp, by id or position")
+        tables.append((rows, table))
+    return tables
+
+
+class ObjectColumns:
+    """`own` are the ledgers that "grade" means. `team` is called only if its columns are used."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        results: ResultTable,
+        own: Ledgers,
+        team: Callable[[], Team],
+        tables: Sequence[Joined] = (),
+    ) -> None:
+        self._survey, self._own, self._team = survey, own, team
+        self._makers: dict[str, Callable[[], np.ndarray]] = {
+            "id": lambda: np.array(survey.ids, TEXT)
+        }
+        self._makers |= {name: partial(results.values.__getitem__, name) for name in COLUMNS}
+        self._makers |= {name: partial(self._of_own, name) for name in _OWN}
+        self._makers |= {
+            name: partial(self._of_team, attribute) for name, attribute in _TEAM.items()
+        }
+        self._makers["votes"] = lambda: self.spread_out(
+            {n: len(v.votes) for n, v in self.verdicts.items()}, 0.0
+        )
+        self.extra_names: list[str] = []
+        for name in score_files.score_names(survey.workspace.scores) if survey.workspace else ():
+            self.add(name, partial(self._of_scores, name))
+        for name in dict.fromkeys(
+            name for _, table in tables for name in table.columns if name != table.id_column
+        ):
+            self.add(
+                f"catalogue_{name}" if is_built_in(name) else name,
+                partial(self._of_tables, name, tables),
+            )
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._makers)
+
+    def add_built_in(self, name: str, make: Callable[[], np.ndarray]) -> None:
+        self._makers[name] = make
+
+    def add(self, name: str, make: Callable[[], np.ndarray]) -> None:
+        self._makers[name] = make
+        self.extra_names.append(name)
+
+    def resolve(self, name: str) -> str:
+        """The column's proper name. "tag" will do for "tags"."""
+        listing = Catalogue("the list", dict.fromkeys(self._makers, np.zeros(0)), {})
+        return listing.require([name, f"{name}s"], name)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self._makers[self.resolve(name)]()
+
+    def meeting(self, conditions: Sequence[Condition]) -> Mask:
+        kept = np.ones(len(self._survey), bool)
+        for condition in conditions:
+            name = self.resolve(condition.column)
+            table = Catalogue("the list", {name: self[name]}, {})
+            if name == "tags" and condition.relation in ("=", "!=") and condition.value:
+                tagged = [
+                    select(table, [Condition(name, "~", tag)])[0]
+                    for tag in condition.value.split(",")
+                ]
+                kept &= np.any(tagged, axis=0) == (condition.relation == "=")
+            else:
+                kept &= Condition(name, condition.relation, condition.value).holds(table)
+        return kept
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        return verdicts_of(self._team(), self._survey.scheme)
+
+    def spread_out(self, values: Mapping[str, Any], missing: Any) -> np.ndarray:
+        """A column from values by id."""
+        column = np.full(len(self._survey), missing, TEXT if isinstance(missing, str) else float)
+        row_of = self._survey.objects.row_of
+        present = [name for name in values if name in row_of]
+        column[[row_of[name] for name in present]] = [values[name] for name in present]
+        return column
+
+    def _of_own(self, name: str) -> np.ndarray:
+        labels, attribute = (
+            (last_marks(self._own), "grade") if name == "mosaic" else (self._own[GRADES], name)
+        )
+        return self.spread_out(
+            {key: getattr(label, attribute) for key, label in labels.items()}, ""
+        )
+
+    def _of_team(self, attribute: str) -> np.ndarray:
+        values = {name: getattr(verdict, attribute) for name, verdict in self.verdicts.items()}
+        return self.spread_out(values, "" if attribute in ("grade", "settled") else np.nan)
+
+    def _of_scores(self, name: str) -> np.ndarray:
+        return self.spread_out(imported_scores(self._survey, name), np.nan)
+
+    def _of_tables(self, name: str, tables: Sequence[Joined]) -> np.ndarray:
+        parts = [(rows, table.typed(name)) for rows, table in tables if name in table.columns]
+        is_numeric = all(values.dtype.kind == "f" for _, values in parts)
+        column = self.spread_out({}, np.nan if is_numeric else "")
+        for rows, values in parts:
+            column[rows[rows >= 0]] = values[rows >= 0]
+        return column
+
+
+def sort_keys(column: np.ndarray, ranks: Mapping[str, int]) -> np.ndarray:
+    """Numbers that sort a column; NaN for an empty cell. Grades go by their `ranks`."""
+    if column.dtype.kind == "f":
+        return column
+    keys, filled = np.full(len(column), np.nan), np.flatnonzero(column != "")
+    texts = column[filled].tolist()
+    keys[filled[sorted(range(len(texts)), key=texts.__getitem__)]] = np.arange(len(texts))
+    if len(distinct := set(texts)) < len(texts) or distinct <= ranks.keys():
+        place = {
+            text: n
+            for n, text in enumerate(sorted(distinct, key=lambda t: (ranks.get(t, len(ranks)), t)))
+        }
+        keys[filled] = [place[text] for text in texts]
+    return keys

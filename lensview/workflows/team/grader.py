@@ -1,0 +1,240 @@
+"""One grader at work in a workspace."""
+
+import getpass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from lensview.io.atomic import WriteError
+from lensview.io.workspace.label_store import LabelStore
+from lensview.model.bands import find_band
+from lensview.model.errors import LensviewError
+from lensview.model.labels.gradebook import GradeBook, LabelChange
+from lensview.model.labels.grades import GRADES, SETTLED, Event, Label
+from lensview.model.labels.history import Change, FitChange, History, ImportChange, MarkChange
+from lensview.model.labels.roster import Roster
+from lensview.model.settings import Adjustment, Preferences
+from lensview.workflows.inspection.views import View
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.survey.description import describe
+from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.placing import own_ids, pixels_seen
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise LensviewError("cannot tell your login name; give one with --grader") from None
+
+
+class Grader:
+    """Holds the grader's lock until closed. Changes to labels raise `WriteError` if not saved.
+
+    `choices` are fields of `Preferences` that overrule the stored ones.
+    """
+
+    def __init__(self, survey: Survey, name: str | None = None, **choices: Any) -> None:
+        if survey.inventory is None:
+            raise LensviewError("grading needs a workspace")
+        self.name = login_name() if name is None else name
+        self.survey, self.inventory = survey, survey.inventory
+        self.workspace = survey.inventory.workspace
+        self._saved = self.workspace.read_preferences(self.name)
+        self.preferences = replace(_snapshot(self._saved), **choices)
+        self.use_band(
+            survey.settings.band or find_band(self.preferences.band, survey.description.bands) or ""
+        )
+        # A test is hidden only where names and scores are.
+        shares = (
+            (survey.settings.repeat_share, survey.settings.painted_share)
+            if self.preferences.is_blind
+            else ()
+        )
+        self.roster = Roster(survey.ids, *shares)
+        self._store = LabelStore(
+            self.workspace.labels,
+            self.name,
+            survey.scheme,
+            lambda events: own_ids(pixels_seen(events), self.inventory, Workers(1)),
+        )
+        self.notices = (*survey.notices, *self._store.notices)
+        self.book = GradeBook(self._store.events, self._save)
+        self.history = History()
+        self._seen: dict[str, str] = {}  # the fingerprints in the labels given since opening
+        self._count_graded_elsewhere()
+
+    def _count_graded_elsewhere(self) -> None:
+        """The book may also hold objects whose files have gone, and tests that are not shown."""
+        tests = map(self.roster.key, range(len(self.survey), len(self.roster)))
+        others = self.book.graded.difference(tests)
+        gone = {name for name, ledger in others if ledger == GRADES}.difference(self.survey.ids)
+        self._graded_elsewhere = len(gone) + sum(ledger != GRADES for _, ledger in others)
+
+    def _save(self, events: list[Event]) -> None:
+        self._store.append(events)
+        self._seen |= pixels_seen(event for event in events if event.action == "set")
+
+    @property
+    def events(self) -> list[Event]:
+        return self._store.events
+
+    def replace_events(self, events: Sequence[Event]) -> None:
+        self._store.replace(events)
+        self.book.load(events)
+        self._count_graded_elsewhere()
+
+    def label(self, labels: Sequence[Label], ledger: str = GRADES) -> LabelChange:
+        """As one step of the history."""
+        change = self.book.set(labels, ledger)
+        self.history.add(change)
+        return change
+
+    def settle(self, seen: Label, grade: str, latest: Label | None) -> LabelChange:
+        """Give the team's final word; with no `grade`, leave the object to the votes.
+
+        It is dated after the `latest` settlement, even if that one's clock ran ahead of this one.
+        """
+        time = datetime.now(UTC)
+        if latest:
+            time = max(time, datetime.fromisoformat(latest.time) + timedelta(milliseconds=1))
+        dated = time.isoformat(timespec="milliseconds")
+        return self.label([replace(seen, grade=grade, tags="", comment="", time=dated)], SETTLED)
+
+    def adjust(
+        self,
+        key: tuple[str, str],
+        adjustment: Adjustment,
+        for_all: int | None,
+        gesture: object = None,
+    ) -> None:
+        """Change the fit of the object with this id and ledger, and the count that all are shown with."""
+        before = self.preferences.adjustments.get(key[0], Adjustment())
+        change = FitChange(
+            *key, (before, self.preferences.components_for_all), (adjustment, for_all), gesture
+        )
+        if change.before != change.after:
+            self._apply(change, is_undo=False)
+            self.history.add(change)
+
+    def mark(self, name: str, ledger: str, mark: str) -> None:
+        """In the mosaic, until its page is confirmed."""
+        before = self.preferences.pending_marks.get(f"{ledger} {name}")
+        change = MarkChange(name, ledger, before, mark)
+        self._apply(change, is_undo=False)
+        self.history.add(change)
+
+    def undo(self) -> Change | None:
+        return self.history.undo(lambda change: self._apply(change, is_undo=True))
+
+    def redo(self) -> Change | None:
+        return self.history.redo(lambda change: self._apply(change, is_undo=False))
+
+    def _apply(self, change: Change, *, is_undo: bool) -> None:
+        preferences = self.preferences
+        match change:
+            case LabelChange():
+                (self.book.undo if is_undo else self.book.redo)(change)
+            case ImportChange():
+                for part in change.own:
+                    self._apply(part, is_undo=is_undo)
+                self._count_graded_elsewhere()
+            case FitChange():
+                adjustment, preferences.components_for_all = (
+                    change.before if is_undo else change.after
+                )
+                preferences.adjustments[change.id] = adjustment
+                if adjustment == Adjustment():
+                    del preferences.adjustments[change.id]
+            case MarkChange():
+                key, mark = (
+                    f"{change.ledger} {change.id}",
+                    change.before if is_undo else change.after,
+                )
+                preferences.pending_marks[key] = mark or ""
+                if mark is None:
+                    del preferences.pending_marks[key]
+
+    @property
+    def graded_count(self) -> int:
+        """Of the entries in the roster."""
+        return len(self.book.graded) - self._graded_elsewhere
+
+    @property
+    def label_file(self) -> Path:
+        return self._store.path
+
+    @property
+    def label_file_problem(self) -> str:
+        return self._store.problem
+
+    def label_at(self, entry: int) -> Label:
+        return self.book.label(*self.roster.key(entry))
+
+    def label_as_seen(self, view: View, seconds: float) -> Label:
+        """The object's label, with a record of what is on the screen now."""
+        if view.stamp is None:
+            raise LensviewError("an object that cannot be shown takes no grade")
+        stamp, residual, old = view.stamp, view.residual, self.book.label(*view.request.key)
+        label = Label(
+            stamp.id, stamp.fingerprint, *stamp.position, old.grade, old.tags, old.comment
+        )
+        shows_other = view.colours or view.request.also in view.bands
+        label = replace(
+            label, band=view.request.also if shows_other else stamp.band, seconds=round(seconds, 3)
+        )
+        if residual is None:
+            return label
+        return replace(label, basis=residual.basis, components=residual.components, q=residual.q)
+
+    def use_band(self, band: str) -> None:
+        """The band to analyse, for this grader alone."""
+        survey, self.preferences.band = self.survey, band
+        if band != survey.settings.band:
+            self.survey = replace(
+                survey,
+                settings=replace(survey.settings, band=band),
+                description=describe(survey.objects, band),
+            )
+
+    def change_settings(self, **changes: Any) -> None:
+        """For everyone who opens the workspace from now on."""
+        self.workspace.change_settings(**changes)
+        self.survey = replace(self.survey, settings=replace(self.survey.settings, **changes))
+
+    def save_preferences(self) -> None:
+        if self.preferences != self._saved:
+            with suppress(WriteError):  # a grade that cannot be saved will say so soon enough
+                self.workspace.write_preferences(self.name, self.preferences)
+                self._saved = _snapshot(self.preferences)
+
+    def close(self) -> None:
+        self.save_preferences()
+        self._store.close()
+        objects = self.survey.objects
+        for name, row in (objects.rows_named(self._seen) if self._seen else {}).items():
+            objects.fingerprints[row] = objects.fingerprints[row] or self._seen[name]
+        self.survey.save_fingerprints()
+
+
+def differs_from_own(label: Label, grade: str) -> bool:
+    """Whether `grade` would overrule one that was given after a proper look."""
+    return label.source == "inspected" and label.grade not in ("", grade)
+
+
+def as_group_label(record: Label, old: Label, grade: str, tag: str) -> Label:
+    """A grade that the object has already keeps its record of how it was given."""
+    label = replace(record, source="group") if old.is_empty or grade not in ("", old.grade) else old
+    tags = ",".join(dict.fromkeys([*old.tag_list, *filter(None, [tag])]))
+    return replace(label, grade=grade or old.grade, tags=tags, comment=old.comment, time="")
+
+
+def _snapshot(preferences: Preferences) -> Preferences:
+    return replace(
+        preferences,
+        adjustments=dict(preferences.adjustments),
+        pending_marks=dict(preferences.pending_marks),
+    )

@@ -1,0 +1,130 @@
+"""Everyone's labels in a workspace."""
+
+import threading
+from collections.abc import Iterable, Mapping
+
+from lensview.io.workspace.label_folder import LabelFolder, LabelRecord, grader_file
+from lensview.model.errors import LensviewError
+from lensview.model.labels.consensus import performances, verdicts_of
+from lensview.model.labels.grades import (
+    GRADES,
+    SETTLED,
+    Event,
+    Ledgers,
+    iso_time,
+    pass_number,
+    replay,
+)
+from lensview.model.labels.merging import merged, with_ids
+from lensview.model.text import grader_key
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.survey.inventory import Inventory
+from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.placing import own_ids, pixels_seen
+
+
+def read_team(survey: Survey, workers: Workers | None = None) -> dict[str, Ledgers]:
+    return team_of(read_events(survey, None, workers or Workers(1)))
+
+
+def team_of(events: Mapping[str, list[Event]]) -> dict[str, Ledgers]:
+    team = {name: replay(own) for name, own in events.items()}
+    return {name: ledgers for name, ledgers in team.items() if any(ledgers.values())}
+
+
+def last_changes(events: Iterable[Event]) -> dict[str, str]:
+    """When one grader last changed, or cleared, each object's label or mark; in ISO 8601."""
+    times = {}
+    for event in events:
+        if event.ledger == GRADES or pass_number(event.ledger):
+            is_new = event.action == "set"
+            times[event.label.id] = event.label.time if is_new else iso_time(event.moment)
+    return times
+
+
+def read_events(survey: Survey, only: str | None, workers: Workers) -> dict[str, list[Event]]:
+    """By grader. Takes no lock, and sees grades that are so far only in a journal.
+
+    With `only`, that grader's own labels: a settlement is the team's.
+    """
+    if survey.inventory is None:
+        return {}
+    folder = LabelFolder(survey.inventory.workspace.labels, survey.scheme)
+    records = folder.records()
+    for error in folder.failures.values():
+        raise error
+    if only is not None:
+        names = ", ".join(sorted({record.grader for record in records}))
+        records = [record for record in records if record.grader == grader_key(only)]
+        if not records:
+            raise LensviewError(f"{only} has no labels here; the graders are {names or 'none'}")
+    events = _by_grader(records, survey.inventory, workers)
+    if only is None:
+        return events
+    return {name: [e for e in own if e.ledger != SETTLED] for name, own in events.items()}
+
+
+def _by_grader(
+    records: Iterable[LabelRecord], inventory: Inventory, workers: Workers | None
+) -> dict[str, list[Event]]:
+    events: dict[str, list[Event]] = {}
+    # The files that lensview keeps up come first, as they do when the grader sits down.
+    for record in sorted(records, key=lambda record: (record.grader, not record.is_usual)):
+        placed = with_ids(record.events, own_ids(pixels_seen(record.events), inventory, workers))
+        earlier = events.get(record.grader)
+        events[record.grader] = merged(earlier, placed) if earlier else placed
+    return events
+
+
+def team_report(survey: Survey) -> str:
+    team = read_team(survey)
+    if not team:
+        raise LensviewError("nobody has graded these stamps yet")
+
+    def percent(share: float, count: int | None = None) -> str:
+        return "–" if share != share else f"{share:.0%}" + (f" of {count}" if count else "")
+
+    lines = [f"{'grader':20}{'graded':>8}{'agrees':>8}{'repeats alike':>16}{'painted found':>16}"]
+    for name, each in performances(team, survey.scheme).items():
+        tests = f"{percent(each.consistency, each.repeats):>16}{percent(each.completeness, each.painted):>16}"
+        lines.append(f"{name:20}{each.graded:8}{percent(each.agreement):>8}{tests}")
+    verdicts = verdicts_of(team, survey.scheme).values()
+    counts = ", ".join(
+        f"{sum(v.grade == grade.name for v in verdicts)} {grade.name}"
+        for grade in survey.scheme.grades
+    )
+    shared = [v for v in verdicts if sum(bool(label.grade) for label in v.labels.values()) > 1]
+    disputed = sum(verdict.disputed for verdict in shared)
+    return "\n".join(
+        [
+            *lines,
+            "(agrees: same grade as a colleague on shared objects; – : nothing to count yet)",
+            "",
+            f"Consensus: {counts}",
+            f"The grades differ on {disputed} of the {len(shared)} objects that have several.",
+        ]
+    )
+
+
+class Colleagues:
+    """Everyone else's labels, read again only when their files have changed."""
+
+    def __init__(self, inventory: Inventory, own_name: str) -> None:
+        self._inventory, self._own_name = inventory, grader_key(own_name)
+        self._folder = LabelFolder(inventory.workspace.labels, inventory.manifest.scheme)
+        self._records: list[LabelRecord] = []
+        self._team: dict[str, Ledgers] = {}
+        self._reading = threading.Lock()
+
+    def read(self) -> dict[str, Ledgers]:
+        """A file that cannot be read is passed over: their trouble must not stop this grader."""
+        own = grader_file(self._folder.folder, self._own_name, ".h5")
+        with self._reading:
+            records = self._folder.records(path for path in self._folder.paths() if path != own)
+            records = [record for record in records if record.grader != self._own_name]
+            if [id(each.events) for each in records] != [id(each.events) for each in self._records]:
+                self._records, self._team = (
+                    records,
+                    team_of(_by_grader(records, self._inventory, None)),
+                )
+            return self._team
