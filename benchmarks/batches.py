@@ -13,7 +13,6 @@ from common import repeated_stamps, report
 
 import lensview
 from lensview.model.settings import Settings
-from lensview.workflows.pipeline.analysis import subtract
 from lensview.workflows.pipeline.measure import measure_stamps
 
 _TILE_PX = 20_000
@@ -68,7 +67,7 @@ def one_core(work: Path) -> None:
     else:
         times = []
         for row in range(7):
-            fit, start = subtract(survey[row], basis), time.perf_counter()
+            fit, start = lensview.analyse(survey[row], basis).subtraction, time.perf_counter()
             imfit_residual(fit, 2, fwhm_px=1.8)
             times.append(time.perf_counter() - start)
         figures |= {

@@ -1,6 +1,6 @@
 """Run the real application, with a script in place of a person.
 
-A script is a generator that takes the desk. It yields a condition to wait for, or some seconds.
+A script is a generator that takes the window. It yields a condition to wait for, or some seconds.
 """
 
 import importlib
@@ -30,19 +30,19 @@ def drive(script: Callable[..., Script], arguments: list[str]) -> int:
 
     show = app.Application.open
 
-    def show_and_play(shell: app.Application, request: app.OpenRequest) -> None:
-        show(shell, request)
-        play(script(shell.desk))
+    def show_and_play(application: app.Application, request: app.OpenRequest) -> None:
+        show(application, request)
+        play(script(application.window))
 
     app.Application.open = show_and_play
     return main(arguments)
 
 
-def press(desk, key: str) -> None:
+def press(window, key: str) -> None:
     from PyQt6.QtGui import QKeySequence
     from PyQt6.QtTest import QTest
 
-    QTest.keySequence(desk.window.windowHandle(), QKeySequence(key))
+    QTest.keySequence(window.windowHandle(), QKeySequence(key))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from common import report
 from yardstick.measure import arc_kept, read_rows
 
 import lensview
-from lensview.workflows.pipeline.analysis import subtract
 
 FWHM_PX = 2.8
 
@@ -56,7 +55,7 @@ def imfit_residual(subtraction, profiles: int, fwhm_px: float = FWHM_PX) -> np.n
 def residuals(stamp, basis):
     """Each method's name, residual and time, and lensview's fit."""
     start = time.perf_counter()
-    subtraction = subtract(stamp, basis)
+    subtraction = lensview.analyse(stamp, basis).subtraction
     yield "lensview", subtraction.residual(), time.perf_counter() - start, subtraction
     for name, profiles in (("Imfit, one Sérsic", 1), ("Imfit, two Sérsics", 2)):
         start = time.perf_counter()

@@ -25,14 +25,12 @@ from sklearn.neighbors import NearestNeighbors
 from yardstick.measure import read_rows
 
 import lensview
-from lensview.model.settings import Settings
 from lensview.model.shapes import PUBLISHED, WEIGHTINGS, ShapeOptions
 from lensview.science.image.frame import make_frame
 from lensview.science.morphology import clustering, persistence
 from lensview.science.morphology.vectors import feature_space, reduced, vector_of
 from lensview.science.simulation.survey import NON_LENSES, Population, Telescope, simulate_stamp
 from lensview.science.subtraction.basis import build_basis, clean_galaxy
-from lensview.workflows.pipeline.measure import measure_stamp
 
 CLASSES = {
     "ring": ("lens", 0.02),
@@ -52,9 +50,7 @@ KINDS = {
 
 def scenes_of(images, basis=None):
     basis = basis or build_basis([clean_galaxy(make_frame(image)) for image in images])
-    return [
-        measure_stamp(lensview.Stamp("", image), basis, Settings()).searched for image in images
-    ], basis
+    return [lensview.analyse(image, basis).search_image for image in images], basis
 
 
 def simulated(seed: int):

@@ -17,18 +17,17 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from lensview.model.analysis import Sources
-from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp
 from lensview.science.detectors.island_fit import fit_island_parameters
 from lensview.science.detectors.islands import award_points, padded
 from lensview.science.evaluation.metrics import area_under_curve
 from lensview.science.image.frame import make_frame
-from lensview.science.scoring.network import log_odds, standardised
+from lensview.science.scoring.network import as_inputs, log_odds, standardised
 from lensview.science.simulation.survey import LENSES, simulate_stamp
 from lensview.science.simulation.variety import random_kind, random_survey
 from lensview.science.subtraction.basis import build_basis, clean_galaxy
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.measure import measure_stamp
+from lensview.workflows.pipeline.analysis import Analysis
 
 SURVEYS, STAMPS, HELD_OUT_SURVEYS = 90, 160, 9
 NETWORKS = 8
@@ -39,14 +38,15 @@ def measure_survey(numbers: list[int], work: Path) -> None:
     telescope, population = random_survey(rng)
     stamps = [simulate_stamp(rng, random_kind(rng), telescope, population) for _ in range(STAMPS)]
     basis = build_basis([clean_galaxy(make_frame(stamp.image)) for stamp in stamps[:60]])
-    measured = [measure_stamp(Stamp("", stamp.image), basis, Settings()) for stamp in stamps]
+    measured = [Analysis(Stamp("", stamp.image), basis) for stamp in stamps]
     np.savez(
         work / f"{numbers[0]}.npz",
-        features=[each.features for each in measured],
-        ring_score=[each.values["ring_score"] for each in measured],
+        features=[as_inputs(each.features) for each in measured],
+        feature_names=list(measured[0].features),
+        ring_score=[each.findings.ring.significance for each in measured],
         kind=[stamp.kind for stamp in stamps],
         snr=[stamp.snr for stamp in stamps],
-        **vars(padded([each.findings.components for each in measured])),
+        **vars(padded([each.findings.sources for each in measured])),
     )
 
 
@@ -77,15 +77,16 @@ def main(work: Path) -> None:
     data = load(work)
     is_lens, held = np.isin(data["kind"], LENSES), HELD_OUT_SURVEYS * STAMPS
     arrays = train(data["features"][held:], is_lens[held:])
+    arrays["features"] = data["feature_names"][: data["features"].shape[1]]
 
-    def components(part: slice) -> Sources:
+    def sources(part: slice) -> Sources:
         return Sources(*(data[name][part] for name in Sources.__dataclass_fields__))
 
-    islands = fit_island_parameters(components(slice(held, held + 5000)), is_lens[held:][:5000])
+    islands = fit_island_parameters(sources(slice(held, held + 5000)), is_lens[held:][:5000])
     scores = {
         "score": log_odds(data["features"][:held], arrays),
         "ring_score": data["ring_score"][:held],
-        "island_score": award_points(components(slice(held)), islands).sum(axis=1),
+        "island_score": award_points(sources(slice(held)), islands).sum(axis=1),
     }
     for name, values in scores.items():
         arrays[f"non-lens {name}"] = np.sort(values[~is_lens[:held]]).astype(np.float32)

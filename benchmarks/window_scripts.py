@@ -18,9 +18,9 @@ def _milliseconds(start: float) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def _finish(desk, figures: dict[str, float]) -> None:
+def _finish(window, figures: dict[str, float]) -> None:
     print(json.dumps(figures))
-    desk.window.close()
+    window.close()
 
 
 def _bare_painting() -> float:
@@ -54,14 +54,15 @@ def _bare_painting() -> float:
     return median(times)
 
 
-def everyday(desk) -> Script:
+def everyday(window) -> Script:
     """Scoring runs behind all of this. A step ends when the event loop turns after its painting."""
-    window, viewer = desk.window, desk.viewer
+    inspection = window.inspection
+    viewer = inspection.viewer
     residuals, finished = [], []
-    window.panels.residual.painted.connect(lambda: residuals.append(viewer.view.residual))
-    window.panels.denoised.painted.connect(lambda: finished.append(viewer.view.detection))
+    window.panels.residual.drawn.connect(lambda: residuals.append(viewer.view.residual))
+    window.panels.denoised.drawn.connect(lambda: finished.append(viewer.view.detection))
     denoised = []
-    window.panels.denoised.painted.connect(
+    window.panels.denoised.drawn.connect(
         lambda: denoised.append(window.panels.denoised.picture.image)
     )
     yield lambda: viewer.seen_at
@@ -75,7 +76,7 @@ def everyday(desk) -> Script:
     for _ in range(100):
         yield lambda: viewer.seen_at
         entry, start = viewer.entry, time.perf_counter()
-        press(desk, "4")
+        press(window, "4")
         yield (
             lambda entry=entry: (
                 viewer.entry != entry
@@ -108,33 +109,34 @@ def everyday(desk) -> Script:
     figures["dragging: all panels (frames/s)"] = len(set(map(id, denoised))) / elapsed
     figures["bare painting, median (ms)"] = _bare_painting()
 
-    desk.grader.preferences.mosaic_size, times = 100, []
+    inspection.grader.preferences.mosaic_size, times = 100, []
     window.commands["mosaic"].trigger()
-    painted = []
-    window.mosaic.grid.painted.connect(lambda: painted.append(desk.mosaic.start))
+    drawn = []
+    window.mosaic.grid.drawn.connect(lambda: drawn.append(inspection.mosaic.start))
     for _ in range(3):
-        yield lambda: desk.mosaic.is_seen and desk.mosaic.is_idle
-        page, start = desk.mosaic.start, time.perf_counter()
-        desk.mosaic.confirm()
-        yield lambda page=page: painted[-1] > page
+        yield lambda: inspection.mosaic.is_seen and inspection.mosaic.lane.is_idle
+        page, start = inspection.mosaic.start, time.perf_counter()
+        inspection.confirm_page()
+        yield lambda page=page: drawn[-1] > page
         times.append(_milliseconds(start))
-    _finish(desk, figures | {"confirm, and a prefetched page of 100 (ms)": median(times)})
+    _finish(window, figures | {"confirm, and a prefetched page of 100 (ms)": median(times)})
 
 
-def endurance(desk) -> Script:
+def endurance(window) -> Script:
     """As fast as the window can paint, on originals; the least look is waived."""
+    inspection = window.inspection
     import resource
 
     from PyQt6.QtWidgets import QApplication
 
-    yield lambda: desk.viewer.seen_at
-    desk.scoring.close()
-    desk.viewer.show(0, [])
+    yield lambda: inspection.viewer.seen_at
+    inspection.scoring.stop()
+    inspection.viewer.show(0, [])
     times, memory = [], []
     for _ in range(10_000):
-        yield lambda: desk.viewer.view.stamp
-        desk.viewer.seen_at, start = time.monotonic(), time.perf_counter()
-        desk.grading.grade("X")
+        yield lambda: inspection.viewer.view.stamp
+        inspection.viewer.seen_at, start = time.monotonic(), time.perf_counter()
+        inspection.grade("X")
         QApplication.processEvents()
         times.append(_milliseconds(start))
         memory.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)
@@ -143,29 +145,30 @@ def endurance(desk) -> Script:
         "last 100, median (ms)": median(times[-100:]),
     }
     _finish(
-        desk,
+        window,
         figures | {"memory after 100 (MB)": memory[100], "memory after 10,000 (MB)": memory[-1]},
     )
 
 
-def million(desk) -> Script:
-    yield lambda: desk.viewer.seen_at
+def million(window) -> Script:
+    inspection = window.inspection
+    yield lambda: inspection.viewer.seen_at
     figures = {"first picture (s)": _since_launch()}
-    desk.scoring.close()
+    inspection.scoring.stop()
     import numpy as np
 
-    desk.scoring.results.values["score"] = np.random.default_rng(0).normal(
-        size=len(desk.grader.survey)
+    inspection.scoring.results.values["score"] = np.random.default_rng(0).normal(
+        size=len(inspection.grader.survey)
     )
     for name, step in {
-        "sort by score (s)": lambda: desk.ordering.sort("score", descending=True),
-        "filter by score (s)": lambda: desk.ordering.set_filter("score>1"),
-        "filter by grade (s)": lambda: desk.ordering.set_filter("grade=A"),
-        "sort by grade (s)": lambda: desk.ordering.sort("grade", descending=False, text=""),
-        "sort by id (s)": lambda: desk.ordering.sort("id", descending=False),
+        "sort by score (s)": lambda: inspection.sort("score", descending=True),
+        "filter by score (s)": lambda: inspection.filter("score>1"),
+        "filter by grade (s)": lambda: inspection.filter("grade=A"),
+        "sort by grade (s)": lambda: inspection.sort("grade", descending=False, text=""),
+        "sort by id (s)": lambda: inspection.sort("id", descending=False),
     }.items():
         start = time.perf_counter()
         step()
         figures[name] = time.perf_counter() - start
         yield 0.2
-    _finish(desk, figures)
+    _finish(window, figures)

@@ -14,41 +14,44 @@ sys.path.insert(0, str(DOCS.parent / "benchmarks"))
 from driver import Script, drive  # noqa: E402
 
 
-def save(desk, name: str) -> None:
+def save(window, name: str) -> None:
     from PyQt6.QtGui import QImage
 
-    desk.window.status.say("")
-    picture = desk.window.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
+    window.status.say("")
+    picture = window.grab().toImage().convertToFormat(QImage.Format.Format_RGB888)
     picture.save(str(DOCS / "images" / f"{name}.png"), quality=0)
 
 
-def script(desk) -> Script:
-    act, mosaic = desk.window.commands, desk.mosaic
-    desk.window.resize(1366, 730)
-    yield lambda: desk.scoring.is_complete
+def script(window) -> Script:
+    inspection = window.inspection
+    act, mosaic = window.commands, inspection.mosaic
+    window.resize(1366, 730)
+    yield lambda: inspection.scoring.is_complete
     act["sort by score"].trigger()
     for grade in "AABA":
-        yield lambda: desk.viewer.seen_at
-        desk.grading.grade(grade)
+        yield lambda: inspection.viewer.seen_at
+        inspection.grade(grade)
     act["zoom in"].trigger()
     yield 1.0
-    save(desk, "window")
+    save(window, "window")
     act["colour"].trigger()
     act["persistence"].trigger()
     yield 3.0
-    save(desk, "colour")
-    desk.ordering.sort("file order", descending=False)
+    save(window, "colour")
+    inspection.sort("file order", descending=False)
     act["mosaic"].trigger()
     yield lambda: mosaic.is_seen
     for tile in (0, 3, 6, 10, 13):
         mosaic.mark(tile, "lens")
-    save(desk, "mosaic")
+    save(window, "mosaic")
     act["cluster"].trigger()
-    rings = max(desk.shapes.grouping.summary([""] * 120), key=lambda row: row["coverage_deg"])
-    desk.shapes.dendrogram.chosen.emit(rings["cluster"])
+    rings = max(
+        window.shapes.model.grouping.summary([""] * 120), key=lambda row: row["coverage_deg"]
+    )
+    window.shapes.dendrogram.chosen.emit(rings["cluster"])
     yield lambda: mosaic.is_seen
-    save(desk, "clusters")
-    desk.window.close()
+    save(window, "clusters")
+    window.close()
 
 
 if __name__ == "__main__":

@@ -34,10 +34,13 @@ def own_home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def no_thread_is_left():
+    before = set(threading.enumerate())
     yield
     close_stacks()
-    ours = ("labels", "task", "viewer")
-    assert not [thread.name for thread in threading.enumerate() if thread.name.startswith(ours)]
+    for thread in set(threading.enumerate()) - before:
+        if thread.name != "tqdm_monitor":  # which lasts as long as the process
+            thread.join(5)  # one that has been told to stop may need a moment
+            assert not thread.is_alive(), f"the thread {thread.name} was left running"
 
 
 @pytest.fixture(scope="session")

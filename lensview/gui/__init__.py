@@ -1,1 +1,1 @@
-"""Widgets that emit what the user did and draw what they are given, and their controllers."""
+"""The window. `window` lays out the `parts`, which are made of `widgets` and fed by `actions`."""

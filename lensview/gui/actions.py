@@ -1,8 +1,9 @@
-"""One table of actions feeds the menus, the keys and the shortcut sheet."""
+"""One table of actions feeds the menus, the keys and the shortcut sheet. The parts say what each does."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
 
 from PyQt6.QtGui import QAction, QKeySequence
@@ -12,7 +13,10 @@ from lensview.gui.held_keys import HeldKeys
 from lensview.model.errors import Cancelled
 from lensview.model.labels.scheme import Scheme
 
-SINGLE, MOSAIC = "single", "mosaic"
+
+class Page(Enum):
+    SINGLE = auto()
+    MOSAIC = auto()
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,12 @@ class Spec:
     name: str
     text: str
     keys: str = ""  # separated by spaces
-    page: str = ""  # the only one on which it works
-    toggles: bool = False
+    page: Page | None = None  # the only one on which it works
     repeats: bool = False  # while the key is held
     reveals: bool = False  # what blind grading hides
 
 
-single, mosaic = partial(Spec, page=SINGLE), partial(Spec, page=MOSAIC)
+single, mosaic = partial(Spec, page=Page.SINGLE), partial(Spec, page=Page.MOSAIC)
 Menu = list[Spec | None]  # None is a separator
 
 _FILE: Menu = [
@@ -65,11 +68,11 @@ _GO: Menu = [
     single("ds9", "Send to DS9", "D", reveals=True),
 ]
 _VIEW: Menu = [
-    single("blink", "Blink original against residual", "B Space", toggles=True),
-    single("model", "Show the model", "M", toggles=True),
-    single("mask", "Show the mask and the aperture of q", "Shift+M", toggles=True),
-    single("markers", "Mark what was found", "O", toggles=True, reveals=True),
-    single("colour", "Colour", "V", toggles=True),
+    single("blink", "Blink original against residual", "B Space"),
+    single("model", "Show the model", "M"),
+    single("mask", "Show the mask and the aperture of q", "Shift+M"),
+    single("markers", "Mark what was found", "O", reveals=True),
+    single("colour", "Colour", "V"),
     single("flip band", "Flip to the next band", "F"),
     None,
     single("stretch", "Next stretch", "S"),
@@ -87,11 +90,11 @@ _GRADE: Menu = [
     None,
     Spec("undo", "Undo", "Ctrl+Z U"),
     Spec("redo", "Redo", "Ctrl+Shift+Z Ctrl+Y Shift+U"),
-    Spec("auto advance", "Advance after a grade", toggles=True),
+    Spec("auto advance", "Advance after a grade"),
     Spec("progress", "Plot lenses found against stamps seen"),
 ]
 _MOSAIC: Menu = [
-    Spec("mosaic", "Show the mosaic", "W", toggles=True),
+    Spec("mosaic", "Show the mosaic", "W"),
     None,
     mosaic("mark", "Mark as a lens", "Space"),
     mosaic("mark interesting", "Mark as interesting", "I"),
@@ -113,11 +116,11 @@ _ANALYSIS: Menu = [
     single("more components", "One more component", "] + =", repeats=True),
     single("fewer components", "One fewer component", "[ -", repeats=True),
     single("automatic", "Automatic component count", "A"),
-    single("same for all", "Use this count for every stamp", "Shift+A", toggles=True),
+    single("same for all", "Use this count for every stamp", "Shift+A"),
     None,
-    single("recentre", "Click to recentre", "R", toggles=True),
-    single("paint", "Paint over what the fit should ignore", "P", toggles=True),
-    single("reset fit", "Forget my centre and painting", "Shift+R"),
+    single("recentre", "Click to recentre", "R"),
+    single("brush", "Brush over what the fit should ignore", "P"),
+    single("reset fit", "Forget my centre and brushing", "Shift+R"),
     Spec("escape", "Put the tool down", "Esc"),
     None,
     Spec("band", "Analyse another band…"),
@@ -130,15 +133,15 @@ _ANALYSIS: Menu = [
     Spec("save basis", "Save the basis…"),
     Spec("use basis", "Use a saved basis…"),
     Spec("own basis", "Learn the basis from these stamps"),
-    Spec("published", "Use the published recipe, as a baseline", toggles=True),
+    Spec("published", "Use the published recipe, as a baseline"),
 ]
 _SHAPE: Menu = [
-    single("persistence", "Show the persistence diagram", "H", toggles=True),
+    single("persistence", "Show the persistence diagram", "H"),
     single("similar", "Show similar", "Y", reveals=True),
     Spec("cluster", "Group the list by shape", "Ctrl+G", reveals=True),
 ]
 _TEAM: Menu = [
-    Spec("blind", "Grade blind", toggles=True),
+    Spec("blind", "Grade blind"),
     Spec("hidden tests", "Hidden repeats and painted lenses…", reveals=True),
     Spec("scheme", "Edit grades, tags and keys…"),
     None,
@@ -171,7 +174,9 @@ class Actions:
 
     def __init__(self, window: QMainWindow, scheme: Scheme, *, is_blind: bool) -> None:
         self._actions: dict[str, QAction] = {}
-        self._menus, self._is_blind = _menus(scheme), is_blind
+        self._states: dict[str, Callable[[], object]] = {}
+        self._menus = _menus(scheme)
+        self._is_blind = is_blind
         self.held_keys = HeldKeys(window)
         owned = {f"grade {grade.name}": grade.key for grade in scheme.grades}
         owned |= {f"tag {tag}": scheme.key_of(tag) for tag in scheme.tags}
@@ -186,35 +191,42 @@ class Actions:
                     menu.addSeparator()
                     continue
                 action = self._actions[spec.name] = QAction(spec.text.replace("&", "&&"), window)
-                keys, keeps_all = (
-                    map(QKeySequence, spec.keys.split()),
-                    spec.name in owned or spec.page == MOSAIC,
-                )
+                keys = map(QKeySequence, spec.keys.split())
+                keeps_all = spec.name in owned or spec.page == Page.MOSAIC
                 action.setShortcuts([key for key in keys if keeps_all or key not in taken])
-                action.setCheckable(spec.toggles)
                 action.setAutoRepeat(spec.repeats)
                 menu.addAction(action)
-        self.enable_for(SINGLE)
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
 
-    def enable_for(self, page: str) -> None:
+    def enable_for(self, page: Page) -> None:
         for spec in (spec for specs in self._menus.values() for spec in specs if spec):
             self[spec.name].setEnabled(
-                spec.page in ("", page) and not (spec.reveals and self._is_blind)
+                spec.page in (None, page) and not (spec.reveals and self._is_blind)
             )
 
     def connect(self, handlers: dict[str, Callable[[], object]]) -> None:
         for name, handler in handlers.items():
             self[name].triggered.connect(partial(self._run, self[name], handler))
 
+    def follow(self, states: dict[str, Callable[[], object]]) -> None:
+        """Tick each of these actions while its state is true."""
+        self._states |= states
+        for name in states:
+            self[name].setCheckable(True)
+
+    def show_states(self) -> None:
+        for name, state in self._states.items():
+            self[name].setChecked(bool(state()))
+
     def _run(self, action: QAction, handler: Callable[[], object], _: bool = False) -> None:
-        if action.autoRepeat() or not self.held_keys.is_repeat:
-            with suppress(Cancelled):  # the user closed a dialog
-                handler()
-        elif action.isCheckable():
-            action.toggle()
+        try:
+            if action.autoRepeat() or not self.held_keys.is_repeat:
+                with suppress(Cancelled):  # the user closed a dialog
+                    handler()
+        finally:
+            self.show_states()
 
     def shortcuts(self) -> Iterator[tuple[str, str, str]]:
         """Menu, keys and meaning of every action that has a key."""

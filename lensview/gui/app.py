@@ -9,16 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 
+from psygnal import EmitLoopError
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QIcon
 from PyQt6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from lensview.gui import memory
-from lensview.gui.desk import Desk
 from lensview.gui.opening import OpenRequest, open_for_grading
 from lensview.gui.start_window import StartWindow
 from lensview.gui.theme import apply_theme
 from lensview.gui.widgets.labels import tell
+from lensview.gui.window import MainWindow
 from lensview.io.resources import resource_path
 from lensview.model.errors import Cancelled, LensviewError
 
@@ -26,10 +27,9 @@ _QUEUED = Qt.ConnectionType.QueuedConnection
 
 
 class Application:
-    """Shows the start page or one desk."""
+    """Shows the start page, or the window of one workspace."""
 
     def __init__(self, grader: str | None) -> None:
-        self.desk: Desk | None = None
         self.window: QWidget | None = None
         self._grader = grader
 
@@ -44,23 +44,23 @@ class Application:
 
     def open(self, request: OpenRequest) -> None:
         grader = open_for_grading(replace(request, grader=self._grader), self.window)
-        earlier, self.desk = self.window, Desk(grader)
-        self.window = self.desk.window
-        self.desk.window.commands.connect(
+        earlier = self.window
+        self.window = window = MainWindow(grader)
+        window.commands.connect(
             {"open folder": self.ask_for_folder, "open files": self.ask_for_files}
         )
-        self.desk.window.reopening.connect(self._reopen, _QUEUED)  # type: ignore[call-arg]
+        window.inspection.events.reopening.connect(lambda: QTimer.singleShot(0, self._reopen))
         self.window.show()
         if earlier:
             earlier.close()
             earlier.deleteLater()
 
     def _reopen(self) -> None:
-        if self.desk:
+        if isinstance(window := self.window, MainWindow):
             QApplication.setQuitOnLastWindowClosed(False)
             try:
-                self.desk.window.close()
-                self.open(OpenRequest.again(self.desk.grader))
+                window.close()
+                self.open(OpenRequest.again(window.inspection.grader))
             except (LensviewError, Cancelled):
                 self.show_start_page()
                 raise
@@ -88,37 +88,39 @@ class Application:
 
     def report(self, _: type, error: BaseException, __: TracebackType | None) -> None:
         """Without this hook, Qt would abort the process."""
+        while isinstance(error, EmitLoopError) and error.__cause__:
+            error = error.__cause__
         if isinstance(error, Cancelled):
             return
         if not isinstance(error, LensviewError):
             traceback.print_exception(error)
-        if self.desk:
+        if isinstance(self.window, MainWindow):
             known = isinstance(error, LensviewError)
-            self.desk.window.banner.warn(str(error) if known else f"Something failed: {error!r}")
+            self.window.banner.warn(str(error) if known else f"Something failed: {error!r}")
 
 
 def run(request: OpenRequest) -> int:
-    application = QApplication(["lensview"])
-    apply_theme(application)
-    application.setWindowIcon(QIcon(str(resource_path("lensview.png"))))
-    application.setDesktopFileName("lensview")
-    shell = Application(request.grader)
-    sys.excepthook = shell.report
+    qt = QApplication(["lensview"])
+    apply_theme(qt)
+    qt.setWindowIcon(QIcon(str(resource_path("lensview.png"))))
+    qt.setDesktopFileName("lensview")
+    application = Application(request.grader)
+    sys.excepthook = application.report
     sys.setswitchinterval(0.001)  # so that a busy worker thread cannot stall the painting
-    _collect_garbage_here(application)
+    _collect_garbage_here(qt)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: application.exit(1))
+        signal.signal(number, lambda *_: qt.exit(1))
     try:
         if request.paths or request.demo:
-            shell.open(request)
+            application.open(request)
         else:
-            shell.show_start_page()
-        application.exec()
+            application.show_start_page()
+        qt.exec()
     except Cancelled:
         return 1
     finally:
-        if shell.window:
-            shell.window.close()
+        if application.window:
+            application.window.close()
     return 0
 
 

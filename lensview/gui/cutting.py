@@ -6,7 +6,7 @@ from typing import Any
 
 from PyQt6.QtWidgets import QWidget
 
-from lensview.gui.jobs import run_with_progress
+from lensview.gui.loop import QtLoop
 from lensview.gui.widgets.cut_dialog import CutDialog
 from lensview.gui.widgets.files import ask_where_to_save
 from lensview.model.errors import Cancelled, LensviewError
@@ -27,7 +27,7 @@ def cut_interactively(
         with cache_folder(None) as cache:
             return catalogue_tiles(paths, workers, cache, band=band, planes=planes)
 
-    detected = run_with_progress(parent, "Detecting sources…", work)
+    detected = QtLoop(parent).wait("Detecting sources…", work)
 
     def choose(keep_stars: bool, least_snr: float, conditions: Sequence[Condition]) -> Any:
         usual = cut.usual_conditions(detected, keep_stars=keep_stars, least_snr=least_snr)
@@ -36,17 +36,17 @@ def cut_interactively(
     colours = [name for name in detected.table.columns if "-" in name]
     dialog = CutDialog(detected.table, colours, choose, cut.LEAST_SNR, cut.DEFAULT_SIDE_PX, parent)
     try:
+        if not dialog.exec():
+            raise Cancelled
         suggestion = f"{default_workspace(paths).stem}-stamps.h5"
-        output = dialog.exec() and ask_where_to_save(dialog, "Save the stamps", suggestion, "h5")
-        rows, side_px = dialog.rows, dialog.side.value()
+        output = ask_where_to_save(dialog, "Save the stamps", suggestion, "h5")
+        rows = dialog.rows
+        side_px = dialog.side.value()
     finally:
         dialog.deleteLater()
-    if not output:
-        raise Cancelled
     if output in paths:
         raise LensviewError(f"{output} is the tile itself; choose another name")
-    run_with_progress(
-        parent,
+    QtLoop(parent).wait(
         "Cutting…",
         lambda workers: cut.write_stamps(detected, rows, output, workers, side_px=side_px),
     )

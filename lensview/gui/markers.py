@@ -32,7 +32,7 @@ def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
 
 def found_outlines(centre: tuple[float, float], findings: Findings) -> list[Outline]:
     """The fitted ring if it has light on it, the sources near it with their points, and point images."""
-    outlines, found, middle = centre_cross(centre), findings.components, complex(*centre)
+    outlines, found, middle = centre_cross(centre), findings.sources, complex(*centre)
     is_the_ring = abs(np.log(findings.lens.einstein_radius_px / findings.einstein_radius_px)) < 0.25
     if is_the_ring and findings.ellipse.coverage > _LEAST_COVERAGE:
         ring = middle + findings.ellipse.radius_px(_TURN) * np.exp(1j * _TURN)

@@ -7,7 +7,7 @@ from typing import Any
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from lensview.gui import memory
-from lensview.gui.jobs import run_with_progress
+from lensview.gui.loop import QtLoop
 from lensview.gui.widgets.labels import ask, tell
 from lensview.io.workspace.folder import UnwritableWorkspace, is_workspace
 from lensview.model.errors import AmbiguousLayout, Cancelled, LooksLikeTile
@@ -54,7 +54,7 @@ def open_for_grading(request: OpenRequest, parent: QWidget | None = None) -> Gra
                 f"{doubt.count} objects": "objects",
             }
             question = f"{doubt.path} holds {doubt.count} images, and does not say what they are."
-            request = request.choosing(planes=answers[ask(parent, question, *answers)])
+            request = request.choosing(planes=ask(parent, question, answers))
         except LooksLikeTile as tile:
             request = _offer_cutting(request, tile, parent)
         except UnwritableWorkspace:
@@ -79,19 +79,17 @@ def _open_with_progress(request: OpenRequest, parent: QWidget | None) -> Grader:
         workers.check_cancelled()
         return Grader(survey, request.grader, **request.preferences)
 
-    return run_with_progress(parent, "Opening…", work)
+    return QtLoop(parent).wait("Opening…", work)
 
 
 def _offer_cutting(
     request: OpenRequest, tile: LooksLikeTile, parent: QWidget | None
 ) -> OpenRequest:
-    answers = ["Find its galaxies", *["Open it as a stamp"] * (tile.side_px <= MAX_SIDE_PX)]
-    if (
-        ask(
-            parent, f"This is {tile.side_px:,} px across, so it looks like a survey tile.", *answers
-        )
-        != answers[0]
-    ):
+    answers = {"Find its galaxies": True}
+    if tile.side_px <= MAX_SIDE_PX:
+        answers["Open it as a stamp"] = False
+    question = f"This is {tile.side_px:,} px across, so it looks like a survey tile."
+    if not ask(parent, question, answers):
         return request.choosing(refuse_tiles=False)
     from lensview.gui.cutting import cut_interactively
 

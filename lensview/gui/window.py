@@ -1,54 +1,78 @@
-"""The layout of the main window."""
+"""The main window: its parts, laid out round one inspection."""
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QCloseEvent, QShowEvent
-from PyQt6.QtWidgets import (
-    QHBoxLayout,
-    QMainWindow,
-    QSplitter,
-    QStackedWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PyQt6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
-from lensview.gui import theme
-from lensview.gui.actions import MOSAIC, SINGLE, Actions
+from lensview.gui.actions import Actions, Page
+from lensview.gui.loop import QtLoop
 from lensview.gui.memory import settings
-from lensview.gui.widgets.component_bar import ComponentBar
-from lensview.gui.widgets.grade_bar import GradeBar
-from lensview.gui.widgets.labels import plain_label
-from lensview.gui.widgets.list_pane import ListPane
-from lensview.gui.widgets.mosaic import MosaicPage
-from lensview.gui.widgets.panels import Panels
-from lensview.gui.widgets.status import Banner, StatusLine
-from lensview.model.labels.scheme import Scheme
-from lensview.model.settings import THUMBNAIL_KINDS
+from lensview.gui.parts.analysis_menu import AnalysisMenu
+from lensview.gui.parts.components import ComponentBar
+from lensview.gui.parts.file_menu import FileMenu
+from lensview.gui.parts.grading import GradeBar
+from lensview.gui.parts.heading import Heading
+from lensview.gui.parts.mosaic import MosaicPage
+from lensview.gui.parts.object_list import ListPane
+from lensview.gui.parts.pictures import Pictures
+from lensview.gui.parts.shapes import ShapePanes
+from lensview.gui.parts.sharing import Sharing
+from lensview.gui.parts.status import Banner, StatusLine
+from lensview.gui.parts.team_menu import TeamMenu
+from lensview.gui.widgets.help import ABOUT, ShortcutSheet
+from lensview.gui.widgets.labels import tell
+from lensview.workflows.inspection.inspection import Inspection
+from lensview.workflows.team.grader import Grader
 
 
 class MainWindow(QMainWindow):
-    closing = pyqtSignal()
-    reopening = pyqtSignal()  # something has changed that the window was built around
-
-    def __init__(self, scheme: Scheme, *, is_blind: bool) -> None:
+    def __init__(self, grader: Grader) -> None:
         super().__init__()
-        self.commands = Actions(self, scheme, is_blind=is_blind)
-        self.list_pane, self.panels = ListPane(), Panels()
-        self.components, self.grade_bar = ComponentBar(), GradeBar(scheme)
-        self.mosaic = MosaicPage(
-            THUMBNAIL_KINDS, [grade.name for grade in scheme.grades], scheme.tags
+        self._loop = QtLoop(self)
+        self.inspection = inspection = Inspection(grader, self._loop)
+        self.commands = commands = Actions(
+            self, grader.survey.scheme, is_blind=grader.preferences.is_blind
         )
-        self.status, self.banner = StatusLine(), Banner()
-        self.heading, self.others = (
-            plain_label(shrinks=True),
-            plain_label(colour=theme.WARNING, shrinks=True),
+        self.list_pane = ListPane(inspection, commands)
+        self.heading = Heading(inspection)
+        self.panels = Pictures(inspection, commands)
+        self.components = ComponentBar(inspection, commands)
+        self.grade_bar = GradeBar(inspection, commands)
+        self.mosaic = MosaicPage(inspection, commands)
+        self.shapes = ShapePanes(inspection, commands)
+        self.status = StatusLine(inspection, commands)
+        self.banner = Banner(inspection)
+        self._menus = [
+            menu(inspection, commands, self) for menu in (FileMenu, AnalysisMenu, TeamMenu, Sharing)
+        ]
+        self._lay_out()
+        commands.connect(
+            {
+                "quit": self.close,
+                "reload": inspection.events.reopening.emit,
+                "shortcuts": lambda: ShortcutSheet(commands.shortcuts(), self).show(),
+                "about": lambda: tell(self, ABOUT),
+            }
         )
-        self.findings = plain_label(colour=theme.MUTED, shrinks=True)
-        self.page = SINGLE
+        inspection.events.page_changed.connect(self._show_page)
+        inspection.events.choices_changed.connect(commands.show_states)
+        inspection.events.count_changed.connect(commands.show_states)
+        self._show_page()
+        inspection.resume()
+        self._introduce()
 
+    def _lay_out(self) -> None:
+        self.panels.add_beside(self.shapes.diagram_slot)
+        self.mosaic.add_above(self.shapes.tree_slot)
+        single, stage = QWidget(), QWidget()
+        column = QVBoxLayout(single)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(5)
+        for part in (self.heading, self.panels, self.components, self.grade_bar):
+            column.addWidget(part, int(part is self.panels))
         self._pages = QStackedWidget()
-        self._pages.addWidget(self._single_page())
+        self._pages.addWidget(single)
         self._pages.addWidget(self.mosaic)
-        stage = QWidget()
         column = QVBoxLayout(stage)
         column.setContentsMargins(0, 4, 4, 0)
         column.addWidget(self.banner)
@@ -61,38 +85,6 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._splitter)
         self.setStatusBar(self.status)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setFocus()
-        self._restore_layout()
-
-    def _single_page(self) -> QWidget:
-        bold = self.heading.font()
-        bold.setBold(True)
-        self.heading.setFont(bold)
-        self.findings.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.others.hide()
-        titles = QHBoxLayout()
-        titles.setContentsMargins(4, 0, 4, 0)
-        for label, share in ((self.heading, 3), (self.others, 2), (self.findings, 4)):
-            titles.addWidget(label, share)
-        page = QWidget()
-        column = QVBoxLayout(page)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(5)
-        column.addLayout(titles)
-        column.addWidget(self.panels, 1)
-        column.addWidget(self.components)
-        column.addWidget(self.grade_bar)
-        return page
-
-    def show_page(self, page: str) -> None:
-        if page != self.page:
-            self.setFocus()
-            self.page = page
-            self._pages.setCurrentIndex(page == MOSAIC)
-            self.commands.enable_for(page)
-        self.commands["mosaic"].setChecked(page == MOSAIC)
-
-    def _restore_layout(self) -> None:
         stored, screen = settings(), self.screen()
         if stored.contains("geometry"):
             self.restoreGeometry(stored.value("geometry"))
@@ -103,6 +95,24 @@ class MainWindow(QMainWindow):
                 min(max(space.width(), 1000), 1700), min(max(space.height() - 40, 600), 1000)
             )
 
+    def _show_page(self) -> None:
+        in_mosaic = self.inspection.mosaic.is_open
+        self.setFocus()
+        self._pages.setCurrentIndex(in_mosaic)
+        self.commands.enable_for(Page.MOSAIC if in_mosaic else Page.SINGLE)
+        self.commands.show_states()
+
+    def _introduce(self) -> None:
+        grader = self.inspection.grader
+        # The number of objects would give away the number of hidden tests.
+        said = "grading blind" if grader.preferences.is_blind else grader.survey.description
+        self.setWindowTitle(f"{grader.workspace.folder.name} · {grader.name} · {said}")
+        files = grader.survey.set_aside
+        aside = f" Set aside {len(files)} file(s), such as {files[0]}." if files else ""
+        self.status.say(f"{said}.{aside} F1 lists the keys.")
+        if grader.notices:
+            self.banner.warn(" ".join(grader.notices))
+
     def showEvent(self, event: QShowEvent | None) -> None:
         if handle := self.windowHandle():
             handle.installEventFilter(self.commands.held_keys)
@@ -112,5 +122,7 @@ class MainWindow(QMainWindow):
         stored = settings()
         stored.setValue("geometry", self.saveGeometry())
         stored.setValue("splitter", self._splitter.saveState())
-        self.closing.emit()
+        if self._loop.is_open:
+            self._loop.is_open = False
+            self.inspection.close()
         super().closeEvent(event)

@@ -6,6 +6,14 @@ import numpy as np
 
 from lensview.model.arrays import Floats, Ints, Mask
 
+# In Einstein radii. An isothermal lens puts its images within 2, and the host's core hides the innermost.
+_INNERMOST_IMAGE, _OUTERMOST_IMAGE = 0.25, 1.9
+_CLEAR_IMAGE_SIGMA = 4
+_OTHER_RADIUS = (
+    0.1  # in log radius; further apart than this, two matches are two different features
+)
+_WHOLE_RING_COVERAGE = (0.7, 0.95)  # over this range, the ring's own radius takes over
+
 
 @dataclass(frozen=True)
 class Corrections:
@@ -86,6 +94,10 @@ class Sources:
     def elongation(self) -> Floats:
         return self.major_px / self.minor_px
 
+    def could_be_images(self, einstein_radius_px: float) -> Mask:
+        share = self.radius_px / einstein_radius_px
+        return (share > _INNERMOST_IMAGE) & (share < _OUTERMOST_IMAGE)
+
 
 @dataclass(frozen=True, eq=False)
 class Findings:
@@ -95,16 +107,21 @@ class Findings:
     lens: LensMatch
     ellipse: Ellipse
     point_images: Floats  # (image, 3): x and y from the centre, and significance
-    components: Sources
-    points: Floats  # of each component
+    sources: Sources
+    points: Floats  # of each source
+
+    @property
+    def components(self) -> Sources:
+        """The PCA paper's word for the sources, and the one that the manual gives."""
+        return self.sources
 
     @property
     def einstein_radius_px(self) -> float:
         """A ring that is nearly whole gives it directly, and better than any template."""
         matched, ring = self.lens.einstein_radius_px, self.ellipse
-        if abs(np.log(self.lens.likeliest_radius_px / matched)) > 0.1:
+        if abs(np.log(self.lens.likeliest_radius_px / matched)) > _OTHER_RADIUS:
             return self.lens.likeliest_radius_px
-        wholeness = np.clip((ring.coverage - 0.7) / 0.25, 0, 1)
+        wholeness = np.interp(ring.coverage, _WHOLE_RING_COVERAGE, (0, 1))
         return float(
             matched + wholeness * (np.sqrt(ring.semi_major_px * ring.semi_minor_px) - matched)
         )
@@ -112,32 +129,12 @@ class Findings:
     @property
     def image_count(self) -> int:
         """Clear sources where the lens could have put them."""
-        share = self.components.radius_px / self.einstein_radius_px
-        return int(np.count_nonzero((share > 0.25) & (share < 1.9) & (self.components.peak > 4)))
+        is_near = self.sources.could_be_images(self.einstein_radius_px)
+        return int(np.count_nonzero(is_near & (self.sources.peak > _CLEAR_IMAGE_SIGMA)))
 
     @property
     def island_score(self) -> float:
         return float(self.points.sum())
-
-
-@dataclass(frozen=True, eq=False)
-class Residual:
-    """One stamp less its galaxy. Images are on its pixels, NaN where it has no data."""
-
-    image: Floats  # in the stamp's units
-    model: Floats  # galaxy and sky, in the stamp's units
-    significance: Floats  # the residual over its noise
-    mask: Mask  # what the fit left out
-    centre: tuple[float, float]
-    aperture_px: float
-    basis: str
-    components: int
-    automatic_components: int
-    q: float
-    q_fit: float
-    verdict: str
-    q_curve: Floats  # for 1, 2, ... components
-    q_fit_curve: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,9 +144,3 @@ class Detection:
     denoised: Floats  # the significance, curvelet-denoised
     polar: Floats  # the denoised image as (radius, angle), at `findings.ring.radii_px`
     findings: Findings
-
-
-@dataclass(frozen=True, eq=False)
-class Analysis:
-    residual: Residual
-    detection: Detection

@@ -2,11 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from lensview.model.arrays import Floats, Ints
+from lensview.model.errors import LensviewError
+from lensview.model.lazy import lazy
 
 MAX_COMPONENTS = 32
 MAX_PUBLISHED_COMPONENTS = 200
@@ -19,7 +20,7 @@ class Eigenbasis:
     examples: Floats  # (example, component): the training galaxies, each of unit norm
     owners: Ints  # which galaxy each example came from; -1 for a simulated one
 
-    @cached_property
+    @lazy
     def variances(self) -> Floats:
         return (self.examples**2).mean(axis=0)
 
@@ -33,7 +34,7 @@ class Basis:
     photon_noise: float  # variance added per unit of light, in units of the sky noise
     galaxy_count: int
 
-    @cached_property
+    @lazy
     def name(self) -> str:
         """Identifies the basis in label files."""
         content = b"".join(part.components.tobytes() for part in self.bins)
@@ -42,6 +43,12 @@ class Basis:
     @property
     def most_components(self) -> int:
         return self.bins[0].components.shape[1] if self.recipe == "published" else MAX_COMPONENTS
+
+    def check_components(self, count: int | None) -> None:
+        if count is not None and not 1 <= count <= self.most_components:
+            raise LensviewError(
+                f"the component count must be 1 to {self.most_components}, not {count}"
+            )
 
     def for_size(self, half_light_radius_px: float) -> tuple[Eigenbasis, float]:
         """The components for a galaxy, and how much to magnify it."""

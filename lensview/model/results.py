@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lensview.model.arrays import Floats, Ints
+from lensview.model.stamp import FINGERPRINT
 
 COLUMNS = (
     "score",
@@ -42,14 +43,15 @@ class ResultBatch:
     features: Floats  # (object, feature)
 
     @classmethod
-    def of_fatal(cls, signature: int, feature_count: int) -> "ResultBatch":
-        features = np.full((1, feature_count), np.nan, np.float32)
+    def blank(cls, signatures: list[int], width: int) -> "ResultBatch":
+        """With `width` features. Until they are measured, its objects count as having crashed."""
+        count = len(signatures)
         return cls(
-            np.array([signature], np.uint64),
-            np.zeros(1, "S20"),
-            np.array([FATAL]),
-            blank_rows(1),
-            features,
+            np.array(signatures, np.uint64),
+            np.zeros(count, FINGERPRINT),
+            np.full(count, FATAL),
+            blank_rows(count),
+            np.full((count, width), np.nan, np.float32),
         )
 
     def only(self, chosen: np.ndarray) -> "ResultBatch":
@@ -68,7 +70,7 @@ class ResultTable:
         self.values = blank_rows(count)
         self.built_in = np.full(count, np.nan, np.float32)  # the score before any adaptation
         self.done = np.zeros(count, bool)
-        self.fingerprints = np.zeros(count, "S20")
+        self.fingerprints = np.zeros(count, FINGERPRINT)
         self.problems: dict[int, str] = {}
 
     def fill(self, rows: Ints, batch: ResultBatch) -> None:

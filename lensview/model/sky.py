@@ -2,13 +2,13 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lensview.model.arrays import Floats
+from lensview.model.lazy import lazy
 
 if TYPE_CHECKING:
     from astropy.wcs import WCS
@@ -29,7 +29,7 @@ class SkyMap:
             self.stated_position,
         )  # without the cached WCS
 
-    @cached_property
+    @lazy
     def wcs(self) -> "WCS | None":
         if not self.cards:
             return None
@@ -75,7 +75,7 @@ class SkyMap:
         is_true = np.degrees(miss) * 3600 < self.pixel_arcsec
         return np.where(is_true, x, np.nan), np.where(is_true, y, np.nan)
 
-    @cached_property
+    @lazy
     def pixel_arcsec(self) -> float:
         if self.wcs is None:
             return self.stated_pixel_arcsec

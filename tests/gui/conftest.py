@@ -1,20 +1,24 @@
 import pytest
-from PyQt6.QtCore import QSettings
+from PyQt6.QtCore import QEvent, QSettings
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QMenu
 
-from lensview.gui.desk import Desk
 from lensview.gui.theme import apply_theme
+from lensview.gui.window import MainWindow
 from lensview.workflows.survey.survey import open_survey
 from lensview.workflows.team.grader import Grader
 
 
 class User:
-    """Works a desk through its keys, and waits as a person would."""
+    """Works a window through its keys, and waits as a person would."""
 
-    def __init__(self, qtbot, desk):
-        self.qtbot, self.desk, self.window, self.viewer = qtbot, desk, desk.window, desk.viewer
-        self.book = desk.grader.book
+    def __init__(self, qtbot, window):
+        self.qtbot = qtbot
+        self.window = window
+        self.inspection = window.inspection
+        self.viewer = window.inspection.viewer
+        self.book = window.inspection.grader.book
 
     @property
     def current(self):
@@ -23,6 +27,10 @@ class User:
     @property
     def grades(self):
         return {name: label.grade for name, label in self.book.labels.items() if label.grade}
+
+    @property
+    def is_idle(self):
+        return all(lane.is_idle for lane in self.viewer.lanes)
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
@@ -39,13 +47,14 @@ class User:
             self.settle()
 
     def settle(self):
-        if self.window.page == "mosaic":
-            self.until(lambda: self.desk.mosaic.is_seen and self.desk.mosaic.is_idle)
+        mosaic = self.inspection.mosaic
+        if mosaic.is_open:
+            self.until(lambda: mosaic.is_seen and mosaic.lane.is_idle)
         else:
-            self.until(lambda: self.viewer.seen_at and self.viewer.is_idle)
+            self.until(lambda: self.viewer.seen_at and self.is_idle)
 
     def wait_for_scores(self):
-        self.until(lambda: self.desk.scoring.is_complete and self.viewer.is_idle)
+        self.until(lambda: self.inspection.scoring.is_complete and self.is_idle)
         return self
 
 
@@ -55,21 +64,29 @@ def own_settings(own_home, qapp):
     apply_theme(qapp)
 
 
+@pytest.fixture(autouse=True)
+def no_widget_is_left(qapp):
+    before = set(qapp.topLevelWidgets())
+    yield
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    left = set(qapp.topLevelWidgets()) - before
+    # Each pyqtgraph plot makes a menu with no parent, which goes when the plot is collected.
+    assert not [type(widget).__name__ for widget in left if not isinstance(widget, QMenu)]
+
+
 @pytest.fixture
 def sit_down(qtbot):
-    desks = []  # qtbot holds windows weakly, and cannot close one that has been collected
+    windows = []  # qtbot holds them weakly, and cannot close one that has been collected
 
     def sit(path, name="ana", preferences=None, **options):
-        desk = Desk(
-            Grader(open_survey(path, for_grading=True, **options), name, **preferences or {})
-        )
-        desks.append(desk)
-        qtbot.addWidget(desk.window)
-        with qtbot.waitActive(desk.window):
-            desk.window.show()
-            desk.window.activateWindow()
-        user = User(qtbot, desk)
-        user.until(lambda: desk.viewer.seen_at)
+        survey = open_survey(path, for_grading=True, **options)
+        windows.append(window := MainWindow(Grader(survey, name, **preferences or {})))
+        qtbot.addWidget(window)
+        with qtbot.waitActive(window):
+            window.show()
+            window.activateWindow()
+        user = User(qtbot, window)
+        user.until(lambda: user.viewer.seen_at)
         return user
 
     return sit

@@ -25,7 +25,7 @@ def test_the_slider_changes_the_residual_but_not_the_levels(user):
     bar, panel = user.window.components, user.window.panels.residual
     before, limit = panel.picture.image.copy(), panel.legend.limit_sigma
     bar.slider.setValue(30)
-    user.until(lambda: user.viewer.is_idle)
+    user.until(lambda: user.is_idle)
     residual = user.viewer.view.residual
     assert residual.components == 30
     assert f"q {residual.q:.2f}" in bar.quality.text()
@@ -75,7 +75,7 @@ def test_the_readout_and_compass_follow_the_wcs(user):
     assert np.abs(np.degrees(panel.legend.compass)) == pytest.approx([90, 180], abs=0.1)
 
 
-def test_click_to_recentre_and_paint(sit_down, tmp_path):
+def test_click_to_recentre_and_brush(sit_down, tmp_path):
     path = write_fits(tmp_path / "pair.fits", noisy(galaxy() + spot(55, 40, 80, 2)))
     user = sit_down(path).wait_for_scores()
     panel = user.window.panels.residual

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QApplication
 
-from lensview.workflows.inspection import views as viewing
+from lensview.workflows.inspection import views
 from lensview.workflows.pipeline import learn
 
 
@@ -23,12 +23,12 @@ def test_grades_reach_the_file_with_what_was_seen(user):
     assert user.current == "g2"
     assert user.window.status.counts.text() == "2 of 8 graded · saved"
     user.window.close()
-    with h5py.File(user.desk.grader.label_file) as file:
+    with h5py.File(user.inspection.grader.label_file) as file:
         assert list(file["id"].asstr()) == ["g0", "g1"]
         assert list(file["grade"].asstr()) == ["A", "X"]
-        assert file["components"][1] == user.desk.scoring.results.values["components"][1] + 1
+        assert file["components"][1] == user.inspection.scoring.results.values["components"][1] + 1
         assert file["ra"][1] == pytest.approx(150.01)
-        assert (user.desk.grader.workspace.bases / f"{file['basis'].asstr()[0]}.h5").exists()
+        assert (user.inspection.grader.workspace.bases / f"{file['basis'].asstr()[0]}.h5").exists()
 
 
 def test_undo_and_redo_return_to_the_object(user):
@@ -41,7 +41,7 @@ def test_undo_and_redo_return_to_the_object(user):
 def test_moving_about(user):
     user.press("J", "Right", "K", "1", "Home", "N")
     assert user.current == "g2"
-    user.desk.browsing.go_to_id("G6")
+    user.inspection.go_to_id("G6")
     assert user.current == "g6"
 
 
@@ -70,8 +70,8 @@ def test_keys_faster_than_the_screen_grade_nothing_unseen(user):
 
 
 def test_a_slow_file_is_not_graded_nor_drawn_late(user, monkeypatch):
-    release, read = threading.Event(), viewing.read_stamp
-    monkeypatch.setattr(viewing, "read_stamp", lambda *a: release.wait(60) and read(*a))
+    release, read = threading.Event(), views.read_stamp
+    monkeypatch.setattr(views, "read_stamp", lambda *a: release.wait(60) and read(*a))
     user.hit("End")
     user.window.repaint()
     user.qtbot.wait(20)
@@ -79,7 +79,7 @@ def test_a_slow_file_is_not_graded_nor_drawn_late(user, monkeypatch):
     assert not user.window.panels.original.picture.isVisible()
     user.hit("Home")
     release.set()
-    user.until(lambda: user.viewer.is_idle)
+    user.until(lambda: user.is_idle)
     assert (user.viewer.view.stamp.id, user.grades) == ("g0", {})
 
 
@@ -93,7 +93,7 @@ def test_an_unreadable_file_is_a_placeholder(sit_down, stamps):
 
 
 def test_a_grade_that_cannot_be_saved_says_so_and_stays_put(user):
-    journal = user.desk.grader.label_file.with_suffix(".journal")
+    journal = user.inspection.grader.label_file.with_suffix(".journal")
     journal.mkdir()
     user.press("1")
     assert user.window.banner.isVisible()
@@ -105,14 +105,14 @@ def test_a_grade_that_cannot_be_saved_says_so_and_stays_put(user):
 
 
 def test_reopening_resumes_place_order_and_grades(user, sit_down, stamps):
-    assert list(user.desk.browsing.model.order) == list(range(8))
+    assert list(user.inspection.order.entries) == list(range(8))
     user.press("Ctrl+R", "1", "2", "S")
-    place, order = user.current, list(user.desk.browsing.model.order)
+    place, order = user.current, list(user.inspection.order.entries)
     assert set(user.grades) == {"g2", "g5"}
     user.window.close()
     again = sit_down(stamps.with_suffix(".lensview"))
-    assert (again.current, list(again.desk.browsing.model.order)) == (place, order)
-    assert (again.grades, again.desk.grader.preferences.stretch) == (user.grades, "linear")
+    assert (again.current, list(again.inspection.order.entries)) == (place, order)
+    assert (again.grades, again.inspection.grader.preferences.stretch) == (user.grades, "linear")
 
 
 def test_the_original_shows_and_takes_a_grade_before_the_basis(sit_down, stamps, monkeypatch):
@@ -126,7 +126,7 @@ def test_the_original_shows_and_takes_a_grade_before_the_basis(sit_down, stamps,
     user.press("1")
     assert (user.book.label("g0").grade, user.book.label("g0").basis) == ("A", "")
     user.window.status.stop.click()
-    user.until(lambda: not user.desk.scoring.is_running)
+    user.until(lambda: not user.inspection.scoring.is_running)
     monkeypatch.undo()
     user.window.status.stop.click()
     assert user.wait_for_scores().viewer.view.residual
@@ -139,17 +139,17 @@ from PyQt6.QtGui import QKeyEvent
 from lensview.cli.main import main
 from lensview.gui import app
 
-def opened(shell, request, original=app.Shell.open):
-    original(shell, request)
-    desk = shell.desk
+def opened(application, request, original=app.Application.open):
+    original(application, request)
+    window = application.window
     def type_a_burst():
         for key, held in (("1", False), ("1", True), ("2", False), ("3", False)):
             event = QKeyEvent(QEvent.Type.KeyPress, ord(key), Qt.KeyboardModifier(0), key, held)
-            app.QApplication.sendEvent(desk.window, event)
-        os._exit(9) if sys.argv[1] == "crash" else desk.window.close()
-    desk.scoring.advanced.connect(type_a_burst, Qt.ConnectionType.SingleShotConnection)
+            app.QApplication.sendEvent(window, event)
+        os._exit(9) if sys.argv[1] == "crash" else window.close()
+    window.inspection.events.seen.connect(lambda: QTimer.singleShot(0, type_a_burst))
 
-app.Shell.open = opened
+app.Application.open = opened
 sys.exit(main(sys.argv[2:]))
 """
 

@@ -1,4 +1,4 @@
-from lensview.gui.controllers import method
+from lensview.gui.parts import analysis_menu
 from lensview.gui.widgets.figure_dialog import FigureDialog
 
 
@@ -7,17 +7,19 @@ def test_the_overlay_shows_the_ring_and_the_points(user):
     outlines = user.window.panels.denoised.outlines
     assert any(outline.dashed for outline in outlines)
     assert any(outline.caption for outline in outlines)
-    assert user.window.findings.text().count("✓") >= 2
+    assert user.window.heading.findings.text().count("✓") >= 2
     user.press("O")
     assert not user.window.panels.denoised.outlines
 
 
 def test_a_lower_purity_lowers_the_thresholds(user, monkeypatch):
-    before = user.desk.scoring.thresholds.by_detector
-    monkeypatch.setattr(method, "ask_form", lambda *_: [60.0])
-    monkeypatch.setattr(method, "tell", print)
+    before = user.inspection.scoring.thresholds.by_detector
+    monkeypatch.setattr(analysis_menu, "ask_form", lambda *_: [60.0])
+    monkeypatch.setattr(analysis_menu, "tell", print)
     user.window.commands["purity"].trigger()
-    assert all(user.desk.scoring.thresholds.by_detector[name] < before[name] for name in before)
+    assert all(
+        user.inspection.scoring.thresholds.by_detector[name] < before[name] for name in before
+    )
 
 
 def test_the_published_recipe_can_be_switched_on_and_off(user):

@@ -7,12 +7,13 @@ from skies import galaxy, noisy, tile_image, write_fits
 from lensview.gui import cutting, opening
 from lensview.gui.app import Application
 from lensview.gui.opening import OpenRequest, open_for_grading
+from lensview.gui.window import MainWindow
 
 
 def test_a_bare_cube_is_asked_about_once(tmp_path, monkeypatch):
     path = write_fits(tmp_path / "x.fits", np.array([noisy(galaxy(), n) for n in range(5)]))
     answers = ["5 objects"]
-    monkeypatch.setattr(opening, "ask", lambda *_: answers.pop())
+    monkeypatch.setattr(opening, "ask", lambda _, __, choices: choices[answers.pop()])
     for _ in range(2):
         with closing(open_for_grading(OpenRequest((path,)))) as grader:
             assert len(grader.survey) == 5
@@ -36,7 +37,7 @@ def test_a_tile_is_cut_as_the_histograms_say(tmp_path, monkeypatch):
         assert "1 kept" in dialog.report.text()
         return True
 
-    monkeypatch.setattr(opening, "ask", lambda *_: "Find its galaxies")
+    monkeypatch.setattr(opening, "ask", lambda _, __, choices: choices["Find its galaxies"])
     monkeypatch.setattr(cutting.CutDialog, "exec", drag_a_limit)
     monkeypatch.setattr(cutting, "ask_where_to_save", lambda *_: tmp_path / "s.h5")
     with closing(
@@ -47,9 +48,9 @@ def test_a_tile_is_cut_as_the_histograms_say(tmp_path, monkeypatch):
 
 def test_the_start_page_opens_a_recent_workspace(stamps, qtbot):
     open_for_grading(OpenRequest((stamps,))).close()
-    shell = Application("ana")
-    shell.show_start_page()
-    shell.window.recent.itemActivated.emit(shell.window.recent.item(0))
-    qtbot.waitUntil(lambda: shell.desk is not None, timeout=60_000)
-    qtbot.addWidget(shell.window)
-    assert len(shell.desk.grader.survey) == 8
+    application = Application("ana")
+    application.show_start_page()
+    application.window.recent.itemActivated.emit(application.window.recent.item(0))
+    qtbot.waitUntil(lambda: isinstance(application.window, MainWindow), timeout=60_000)
+    qtbot.addWidget(application.window)
+    assert len(application.window.inspection.grader.survey) == 8

@@ -9,8 +9,8 @@ from PyQt6.QtWidgets import QApplication, QFileDialog
 from skies import pattern, write_stack
 
 from lensview.gui.app import Application
-from lensview.gui.controllers import exchange, teamwork
 from lensview.gui.opening import OpenRequest
+from lensview.gui.parts import file_menu, team_menu
 from lensview.model.analysis import Corrections
 from lensview.model.stamp import fingerprint_of
 
@@ -85,7 +85,7 @@ def test_undo_takes_back_an_import_before_a_grade(user, tmp_path, monkeypatch):
     monkeypatch.setattr(
         QFileDialog, "getOpenFileNames", lambda *_: ([str(tmp_path / "in.csv")], "")
     )
-    monkeypatch.setattr(exchange, "tell", lambda *_, **__: None)
+    monkeypatch.setattr(file_menu, "tell", lambda *_, **__: None)
     user.press("1")
     for _ in range(2):
         user.window.commands["import"].trigger()
@@ -102,7 +102,7 @@ def test_enter_settles_on_the_consensus(sit_down, stamps, vote, exported):
     asked = answer(user)
     user.press("E")
     assert "ben X, cy X" in asked[0]
-    assert user.window.others.text().startswith("settled as C")
+    assert user.window.heading.others.text().startswith("settled as C")
     answer(user, "Leave it to the votes")
     user.press("E")
     rows = exported(stamps)
@@ -114,7 +114,7 @@ def test_enter_settles_on_the_consensus(sit_down, stamps, vote, exported):
     user.press("E")  # on an object with no votes
     assert "g2" not in exported(stamps)
     user.window.commands["disagreements"].trigger()
-    assert list(user.desk.ordering.model.order) == [1]
+    assert list(user.inspection.order.entries) == [1]
 
 
 @pytest.mark.parametrize(("button", "expected"), [(None, "A"), ("Change the scheme", "yes")])
@@ -128,7 +128,7 @@ def test_a_change_of_votes_is_asked_about(
         return True
 
     vote(stamps, "ben", g0="A", g1="X")
-    monkeypatch.setattr(teamwork.SchemeDialog, "exec", edit)
+    monkeypatch.setattr(team_menu.SchemeDialog, "exec", edit)
     user = sit_down(stamps)
     asked = answer(user, button)
     user.window.commands["scheme"].trigger()
@@ -140,23 +140,28 @@ def test_a_change_of_votes_is_asked_about(
 
 
 def test_a_stack_rewritten_under_the_window(tmp_path, qtbot):
-    shell = Application("ana")
-    shell.open(OpenRequest((write_stack(tmp_path / "s.h5", range(20)),)))
-    first = shell.desk
-    qtbot.waitUntil(lambda: bool(first.viewer.seen_at), timeout=60_000)
+    application = Application("ana")
+    application.open(OpenRequest((write_stack(tmp_path / "s.h5", range(20)),)))
+    first = application.window
+    qtbot.waitUntil(lambda: first.inspection.scoring.is_complete, timeout=60_000)
     write_stack(tmp_path / "s.h5", range(19, -1, -1))
-    first.browsing.go_to_id("J15")
-    qtbot.waitUntil(lambda: bool(first.viewer.seen_at), timeout=60_000)
-    first.grading.grade("A")
-    assert "F5" in first.window.panels.original.message
-    assert not first.grader.book.labels
-    first.window.commands["reload"].trigger()
+    first.inspection.go_to_id("J15")
+    qtbot.waitUntil(lambda: bool(first.inspection.viewer.seen_at), timeout=60_000)
+    first.inspection.grade("A")
+    assert "F5" in first.panels.original.message
+    assert not first.inspection.grader.book.labels
+    first.commands["reload"].trigger()
     qtbot.waitUntil(
-        lambda: shell.desk is not first and bool(shell.desk.viewer.seen_at), timeout=60_000
+        lambda: (
+            application.window is not first and bool(application.window.inspection.viewer.seen_at)
+        ),
+        timeout=60_000,
     )
-    qtbot.addWidget(shell.window)
-    shell.desk.grading.grade("A")
-    assert shell.desk.grader.book.label("J15").fingerprint == fingerprint_of(pattern(15))
+    qtbot.addWidget(application.window)
+    application.window.inspection.grade("A")
+    assert application.window.inspection.grader.book.label("J15").fingerprint == fingerprint_of(
+        pattern(15)
+    )
 
 
 def test_a_file_name_that_is_not_utf8_is_saved(sit_down, stamps):
@@ -164,5 +169,5 @@ def test_a_file_name_that_is_not_utf8_is_saved(sit_down, stamps):
     user = sit_down(stamps)
     user.press("1", "2")
     user.window.close()
-    with h5py.File(user.desk.grader.label_file) as file:
+    with h5py.File(user.inspection.grader.label_file) as file:
         assert list(file["id"].asstr()) == ["caf%E9", "g1"]

@@ -6,13 +6,14 @@ from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog
 from skies import read_csv, write_colour_stamps
 
 from lensview.gui.app import Application
-from lensview.gui.controllers import exchange, sharing, teamwork
 from lensview.gui.opening import OpenRequest
+from lensview.gui.parts import file_menu, pictures, team_menu
 from lensview.gui.widgets.figure_dialog import FigureDialog
+from lensview.workflows.inspection import tasks
 
 
 def listed(user):
-    return [user.desk.grader.survey.ids[row] for row in user.desk.ordering.model.order]
+    return [user.inspection.grader.survey.ids[row] for row in user.inspection.order.entries]
 
 
 def test_filter_and_sort_by_any_column(sit_down, stamps, tmp_path):
@@ -28,10 +29,10 @@ def test_filter_and_sort_by_any_column(sit_down, stamps, tmp_path):
         ("G3", "3"),
         ("nope>1", "3"),
     ):
-        user.desk.ordering.set_filter(text)
+        user.inspection.filter(text)
         assert listed(user) == [f"g{n}" for n in expected]
     assert "no nope column" in user.window.status.hint.text()
-    user.desk.ordering.sort("z", descending=False, text="")
+    user.inspection.sort("z", descending=False, text="")
     assert listed(user) == [f"g{n}" for n in "65432107"]
 
 
@@ -64,12 +65,12 @@ def test_blind_grading_hides_what_it_should_and_tests_stay_apart(sit_down, stamp
     user = sit_down(
         stamps, preferences={"is_blind": True}, repeat_share=0.4, painted_share=0.4
     ).wait_for_scores()
-    roster, shown = user.desk.grader.roster, {}
+    roster, shown = user.inspection.grader.roster, {}
     for _ in range(len(roster)):
         window = user.window
         assert (
-            window.heading.text().startswith("Object")
-            and not window.findings.text() + window.others.text()
+            window.heading.title.text().startswith("Object")
+            and not window.heading.findings.text() + window.heading.others.text()
         )
         shown[user.viewer.view.request.key] = user.viewer.view.stamp.image
         user.press("1")
@@ -87,11 +88,12 @@ def test_two_graders_at_once_and_their_disagreements(sit_down, stamps, monkeypat
     ana.press("1", "3", "4")
     ana.window.commands["disagreements"].trigger()
     assert listed(ana) == ["g2", "g1"]
-    ana.until(lambda: ana.window.others.text() == "ben: A")
-    monkeypatch.setattr(teamwork, "ask", lambda *_, **__: "B")
+    ana.until(lambda: ana.window.heading.others.text() == "ben: A")
+    monkeypatch.setattr(team_menu, "ask", lambda *_, **__: "B")
+    ana.settle()
     ana.press("E")
     ana.window.commands["disagreements"].trigger()
-    assert (listed(ana), ana.desk.ordering.columns()["consensus"][2], ana.grades["g2"]) == (
+    assert (listed(ana), ana.inspection.columns()["consensus"][2], ana.grades["g2"]) == (
         ["g1"],
         "B",
         "X",
@@ -105,25 +107,25 @@ def test_an_edited_scheme_takes_over_its_keys(stamps, qtbot, monkeypatch):
         dialog.accept()
         return True
 
-    monkeypatch.setattr(teamwork.SchemeDialog, "exec", edit)
-    shell = Application("ana")
-    shell.open(OpenRequest((stamps,)))
-    first = shell.desk
-    first.window.commands["scheme"].trigger()
-    qtbot.waitUntil(lambda: shell.desk is not first, timeout=60_000)
-    qtbot.addWidget(shell.window)
+    monkeypatch.setattr(team_menu.SchemeDialog, "exec", edit)
+    application = Application("ana")
+    application.open(OpenRequest((stamps,)))
+    first = application.window
+    first.commands["scheme"].trigger()
+    qtbot.waitUntil(lambda: application.window is not first, timeout=60_000)
+    qtbot.addWidget(application.window)
     keys = {
-        name: [key.toString() for key in shell.window.commands[name].shortcuts()]
+        name: [key.toString() for key in application.window.commands[name].shortcuts()]
         for name in ("grade Lens", "next")
     }
     assert keys == {"grade Lens": ["J"], "next": ["Right", "Down", "PgDown"]}
 
 
 def test_re_ranking_leaves_the_score_alone(user):
-    scores = user.desk.scoring.results.values["score"].copy()
+    scores = user.inspection.scoring.results.values["score"].copy()
     user.press("4", "4", "1", "3", "3", "J", "4", "Ctrl+Shift+R")
     assert (user.current, listed(user)[:2]) == ("g5", ["g5", "g7"])
-    np.testing.assert_array_equal(user.desk.scoring.results.values["score"], scores)
+    np.testing.assert_array_equal(user.inspection.scoring.results.values["score"], scores)
     user.window.commands["progress"].trigger()
     assert user.window.findChild(FigureDialog).isVisible()
 
@@ -133,7 +135,7 @@ def test_copying_links_and_ds9(user, monkeypatch):
     monkeypatch.setattr(
         QDesktopServices, "openUrl", lambda url: not sent.append(bytes(url.toEncoded()).decode())
     )
-    monkeypatch.setattr(sharing, "send_to_ds9", sent.append)
+    monkeypatch.setattr(tasks, "send_to_ds9", sent.append)
     for key, expected in (("C", "g0"), ("Ctrl+C", "150.000000 +2.000000")):
         user.press(key)
         assert QApplication.clipboard().text() == expected
@@ -149,8 +151,8 @@ def test_import_export_and_figures_from_the_window(user, tmp_path, monkeypatch):
         QFileDialog, "getOpenFileNames", lambda *_: ([str(tmp_path / "in.csv")], "")
     )
     monkeypatch.setattr(QDialog, "exec", lambda _: True)
-    monkeypatch.setattr(exchange, "tell", lambda *_, **__: None)
-    for module in (exchange, sharing):
+    monkeypatch.setattr(file_menu, "tell", lambda *_, **__: None)
+    for module in (file_menu, pictures):
         monkeypatch.setattr(module, "ask_where_to_save", lambda _, __, name, *___: tmp_path / name)
     for action in ("import", "export", "export training set", "contact sheet", "save panels"):
         user.window.commands[action].trigger()

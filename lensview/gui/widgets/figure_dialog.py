@@ -1,7 +1,6 @@
 """Show a matplotlib figure, and offer to save it."""
 
-from io import BytesIO
-from pathlib import Path
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import Qt
@@ -9,16 +8,10 @@ from PyQt6.QtGui import QPixmap
 from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QVBoxLayout, QWidget
 
 from lensview.gui.widgets.files import ask_where_to_save
+from lensview.model.errors import Cancelled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def rendered(figure: "Figure") -> tuple["Figure", bytes]:
-    """The figure with its picture. Drawing is slow, so this belongs on a worker thread."""
-    picture = BytesIO()
-    figure.savefig(picture, format="png", dpi=200)
-    return figure, picture.getvalue()
 
 
 class FigureDialog(QDialog):
@@ -47,6 +40,7 @@ class FigureDialog(QDialog):
     def _save(self) -> None:
         from lensview.io.plots.figures import save_figure
 
-        path: Path | None = ask_where_to_save(self, "Save the figure", "figure.pdf", "pdf", "png")
-        if path:
-            save_figure(self._figure, path)
+        with suppress(Cancelled):
+            save_figure(
+                self._figure, ask_where_to_save(self, "Save the figure", "figure.pdf", "pdf", "png")
+            )

@@ -1,12 +1,17 @@
-"""Ask where to save."""
+"""Ask for a file to save or to open."""
 
 from pathlib import Path
 
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
+from lensview.model.errors import Cancelled
 
-def ask_where_to_save(parent: QWidget, title: str, suggestion: str, *suffixes: str) -> Path | None:
-    """A name typed without a suffix gets the first, before the dialog asks about overwriting."""
+
+def ask_where_to_save(parent: QWidget, title: str, suggestion: str, *suffixes: str) -> Path:
+    """A name typed without a suffix gets the first, before the dialog asks about overwriting.
+
+    Raises `Cancelled` if the user gives up.
+    """
     dialog = QFileDialog(
         parent, title, suggestion, f"{', '.join(suffixes)} ({' '.join(f'*.{s}' for s in suffixes)})"
     )
@@ -14,4 +19,12 @@ def ask_where_to_save(parent: QWidget, title: str, suggestion: str, *suffixes: s
     dialog.setDefaultSuffix(suffixes[0])
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
+    if chosen is None:
+        raise Cancelled
     return chosen
+
+
+def ask_for_file(parent: QWidget, title: str, pattern: str = "") -> Path:
+    if name := QFileDialog.getOpenFileName(parent, title, "", pattern)[0]:
+        return Path(name)
+    raise Cancelled

@@ -1,6 +1,6 @@
 """Ask several small questions in one dialog."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,17 +26,18 @@ class Number:
 
 
 def ask_form(
-    parent: QWidget, title: str, explanation: str, questions: Mapping[str, Number | Sequence[str]]
+    parent: QWidget,
+    title: str,
+    explanation: str,
+    questions: Mapping[str, Number | Mapping[str, Any]],
 ) -> list[Any]:
-    """The answers, in order; a choice starts at its first option. Raises `Cancelled` for none."""
+    """Returns each number, or the value of each chosen option. Raises `Cancelled`."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setMinimumWidth(440)
-    form, heading, boxes = (
-        QFormLayout(dialog),
-        plain_label(explanation),
-        [_box(each) for each in questions.values()],
-    )
+    form = QFormLayout(dialog)
+    heading = plain_label(explanation)
+    boxes = [_box(each) for each in questions.values()]
     heading.setWordWrap(True)
     form.addRow(heading)
     for text, box in zip(questions, boxes, strict=True):
@@ -51,13 +52,16 @@ def ask_form(
     dialog.deleteLater()
     if not is_accepted:
         raise Cancelled
-    return [box.currentText() if isinstance(box, QComboBox) else box.value() for box in boxes]
+    return [
+        box.value() if isinstance(box, QDoubleSpinBox) else options[box.currentText()]  # type: ignore[index]
+        for box, options in zip(boxes, questions.values(), strict=True)
+    ]
 
 
-def _box(question: Number | Sequence[str]) -> QComboBox | QDoubleSpinBox:
+def _box(question: Number | Mapping[str, Any]) -> QComboBox | QDoubleSpinBox:
     if not isinstance(question, Number):
         choice = QComboBox()
-        choice.addItems(question)
+        choice.addItems(list(question))
         return choice
     number = QDoubleSpinBox()
     number.setDecimals(question.decimals)

@@ -28,7 +28,7 @@ class Legend:
 class ImagePanel(pg.GraphicsView):
     """View coordinates are the stamp's pixels, with y upwards as in DS9."""
 
-    painted = pyqtSignal()
+    drawn = pyqtSignal()
     hovered = pyqtSignal(float, float)
     pressed = pyqtSignal()  # a stroke of the tool begins
     touched = pyqtSignal(float, float)  # pressed or dragged while a tool is held
@@ -96,7 +96,7 @@ class ImagePanel(pg.GraphicsView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        self.painted.emit()
+        self.drawn.emit()
 
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         area = self.sceneRect().adjusted(6, 6, -6, -6)

@@ -1,10 +1,15 @@
 """Labels and buttons in which a user's text stays text."""
 
+from collections.abc import Mapping
+from typing import TypeVar
+
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QFontDatabase, QPalette
-from PyQt6.QtWidgets import QLabel, QMessageBox, QPushButton, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QHBoxLayout, QLabel, QMessageBox, QPushButton, QSizePolicy, QWidget
 
 from lensview.model.errors import Cancelled
+
+T = TypeVar("T")
 
 
 def plain_label(text: str = "", *, colour: str = "", shrinks: bool = False) -> QLabel:
@@ -59,24 +64,36 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def ask(parent: QWidget | None, question: str, *answers: str, default: str | None = None) -> str:
-    """Raises `Cancelled` if the user gives none of the answers.
+def ask(
+    parent: QWidget | None, question: str, answers: Mapping[str, T], default: str | None = None
+) -> T:
+    """What the chosen button stands for. Raises `Cancelled` if the user gives none of the answers.
 
     Enter gives the first answer, or else the `default`. If that is no answer, Enter cancels.
     """
-    box = QMessageBox(
-        QMessageBox.Icon.Question, "lensview", question, QMessageBox.StandardButton.Cancel, parent
-    )
+    box = QMessageBox(QMessageBox.Icon.Question, "lensview", question, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    buttons = {
-        answer: box.addButton(answer.replace("&", "&&"), QMessageBox.ButtonRole.AcceptRole)
-        for answer in answers
-    }
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    role = QMessageBox.ButtonRole.AcceptRole
+    buttons = {text: box.addButton(text.replace("&", "&&"), role) for text in answers}
     if default is not None:
-        box.setDefaultButton(buttons.get(default) or box.button(QMessageBox.StandardButton.Cancel))  # type: ignore[arg-type]
+        box.setDefaultButton(buttons.get(default, cancel))
     box.exec()
-    chosen = [answer for answer, each in buttons.items() if each is box.clickedButton()]
+    chosen = [answers[text] for text, each in buttons.items() if each is box.clickedButton()]
     box.deleteLater()
     if not chosen:
         raise Cancelled
     return chosen[0]
+
+
+def row_of(*widgets: QWidget, stretched: QWidget | None = None) -> QHBoxLayout:
+    row = QHBoxLayout()
+    for widget in widgets:
+        row.addWidget(widget, int(widget is stretched))
+    return row
+
+
+def release_keys(widget: QWidget) -> None:
+    """Take the keyboard from a text box, and give it back to the grading keys."""
+    if window := widget.window():
+        window.setFocus()

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from PyQt6.QtCore import QRect, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
-from PyQt6.QtWidgets import QComboBox, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from lensview.gui import theme
-from lensview.gui.widgets.labels import button, plain_label
 from lensview.model.labels.grades import INTERESTING, MARKED
 
-PAGE_SIZES = (12, 24, 48, 100)
 _GAP = 4
 _MARK_STYLES = {MARKED: (theme.GOOD, "lens"), INTERESTING: ("#c79bf2", "interesting")}
 
@@ -28,7 +26,7 @@ class MosaicGrid(QWidget):
     clicked = pyqtSignal(int, bool)  # which tile, and whether with Shift
     opened = pyqtSignal(int)
     hovered = pyqtSignal(int)
-    painted = pyqtSignal()
+    drawn = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,7 +82,7 @@ class MosaicGrid(QWidget):
                 if number == self.cursor_at:
                     painter.setPen(QPen(QColor("white"), 1, Qt.PenStyle.DashLine))
                     painter.drawRect(place.adjusted(-_GAP, -_GAP, _GAP - 1, _GAP - 1))
-        self.painted.emit()
+        self.drawn.emit()
 
     def _tile_at(self, event: QMouseEvent | None) -> int | None:
         return next(
@@ -135,60 +133,3 @@ def _draw_tile(painter: QPainter, tile: Tile, place: QRect) -> None:
             painter.fillRect(painter.boundingRect(place, corner, f" {text} "), QColor(0, 0, 0, 170))
             painter.setPen(QColor(ink))
             painter.drawText(place, corner, f" {text} ")
-
-
-def choice_box(items: Sequence[str], tip: str = "") -> QComboBox:
-    box = QComboBox()
-    box.addItems(items)
-    box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    box.setToolTip(tip)
-    return box
-
-
-class MosaicPage(QWidget):
-    def __init__(self, kinds: Sequence[str], grades: Sequence[str], tags: Sequence[str]) -> None:
-        super().__init__()
-        self.grid, self.title = MosaicGrid(), plain_label(shrinks=True)
-        self.kind = choice_box(kinds, "What each thumbnail shows (V)")
-        self.page_size = choice_box([f"{size} a page" for size in PAGE_SIZES])
-        self.passes = choice_box([], "Each pass shows what the one before it marked")
-        self.previous, self.next = (
-            button("‹", "Previous page (K)"),
-            button("›", "Next page, without confirming (J)"),
-        )
-        self.confirm = button(
-            "Confirm page (Enter)", "Keep the marks, and reject the rest of this page"
-        )
-        self.grade_all = choice_box(
-            ["Grade all as…", *grades], "Only the marked ones, if any are marked"
-        )
-        self.tag_all = choice_box(["Tag all as…", *tags], "Only the marked ones, if any are marked")
-        self.leave = button("Leave this group")
-        self.splitter = QSplitter(Qt.Orientation.Vertical)
-        self.splitter.addWidget(self.grid)
-        controls = QHBoxLayout()
-        controls.addWidget(self.title, 1)
-        for widget in (
-            self.passes,
-            self.kind,
-            self.page_size,
-            self.grade_all,
-            self.tag_all,
-            self.leave,
-            self.previous,
-            self.next,
-            self.confirm,
-        ):
-            controls.addWidget(widget)
-        for arrow in (self.previous, self.next):
-            arrow.setFixedWidth(34)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(4, 0, 0, 0)
-        column.addWidget(self.splitter, 1)
-        column.addLayout(controls)
-
-    def show_controls(self, *, for_group: bool) -> None:
-        for widget in (self.grade_all, self.tag_all, self.leave):
-            widget.setVisible(for_group)
-        for other in (self.passes, self.confirm):
-            other.setVisible(not for_group)

@@ -3,48 +3,35 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from lensview.model.arrays import Ints
 
-COLUMNS = ("#", "id", "score", "grade")
 Cell = Callable[[int, int], tuple[str, str]]  # (entry, column) -> text, colour
 _NO_PARENT = QModelIndex()
 
 
 class ObjectModel(QAbstractTableModel):
-    """A *position* is a place in the list; a *row* is an object's place in the survey."""
-
-    def __init__(self, cell: Cell, count: int) -> None:
+    def __init__(self, cell: Cell) -> None:
         super().__init__()
         self._cell = cell
-        self.headings = list(COLUMNS)
-        self.order: Ints = np.arange(count)
-        self._positions: Ints = np.arange(count)
 
-    def set_order(self, rows: Ints) -> None:
+    def show(self, entries: Ints, headings: list[str]) -> None:
         self.beginResetModel()
-        self.order = rows
-        self._positions = np.full(len(self._positions), -1)
-        self._positions[rows] = np.arange(len(rows))
+        self._entries, self._headings = entries, headings
         self.endResetModel()
 
-    def position_of(self, row: int) -> int:
-        """-1 if the list leaves the object out."""
-        return int(self._positions[row])
-
     def rowCount(self, parent: QModelIndex = _NO_PARENT) -> int:
-        return len(self.order)
+        return len(self._entries)
 
     def columnCount(self, parent: QModelIndex = _NO_PARENT) -> int:
-        return len(COLUMNS)
+        return len(self._headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         shown = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.headings[section] if shown else None
+        return self._headings[section] if shown else None
 
     def multiData(self, index: QModelIndex, span: Any) -> None:
         # One call a cell, where `data` would be called seven times.
@@ -58,7 +45,7 @@ class ObjectModel(QAbstractTableModel):
         return self._text_and_colour(index)[0] if role == Qt.ItemDataRole.DisplayRole else None
 
     def _text_and_colour(self, index: QModelIndex) -> tuple[str, str]:
-        text, colour = self._cell(int(self.order[index.row()]), index.column())
+        text, colour = self._cell(int(self._entries[index.row()]), index.column())
         return (text if index.column() else str(index.row() + 1)), colour
 
 
@@ -107,7 +94,7 @@ class ObjectList(QTableView):
         if not 0 <= top <= self.height() - self.header.height() - 2 * height:
             self.scrollTo(model.index(position, 0), QAbstractItemView.ScrollHint.PositionAtCenter)
 
-    def refresh(self, position: int | None = None) -> None:
+    def refresh(self, position: int | None) -> None:
         viewport = self.viewport()
         assert viewport is not None
         if position is None:

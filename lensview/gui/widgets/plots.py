@@ -10,8 +10,9 @@ from PyQt6.QtWidgets import QGraphicsItem
 
 from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline, draw_outlines, repaint_on_request
-from lensview.model.analysis import Residual, Ring
+from lensview.model.analysis import Ring
 from lensview.model.basis import MAX_COMPONENTS
+from lensview.science.subtraction.residual import Residual
 
 
 class Plot(pg.PlotWidget):

@@ -42,13 +42,12 @@ def fit_ellipse(peaks: Floats, centre: tuple[float, float], radius_px: float) ->
     )
 
 
-def point_images(components: Sources, einstein_radius_px: float) -> Floats:
+def point_images(sources: Sources, einstein_radius_px: float) -> Floats:
     """The compact, round components where a lens could put them, as rows of x, y, significance.
 
     The PSF is not known, so "compact" is relative to the narrowest of them.
     """
-    share = components.radius_px / einstein_radius_px
-    chosen = (share > 0.25) & (share < 1.9) & (components.elongation < 1.5)
+    chosen = sources.could_be_images(einstein_radius_px) & (sources.elongation < 1.5)
     if chosen.any():
-        chosen &= components.minor_px < max(1.8 * components.minor_px[chosen].min(), 2.0)
-    return np.column_stack([components.x, components.y, components.peak])[chosen]
+        chosen &= sources.minor_px < max(1.8 * sources.minor_px[chosen].min(), 2.0)
+    return np.column_stack([sources.x, sources.y, sources.peak])[chosen]

@@ -14,11 +14,11 @@ from lensview.science.evaluation.metrics import area_under_curve
 _LOG_BOUNDS = np.log([(1, 100), (0.2, 5), (1.05, 4), (1, 300), (0.1, 10), (0.5, 7)])
 
 
-def fit_island_parameters(components: Sources, is_lens: Mask) -> IslandParameters:
+def fit_island_parameters(sources: Sources, is_lens: Mask) -> IslandParameters:
     """Those that best separate the lenses among `padded` stamps, by the area under the ROC curve."""
 
     def loss(logs: Floats) -> float:
-        points = award_points(components, IslandParameters(*np.exp(logs)))
+        points = award_points(sources, IslandParameters(*np.exp(logs)))
         return -area_under_curve(points.sum(axis=1), is_lens)
 
     start = np.clip(np.log(astuple(IslandParameters())), *(_LOG_BOUNDS + np.array([1e-6, -1e-6])).T)

@@ -74,17 +74,17 @@ def _zeta(image: Floats, rows: np.ndarray, columns: np.ndarray) -> float:
     return float(np.log10(abs(values @ (offset * np.abs(offset) ** 2)) + 1e-3))
 
 
-def sharpest_fwhm_px(components: Sources) -> float:
+def sharpest_fwhm_px(sources: Sources) -> float:
     """The width of the narrowest clear source, with the smoothing taken out; NaN if there is none.
 
     Over many stamps, the low end of these gives the PSF.
     """
-    clear = components.peak > 8
+    clear = sources.peak > 8
     if not clear.any():
         return np.nan
     # Moments within an isophote miss the wings of a Gaussian by a known amount.
-    floor = _THRESHOLD / components.peak[clear]
-    variance = components.minor_px[clear] ** 2 / (1 + floor * np.log(floor) / (1 - floor))
+    floor = _THRESHOLD / sources.peak[clear]
+    variance = sources.minor_px[clear] ** 2 / (1 + floor * np.log(floor) / (1 - floor))
     return float(2.355 * np.sqrt(max(variance.min() - SMOOTHING_PX**2, 0.25)))
 
 
@@ -92,22 +92,22 @@ def padded(stamps: Sequence[Sources]) -> Sources:
     """Many stamps' components as (stamp, `MOST_SOURCES`), filled out with ones of no flux."""
     columns = {field.name: np.ones((len(stamps), MOST_SOURCES)) for field in fields(Sources)}
     columns["flux"] *= -np.inf
-    for row, components in enumerate(stamps):
+    for row, sources in enumerate(stamps):
         for name, column in columns.items():
-            column[row, : len(components)] = getattr(components, name)
+            column[row, : len(sources)] = getattr(sources, name)
     return Sources(**columns)  # type: ignore[arg-type]
 
 
-def award_points(components: Sources, parameters: IslandParameters) -> Floats:
+def award_points(sources: Sources, parameters: IslandParameters) -> Floats:
     """The point score of section 3.2, for each component of one stamp or of `padded` stamps.
 
     Neighbours lend their base points, so the order of the components does not matter.
     """
     p = parameters
-    counted = components.flux >= p.least_flux
-    tangential = np.exp(-((components.off_tangent / p.angle_tolerance) ** 2))
-    base = 10 * components.elongation**2 * tangential * components.nearness * counted
-    radius = np.maximum(components.radius_px, 0.1)
+    counted = sources.flux >= p.least_flux
+    tangential = np.exp(-((sources.off_tangent / p.angle_tolerance) ** 2))
+    base = 10 * sources.elongation**2 * tangential * sources.nearness * counted
+    radius = np.maximum(sources.radius_px, 0.1)
     ratio = radius[..., :, None] / radius[..., None, :]
     ratio = np.maximum(ratio, 1 / ratio)
     is_neighbour = (
@@ -116,5 +116,5 @@ def award_points(components: Sources, parameters: IslandParameters) -> Floats:
     lift = (1 + base[..., None, :] / p.neighbour_points) * np.exp(
         -(((ratio - 1) / p.radius_tolerance) ** 2)
     )
-    bending = (1 + np.maximum(components.zeta - p.least_zeta, 0)) ** 2
+    bending = (1 + np.maximum(sources.zeta - p.least_zeta, 0)) ** 2
     return base * np.where(is_neighbour, lift, 1).prod(axis=-1) * bending

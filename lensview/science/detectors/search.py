@@ -1,12 +1,12 @@
 """Run every detector on one residual."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from lensview.model.analysis import Findings
 from lensview.model.arrays import Floats
+from lensview.model.lazy import lazy
 from lensview.model.settings import IslandParameters
 from lensview.science.detectors.ellipse import fit_ellipse, point_images
 from lensview.science.detectors.islands import award_points, find_sources
@@ -24,7 +24,7 @@ class SearchImage:
     correlation: float = 1.0
     half_light_radius_px: float = 1.0
 
-    @cached_property
+    @lazy
     def peaks(self) -> Floats:
         """The image smoothed, in units of the noise that it then has."""
         return smooth(self.image) / (WHITE_SMOOTHED * self.correlation)
@@ -41,12 +41,12 @@ def search(searched: SearchImage, islands: IslandParameters) -> Findings:
     lens = match_lens(
         searched.peaks, searched.centre, searched.half_light_radius_px, max(ring.peak_radius_px, 1)
     )
-    components = find_sources(searched.peaks, searched.image, searched.centre, searched.reach_px)
+    sources = find_sources(searched.peaks, searched.image, searched.centre, searched.reach_px)
     return Findings(
         ring=ring,
         lens=lens,
         ellipse=fit_ellipse(searched.peaks, searched.centre, lens.einstein_radius_px),
-        point_images=point_images(components, lens.einstein_radius_px),
-        components=components,
-        points=award_points(components, islands),
+        point_images=point_images(sources, lens.einstein_radius_px),
+        sources=sources,
+        points=award_points(sources, islands),
     )

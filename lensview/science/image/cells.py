@@ -5,11 +5,12 @@ a stamp of any size. Cells are sums of whole pixels: nothing is interpolated.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from lensview.model.arrays import Floats, Ints, Mask
+from lensview.model.lazy import lazy
 from lensview.science.image.noise import SMOOTHING_PX
 
 _DISTANCE_PER_WIDTH = 5
@@ -75,7 +76,7 @@ class Cells:
         weighted = (values * (self.weight > 0)).reshape(self.shape)
         return self._rows.blur @ weighted @ self._columns.blur.T / self._blurred_noise
 
-    @cached_property
+    @lazy
     def _blurred_noise(self) -> Floats:
         variance = self._per_weight.reshape(self.shape)
         return np.sqrt(self._rows.blur**2 @ variance @ self._columns.blur.T**2 + 1e-12)

@@ -1,11 +1,11 @@
 """Put a stamp in units of its own noise, so that no later step depends on the flux unit."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from lensview.model.arrays import Floats
+from lensview.model.lazy import lazy
 from lensview.science.image.noise import correlation_factor, rough_sigma, usable_pixels
 
 # A noise-free image is given this share of its peak as noise.
@@ -20,7 +20,12 @@ class Frame:
     sigma: float
     sky_view: Floats  # what the noise was measured on, in its units; NaN where there is no data
 
-    @cached_property
+    @property
+    def with_gaps(self) -> Floats:
+        """`image`, with NaN where there is no data."""
+        return np.where(self.weight > 0, self.image, np.nan)
+
+    @lazy
     def correlation(self) -> float:
         return correlation_factor(self.sky_view)
 

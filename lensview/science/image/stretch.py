@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from lensview.model.arrays import Floats
+from lensview.model.colour import ColourImage
 
 # Each takes values in units of the noise, and keeps zero and the sign.
 STRETCHES: dict[str, Callable[[Floats], Floats]] = {
@@ -21,6 +22,7 @@ _OWN_MAPS = {
     "inverted grey": "ffffff 000000",
     "blue and orange": "d5f0ff 4aa3f0 24528c 101114 8c4a1c f09a3a fff3d5",
 }
+COLOUR_RESIDUAL_FLOOR = -0.3  # σ; just below zero, so that the noise shows faintly
 _NO_DATA = (52, 40, 66)
 
 
@@ -48,9 +50,10 @@ def colour_table(name: str) -> np.ndarray:
     return np.vstack([_NO_DATA, colours]).astype(np.uint8)
 
 
-def tinted(indices: np.ndarray, tint: Floats) -> np.ndarray:
-    """RGB, from the brightness that `to_indices` gave and a tint whose largest channel is 1."""
-    return np.where(indices[..., None] > 0, indices[..., None] * tint, _NO_DATA).astype(np.uint8)
+def tinted(image: ColourImage, low: float, high: float, stretch: str = "asinh") -> np.ndarray:
+    """(y, x, RGB) bytes, with the brightness from `low` to `high`. NaN gets the colour of no data."""
+    indices = to_indices(image.brightness, low, high, stretch)[..., None]
+    return np.where(indices > 0, indices * image.tint, _NO_DATA).astype(np.uint8)
 
 
 def inner_peak(image: Floats) -> float:

@@ -5,13 +5,13 @@ final fit its centre, angle and first mask. A mixture cannot bend round an arc o
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
 from scipy.optimize import nnls
 
 from lensview.model.arrays import Floats, Mask
+from lensview.model.lazy import lazy
 from lensview.science.image.cells import Cells
 from lensview.science.image.centre import find_centre, opposite
 from lensview.science.image.frame import Frame
@@ -67,7 +67,7 @@ class MgeFit:
     residual: Floats
     mask: Mask
 
-    @cached_property
+    @lazy
     def half_light_radius_px(self) -> float:
         """Of the light that stands above a tenth of the noise; 1 if there is none."""
         cells = self.region.cells

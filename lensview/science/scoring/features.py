@@ -12,17 +12,24 @@ from lensview.science.detectors.islands import award_points
 from lensview.science.detectors.search import SearchImage
 from lensview.science.image.polar import ANGLES, SPOKES, to_polar
 
+# The residual is sampled on 20 circles, from 0.37 to 2.05 Einstein radii.
 _STEP = 0.09
-_SHARES = np.exp(_STEP * np.arange(-11, 9))  # of the Einstein radius
-_ON_RING = slice(8, 15)
-_QUANTILES = (np.array([0.25, 0.5, 0.75, 0.9]) * SPOKES).astype(int)
-_DESCRIBED_COMPONENTS = 3
+_SHARES = np.exp(_STEP * np.arange(-11, 9))
+_ON_RING = slice(8, 15)  # 0.76 to 1.31 Einstein radii
+_ZONES = ("core", "inside", "inner_edge", "ring", "outer_edge", "outside", "beyond")
+_ZONE_STARTS = [4, 8, 10, 13, 15, 18]  # the first circle of each zone after the core
+_PERCENTILES = (25, 50, 75, 90)
+_CREST_RANKS = {"p4": 4, "p25": 24, "p50": 48, "p75": 72, "max": SPOKES - 1}
+_CREST_MODES = 6  # enough to show the four images of a quad
+_DESCRIBED_SOURCES = 3
 _ISLANDS = IslandParameters(10, 1, 1.6, 10, 1, 3)  # fixed, so that refitting leaves the score alone
+_TINY = 1e-6  # keeps the ratios of an empty residual finite
+Features = dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
 class HostGalaxy:
-    """The galaxy that was subtracted, in units of the sky noise."""
+    """The galaxy that was subtracted. `light` is (y, x), in units of the sky noise."""
 
     light: Floats
     axis_ratio: float
@@ -31,156 +38,163 @@ class HostGalaxy:
     q_fit: float
 
 
-def describe(searched: SearchImage, findings: Findings, galaxy: HostGalaxy) -> Floats:
-    """The scorer's input. Changing it means training the built-in scorer again."""
-    radius = findings.lens.einstein_radius_px
-    polar = to_polar(searched.peaks, searched.centre, radius * _SHARES)
-    values = [
-        *_detectors(searched, findings),
-        *_profile(polar),
-        *_round_the_ring(polar, galaxy.angle),
-        *_winding(polar),
-        *_host(searched, findings, galaxy, polar),
-        *_components(searched, findings),
-    ]
-    return np.arcsinh(np.nan_to_num(np.array(values, np.float32)))
+def features_of(searched: SearchImage, findings: Findings, host: HostGalaxy) -> Features:
+    """The scorer's input, by name. Each is a pure number, or in σ or pixels; one may be NaN.
+
+    The stored scorer lists the names that it was trained on, and refuses any others. After a change
+    to what a name means, train it again.
+    """
+    polar = to_polar(searched.peaks, searched.centre, findings.lens.einstein_radius_px * _SHARES)
+    return (
+        _detectors(searched, findings)
+        | _profile(polar)
+        | _round_the_ring(polar, host.angle)
+        | _winding(polar)
+        | _host(searched, findings, host, polar)
+        | _sources(findings)
+    )
 
 
-def _detectors(searched: SearchImage, findings: Findings) -> list[float]:
+def _detectors(searched: SearchImage, findings: Findings) -> Features:
     ring, lens, ellipse = findings.ring, findings.lens, findings.ellipse
     radius = lens.einstein_radius_px
-    return [
-        ring.significance,
-        ring.span,
-        np.log(ring.peak_radius_px / radius),
-        abs(np.log(ring.peak_radius_px / radius)),
-        ring.arc_profile.max(),
-        ring.median_profile[5:].max() * 4,
-        np.log(radius),
-        radius / searched.reach_px,
-        lens.source_offset,
-        lens.axis_ratio,
-        lens.source_size,
-        lens.arc_snr,
-        lens.counter_image_snr,
-        lens.counter_image_snr / (abs(lens.arc_snr) + 1),
-        lens.strength,
-        ellipse.semi_minor_px / ellipse.semi_major_px,
-        np.log(ellipse.semi_minor_px * ellipse.semi_major_px / radius**2),
-        ellipse.coverage,
-        ellipse.scatter,
-        len(findings.point_images),
-        searched.correlation,
-    ]
+    return {
+        "ring_significance": ring.significance,
+        "ring_span": ring.span,
+        "log_ring_over_radius": np.log(ring.peak_radius_px / radius),
+        "ring_radius_mismatch": abs(np.log(ring.peak_radius_px / radius)),
+        "arc_profile_peak": ring.arc_profile.max(),
+        "median_profile_peak": ring.median_profile[5:].max()
+        * 4,  # beyond the core; scaled as the arc's
+        "log_radius": np.log(radius),
+        "radius_over_reach": radius / searched.reach_px,
+        "source_offset": lens.source_offset,
+        "lens_axis_ratio": lens.axis_ratio,
+        "source_size": lens.source_size,
+        "arc_snr": lens.arc_snr,
+        "counter_image_snr": lens.counter_image_snr,
+        "counter_image_over_arc": lens.counter_image_snr / (abs(lens.arc_snr) + 1),
+        "lens_strength": lens.strength,
+        "ellipse_axis_ratio": ellipse.semi_minor_px / ellipse.semi_major_px,
+        "log_ellipse_area": np.log(ellipse.semi_minor_px * ellipse.semi_major_px / radius**2),
+        "ellipse_coverage": ellipse.coverage,
+        "ellipse_scatter": ellipse.scatter,
+        "point_images": len(findings.point_images),
+        "noise_correlation": searched.correlation,
+    }
 
 
-def _profile(polar: Floats) -> list[float]:
-    """Quantiles over angle, inside, on and outside the ring; and how thin the ring is."""
-    ordered = np.sort(polar, axis=1)
-    zones = np.split(ordered[:, _QUANTILES], [4, 8, 10, 13, 15, 18])
+def _profile(polar: Floats) -> Features:
+    """Percentiles over angle, inside, on and outside the ring; and how thin the ring is."""
+    levels = np.sort(polar, axis=1)[:, [SPOKES * each // 100 for each in _PERCENTILES]]
+    features = {
+        f"{name}_p{percentile}": value
+        for name, zone in zip(_ZONES, np.split(levels, _ZONE_STARTS), strict=True)
+        for percentile, value in zip(_PERCENTILES, zone.mean(axis=0), strict=True)
+    }
     bright = np.maximum(polar - 1, 0)
     spread = np.arange(len(polar))[:, None] * _STEP
-    totals = bright.sum(axis=0) + 1e-6
+    totals = bright.sum(axis=0) + _TINY
     middles = (bright * spread).sum(axis=0) / totals
-    thickness = np.sqrt((bright * (spread - middles) ** 2).sum() / totals.sum())
-    on_ring = bright[_ON_RING].sum() / totals.sum()
-    return [*np.concatenate([zone.mean(axis=0) for zone in zones]), thickness, on_ring, polar.min()]
+    return features | {
+        "ring_thickness": np.sqrt((bright * (spread - middles) ** 2).sum() / totals.sum()),
+        "share_on_ring": bright[_ON_RING].sum() / totals.sum(),
+        "deepest_hole": polar.min(),
+    }
 
 
-def _round_the_ring(polar: Floats, galaxy_angle: float) -> list[float]:
+def _round_the_ring(polar: Floats, galaxy_angle: float) -> Features:
     """Lensed light is lumpy and lopsided; a galaxy's own rings and arms are point-symmetric."""
     crest = polar[_ON_RING].max(axis=0)
-    modes = fft.rfft(np.maximum(crest, 0))[:6] + 1e-6
-    along_major_axis = (modes[2] * np.exp(2j * galaxy_angle)).real / abs(modes[0])
+    ordered = np.sort(crest)
+    modes = fft.rfft(np.maximum(crest, 0))[:_CREST_MODES] + _TINY
     turned = np.roll(polar, SPOKES // 2, axis=1)
     soft, soft_turned = np.arcsinh(polar / 3), np.arcsinh(turned / 3)
-    smoothed = fft.irfft(fft.rfft(crest)[:7], SPOKES)
+    smoothed = fft.irfft(fft.rfft(crest)[: _CREST_MODES + 1], SPOKES)
     summits = (smoothed > np.roll(smoothed, 1)) & (smoothed > np.roll(smoothed, -1))
     heights = np.sort(np.append(smoothed[summits], np.zeros(4)))[::-1][:4]
-    return [
-        *np.sort(crest)[[4, 24, 48, 72, -1]],
-        *np.abs(modes[1:]) / abs(modes[0]),
-        along_major_axis,
-        *heights,
-        (polar * turned).sum() / ((polar**2).sum() + 1e-6),
-        (soft * soft_turned).sum() / ((soft**2).sum() + 1e-6),
-        float(np.std(polar[3:-3] - turned[3:-3])),
-        np.minimum(polar, turned)[3:].max(),
-    ]
+    return {
+        **{f"crest_{name}": ordered[rank] for name, rank in _CREST_RANKS.items()},
+        **{f"crest_mode_{m}": abs(modes[m]) / abs(modes[0]) for m in range(1, _CREST_MODES)},
+        "crest_along_major_axis": (modes[2] * np.exp(2j * galaxy_angle)).real / abs(modes[0]),
+        **{f"summit_{number}": height for number, height in enumerate(heights, 1)},
+        "symmetry": (polar * turned).sum() / ((polar**2).sum() + _TINY),
+        "faint_symmetry": (soft * soft_turned).sum() / ((soft**2).sum() + _TINY),
+        "asymmetric_scatter": float(np.std(polar[3:-3] - turned[3:-3])),
+        "symmetric_peak": np.minimum(polar, turned)[3:].max(),
+    }
 
 
-def _winding(polar: Floats) -> list[float]:
+def _winding(polar: Floats) -> Features:
     """The direction of the streaks: along circles for arcs, and tilted one way for a spiral."""
     soft = np.arcsinh(np.maximum(polar, 0) / 4)
     outward = (soft[2:] - soft[:-2]) / (2 * _STEP)
     around = (np.roll(soft, -2, axis=1) - np.roll(soft, 2, axis=1))[1:-1] / (4 * ANGLES[1])
-    values = []
-    for zone in (slice(None), slice(7, 14)):
+    features = {}
+    for name, zone in (
+        ("all", slice(None)),
+        ("ring", slice(_ON_RING.start - 1, _ON_RING.stop - 1)),
+    ):
         a, b = outward[zone], around[zone]
-        total = (a * a + b * b).sum() + 1e-6
-        values += [(a * a - b * b).sum() / total, abs(2 * (a * b).sum() / total)]
+        total = (a * a + b * b).sum() + _TINY
+        features[f"{name}_tangential"] = (a * a - b * b).sum() / total
+        features[f"{name}_tilt"] = abs(2 * (a * b).sum() / total)
     # A logarithmic spiral is a plane wave here, with more power in one sense than in the other.
     power = np.abs(fft.fft(fft.rfft(soft, axis=1)[:, 1:4], 32, axis=0)) ** 2
-    one_way, other_way = power[1:16].sum(axis=0), power[17:].sum(axis=0)
-    return [*values, *np.abs(one_way - other_way) / (power.sum(axis=0) + 1e-6)]
+    senses = np.abs(power[1:16].sum(axis=0) - power[17:].sum(axis=0)) / (power.sum(axis=0) + _TINY)
+    return features | {f"winding_of_{arms}_arms": sense for arms, sense in enumerate(senses, 1)}
 
 
-def _host(
-    searched: SearchImage, findings: Findings, galaxy: HostGalaxy, polar: Floats
-) -> list[float]:
+def _host(searched: SearchImage, findings: Findings, host: HostGalaxy, polar: Floats) -> Features:
     """Only the residual's relation to its galaxy; a galaxy's own ring shares its shape."""
     radius, ellipse = findings.lens.einstein_radius_px, findings.ellipse
-    light = to_polar(galaxy.light, searched.centre, radius * np.array([0.5, 1]), angles=ANGLES[::8])
+    light = to_polar(host.light, searched.centre, radius * np.array([0.5, 1]), angles=ANGLES[::8])
     inner, on_ring = np.maximum(light.mean(axis=1), 0)
     flattening = np.log(ellipse.semi_major_px / ellipse.semi_minor_px)
-    shape = flattening * np.exp(2j * (ellipse.angle - galaxy.angle))
-    return [
-        np.log(radius / searched.half_light_radius_px),
-        on_ring,
-        on_ring / (inner + 0.1),
-        polar[_ON_RING].max(axis=0).mean() / (on_ring + 0.1),
-        galaxy.axis_ratio,
-        shape.real,
-        abs(shape + np.log(galaxy.axis_ratio)),
-        galaxy.q - 1,
-        galaxy.q_fit - 1,
-    ]
+    shape = flattening * np.exp(2j * (ellipse.angle - host.angle))
+    return {
+        "log_radius_over_host": np.log(radius / searched.half_light_radius_px),
+        "host_on_ring": on_ring,
+        "host_slope": on_ring / (inner + 0.1),
+        "ring_over_host": polar[_ON_RING].max(axis=0).mean() / (on_ring + 0.1),
+        "host_axis_ratio": host.axis_ratio,
+        "ring_along_host": shape.real,
+        "ring_shape_mismatch": abs(shape + np.log(host.axis_ratio)),
+        "q_excess": host.q - 1,
+        "q_fit_excess": host.q_fit - 1,
+    }
 
 
-def _components(searched: SearchImage, findings: Findings) -> list[float]:
-    found, radius = findings.components, findings.lens.einstein_radius_px
-    share = found.radius_px / radius
-    near = np.flatnonzero((share > 0.25) & (share < 1.9))
+def _sources(findings: Findings) -> Features:
+    """The brightest sources where a lens could have put them; zeros for those that are missing."""
+    found, radius = findings.sources, findings.lens.einstein_radius_px
+    near = np.flatnonzero(found.could_be_images(radius))
     near = near[np.argsort(-found.peak[near], kind="stable")]
-    columns = np.column_stack(
-        [
-            found.peak,
-            found.flux / found.peak,
-            np.log(share + 1e-3),
-            found.minor_px,
-            (found.elongation - 1) * np.cos(2 * found.off_tangent),
-            found.major_px / radius,
-        ]
-    )
-    described = np.zeros((_DESCRIBED_COMPONENTS, columns.shape[1]))
-    described[: len(near)] = columns[near[:_DESCRIBED_COMPONENTS]]
-    pair = [0.0, 0.0, 0.0]
-    if len(near) > 1:
-        first, second = found.x[near[:2]] + 1j * found.y[near[:2]]
-        widths = found.minor_px[near[:2]]
-        pair = [
-            abs(np.angle(first / second)),
-            np.log(abs(first / second)),
-            np.log(widths[0] / widths[1]),
-        ]
+    columns = {
+        "peak": found.peak,
+        "area": found.flux / found.peak,
+        "log_distance": np.log(found.radius_px / radius + 1e-3),
+        "width": found.minor_px,
+        "tangential_stretch": (found.elongation - 1) * np.cos(2 * found.off_tangent),
+        "length": found.major_px / radius,
+    }
+    features = {
+        f"source_{rank + 1}_{name}": column[near[rank]] if rank < len(near) else 0.0
+        for rank in range(_DESCRIBED_SOURCES)
+        for name, column in columns.items()
+    }
+    pair = near[:2]
+    first, second = found.x[pair] + 1j * found.y[pair] if len(pair) == 2 else (1, 1)
+    widths = found.minor_px[pair] if len(pair) == 2 else (1, 1)
     points = award_points(found, _ISLANDS)
-    return [
-        *described.ravel(),
-        *pair,
-        len(near),
-        len(set(found.island[near])),
-        np.log1p(points.sum()),
-        np.log1p(points[near].sum()),
-        found.zeta[near].max(initial=0),
-        int(np.count_nonzero(found.nearness > 0.5)) - len(near),
-    ]
+    return features | {
+        "pair_angle": abs(np.angle(first / second)),
+        "pair_log_distance_ratio": np.log(abs(first / second)),
+        "pair_log_width_ratio": np.log(widths[0] / widths[1]),
+        "near_sources": len(near),
+        "near_islands": len(set(found.island[near])),
+        "log_points": np.log1p(points.sum()),
+        "log_near_points": np.log1p(points[near].sum()),
+        "most_bending": found.zeta[near].max(initial=0),
+        "other_sources": int(np.count_nonzero(found.nearness > 0.5)) - len(near),
+    }

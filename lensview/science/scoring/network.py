@@ -5,8 +5,21 @@ from collections.abc import Mapping
 import numpy as np
 
 from lensview.model.arrays import Floats
+from lensview.model.errors import LensviewError
 
 _MOST_DEVIATIONS = 5
+
+
+def as_inputs(features: Mapping[str, float]) -> Floats:
+    """The values in order, compressed by arcsinh so that no feature has long tails. NaN becomes 0."""
+    return np.arcsinh(np.nan_to_num(np.array(list(features.values()), np.float32)))
+
+
+def score(features: Mapping[str, float], arrays: Mapping[str, np.ndarray]) -> float:
+    """`log_odds` of one stamp. Raises `LensviewError` if the scorer was trained on other features."""
+    if list(features) != arrays["features"].tolist():
+        raise LensviewError("the built-in scorer was trained on other features; train it again")
+    return float(log_odds(as_inputs(features)[None], arrays)[0])
 
 
 def standardised(features: Floats, mean: Floats, scale: Floats) -> Floats:

@@ -1,12 +1,12 @@
 """A stamp less its galaxy, and how well that went."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 import numpy as np
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import Basis
+from lensview.model.lazy import lazy
 from lensview.science.image.frame import Frame, pixel_axes
 
 _APERTURE_PER_RADIUS, _LEAST_APERTURE_PX = 3.5, 10
@@ -44,7 +44,7 @@ class Subtraction(ABC):
     @abstractmethod
     def _left(self, components: int) -> Floats: ...
 
-    @cached_property
+    @lazy
     @abstractmethod
     def quality_curves(self) -> tuple[Floats, Floats]:
         """q and q_fit for 1, 2, ... components."""
@@ -64,18 +64,6 @@ class Subtraction(ABC):
     def _mean_squares(self, in_aperture: Floats) -> tuple[Floats, Floats]:
         squares = in_aperture**2
         return _mean(squares), _mean(squares[~self.mask[self.aperture]])
-
-    def verdict(self, q_fit: float) -> str:
-        """A plain word for the fit, allowing for the scatter that q_fit has by chance."""
-        kept = np.count_nonzero(self.aperture & ~self.mask)
-        masked_light = self.frame.image[self.aperture & self.mask].sum()
-        few_pixels = kept <= 0.15 * np.count_nonzero(self.aperture)
-        if few_pixels or masked_light > 5 * abs(self.galaxy[self.aperture].sum()):
-            return "mostly masked"
-        scatter = self.frame.correlation * np.sqrt(2 / kept)
-        if q_fit < 1 - max(0.1, 2 * scatter):
-            return "overfit"
-        return "underfit" if q_fit > 1.5 else "good"
 
 
 def _mean(values: Floats) -> Floats:

@@ -5,7 +5,6 @@ It resamples the data, masks nothing and cleans nothing, so it smooths the noise
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -13,6 +12,7 @@ from scipy import ndimage
 from lensview.model.arrays import Floats
 from lensview.model.basis import MAX_PUBLISHED_COMPONENTS, Basis, Eigenbasis
 from lensview.model.errors import LensviewError
+from lensview.model.lazy import lazy
 from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import smooth
@@ -121,7 +121,7 @@ class PublishedSubtraction(Subtraction):
     def _left(self, components: int) -> Floats:
         return self._back(self._data - self._projection(components))
 
-    @cached_property
+    @lazy
     def quality_curves(self) -> tuple[Floats, Floats]:
         counts = range(1, self.basis.most_components + 1)
         curve = np.array([self.quality(self.residual(count) / self.noise)[0] for count in counts])

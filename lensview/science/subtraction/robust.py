@@ -1,11 +1,10 @@
 """lensview's own subtraction: a cleaned basis, fitted on the stamp's pixels with arcs masked."""
 
-from functools import cached_property
-
 import numpy as np
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import Basis
+from lensview.model.lazy import lazy
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import robust_sigma
 from lensview.science.mge.align import align
@@ -60,7 +59,7 @@ class RobustSubtraction(Subtraction):
         sky = self._fit.sky[:, components - 1].astype(np.float32) @ self._sky_terms
         return self.frame.image - galaxy - sky.reshape(galaxy.shape)
 
-    @cached_property
+    @lazy
     def quality_curves(self) -> tuple[Floats, Floats]:
         pixels = np.flatnonzero(self.aperture)
         models = self._warp[pixels] @ (self._components @ self._fit.coefficients.astype(np.float32))

@@ -15,7 +15,7 @@ from lensview.model.results import ResultTable
 from lensview.model.stamp import StampLocation
 from lensview.science.subtraction import grid
 from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.analysis import subtract
+from lensview.workflows.pipeline.analysis import Analysis
 from lensview.workflows.pipeline.learn import sample_of
 from lensview.workflows.survey.survey import Survey
 
@@ -60,5 +60,5 @@ def _curves(
     curves = []
     for location in locations:
         with suppress(BadStamp):
-            curves.append(subtract(read_stamp(location, band), basis).quality_curves)
+            curves.append(Analysis(read_stamp(location, band), basis).subtraction.quality_curves)
     return curves

@@ -18,8 +18,8 @@ from lensview.science.evaluation.metrics import area_under_curve
 from lensview.workflows.evaluation.evaluate import check_enough
 from lensview.workflows.evaluation.truth import Truth
 from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.pipeline.analysis import Analysis
 from lensview.workflows.pipeline.learn import learn_basis
-from lensview.workflows.pipeline.measure import measure_stamp
 from lensview.workflows.survey.survey import Survey
 
 _MOST_OF_EACH = 2000
@@ -52,30 +52,30 @@ def tune_islands(survey: Survey, truth: Truth, workers: Workers) -> Refit:
     ]
     basis = learn_basis(survey, workers)
     done = workers.map(
-        "Finding islands", _components, in_chunks(jobs, 20), len(jobs), basis, survey.settings
+        "Finding islands", _sources, in_chunks(jobs, 20), len(jobs), basis, survey.settings
     )
     found = [each for _, part in done for each in part]
-    components, is_lens = (
+    sources, is_lens = (
         padded([each for each, _ in found]),
         np.array([label for _, label in found], bool),
     )
     check_enough(replace(truth, is_lens=is_lens))
-    fitted = workers.call(fit_island_parameters, components, is_lens)
+    fitted = workers.call(fit_island_parameters, sources, is_lens)
     survey.inventory.save()
     survey.inventory.workspace.change_settings(islands=fitted)
     before, after = (
-        area_under_curve(award_points(components, p).sum(axis=1), is_lens)
+        area_under_curve(award_points(sources, p).sum(axis=1), is_lens)
         for p in (survey.settings.islands, fitted)
     )
     return Refit(fitted, before, after)
 
 
-def _components(
+def _sources(
     jobs: Sequence[tuple[StampLocation, bool]], basis: Basis, settings: Settings
 ) -> list[tuple[Sources, bool]]:
     found = []
     for location, is_lens in jobs:
         with suppress(BadStamp):
-            measured = measure_stamp(read_stamp(location, settings.band), basis, settings)
-            found.append((measured.findings.components, is_lens))
+            analysis = Analysis.of(read_stamp(location, settings.band), basis, settings)
+            found.append((analysis.findings.sources, is_lens))
     return found

@@ -13,7 +13,12 @@ from lensview.model.errors import LensviewError
 from lensview.model.labels.regrading import grades_in_use
 from lensview.model.results import OK
 from lensview.model.selection import Condition
-from lensview.workflows.exchange import labelled_survey as writing
+from lensview.workflows.exchange.contact_sheet import export_contact_sheet, grade_and_score
+from lensview.workflows.exchange.labelled_survey import (
+    LabelledSurvey,
+    export_catalogue,
+    export_qt_stamp,
+)
 from lensview.workflows.exchange.training_set import export_training_set
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.find import results_for
@@ -55,9 +60,9 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
     if min(choices.shares) < 0 or not sum(choices.shares) > 0:
         raise LensviewError("the shares of the split must be positive")
     results = results_for(survey, choices.conditions, workers, needs_scores=is_sheet)
-    labelled = writing.LabelledSurvey.of(survey, results, workers, choices.grader)
+    labelled = LabelledSurvey.of(survey, results, workers, choices.grader)
     if choices.qt_stamp:
-        writing.export_qt_stamp(labelled, path, choices.grader)
+        export_qt_stamp(labelled, path, choices.grader)
         lost = len(labelled.objects) - len(survey)
         return f"Wrote {len(survey)} rows to {path}{_left_out(lost)}{_outside(labelled)}"
     chosen = _chosen(labelled, choices, is_sheet=is_sheet)
@@ -79,20 +84,20 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
             choices.kind, survey.settings.band, basis, survey.typical, choices.zoom
         )
         notes = [
-            writing.grade_and_score(v.grade, s)
+            grade_and_score(v.grade, s)
             for v, s in zip(labelled.verdicts(rows), results.values["score"][rows], strict=True)
         ]
-        writing.export_contact_sheet(survey, rows.tolist(), notes, style, path, workers)
+        export_contact_sheet(survey, rows.tolist(), notes, style, path, workers)
         total = np.count_nonzero(chosen) - lost
         return f"Wrote the best {len(rows)} of {total} objects to {path}{_left_out(lost)}"
-    writing.export_catalogue(labelled, rows, path, workers)
+    export_catalogue(labelled, rows, path, workers)
     unwell = sum(labelled.statuses[row] != OK for row in rows.tolist())
     note = f"; {unwell} of the stamps have changed, gone or cannot be read (see the status column)"
     notes = [note if unwell else "", _outside(labelled), _strange_grades(labelled)]
     return f"Wrote {len(rows)} rows to {path}{''.join(notes)}"
 
 
-def _chosen(labelled: writing.LabelledSurvey, choices: ExportChoices, *, is_sheet: bool) -> Mask:
+def _chosen(labelled: LabelledSurvey, choices: ExportChoices, *, is_sheet: bool) -> Mask:
     count, listed = len(labelled.objects), len(labelled.survey)
     for name, values in choices.more_columns.items():
         labelled.columns.add(name, np.append(values, np.full(count - listed, np.nan)).view)
@@ -113,12 +118,12 @@ def _left_out(lost: int) -> str:
     return f"; left out {lost} labelled object(s) whose pixels have changed or gone" if lost else ""
 
 
-def _strange_grades(labelled: writing.LabelledSurvey) -> str:
+def _strange_grades(labelled: LabelledSurvey) -> str:
     grades = sorted(grades_in_use(labelled.team).keys() - {"", *labelled.survey.scheme.names})
     return f"; {', '.join(grades[:5])}: not in the scheme, and so no vote" if grades else ""
 
 
-def _outside(labelled: writing.LabelledSurvey) -> str:
+def _outside(labelled: LabelledSurvey) -> str:
     count = len(labelled.columns.verdicts) - np.count_nonzero(labelled.is_labelled)
     return (
         f"; {count} more have labels outside these stamps: export the workspace for all"

@@ -1,6 +1,6 @@
-"""Write what the team decided, as a catalogue or a contact sheet."""
+"""What the team decided on each object, and its catalogue."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -25,8 +25,7 @@ from lensview.model.results import COLUMNS, OK, ResultTable
 from lensview.model.stamp import Objects, StampLocation
 from lensview.model.text import grader_key
 from lensview.workflows.exchange.reimporting import EXPORTED_GRADE, EXPORTED_GRADER, EXPORTED_NOTES
-from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.thumbnails import Thumbnail, ThumbnailStyle, make_thumbnails
+from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.survey.identity import without_suffix
 from lensview.workflows.survey.matching import Matcher
 from lensview.workflows.survey.survey import Survey
@@ -237,42 +236,3 @@ def export_qt_stamp(labelled: LabelledSurvey, path: Path, grader: str | None) ->
     if path.suffix.lower() != ".csv":
         raise LensviewError("Qt-stamp-visualizer reads only .csv")
     write_table(columns, path)
-
-
-def thumbnails_of(
-    survey: Survey, rows: Sequence[int], style: ThumbnailStyle, workers: Workers
-) -> list[Thumbnail]:
-    chunks = in_chunks((survey.objects[row] for row in rows), 10)
-    made = {
-        each.id: each
-        for _, part in workers.map("Drawing", make_thumbnails, chunks, len(rows), style)
-        for each in part
-    }
-    return [made[survey.ids[row]] for row in rows]
-
-
-def export_contact_sheet(
-    survey: Survey,
-    rows: Sequence[int],
-    notes: Sequence[str],
-    style: ThumbnailStyle,
-    path: Path,
-    workers: Workers,
-) -> None:
-    """Each picture is captioned with its id, and with its note beneath."""
-    from lensview.io.plots.contact_sheet import check_sheet, write_contact_sheet
-
-    check_sheet(path, len(rows))
-    blank = np.full((8, 8, 3), 200, np.uint8)
-    thumbnails = thumbnails_of(survey, rows, style, workers)
-    pictures = [
-        (blank, f"{rank}. {each.id}\nunreadable")
-        if each.pixels is None
-        else (each.pixels, f"{rank}. {each.id}\n{note}   {each.width} across")
-        for rank, (each, note) in enumerate(zip(thumbnails, notes, strict=True), 1)
-    ]
-    write_contact_sheet(pictures, path)
-
-
-def grade_and_score(grade: str, score: float) -> str:
-    return "   ".join(filter(None, (grade, f"score {score:.1f}" if np.isfinite(score) else "")))

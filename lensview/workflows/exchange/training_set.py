@@ -13,7 +13,7 @@ import numpy as np
 
 from lensview import __version__
 from lensview.io.images.stack_file import add_columns, add_images, check_stack_path, writing_stack
-from lensview.io.images.stamps import read_stamp, read_stamps
+from lensview.io.images.stamps import read_stamp
 from lensview.model.arrays import Floats, Ints
 from lensview.model.bands import wavelength_order
 from lensview.model.basis import Basis
@@ -26,10 +26,10 @@ from lensview.model.stamp import StampLocation
 from lensview.model.text import storable
 from lensview.science.evaluation.splitting import SPLITS, assign_splits, equal_pairs, touching_pairs
 from lensview.science.image.frame import make_frame
-from lensview.science.subtraction.bands import GridMap, other_band
+from lensview.science.subtraction.bands import GridMap
 from lensview.workflows.exchange.labelled_survey import CHANGED, LabelledSurvey, catalogue_columns
 from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.analysis import subtract
+from lensview.workflows.pipeline.analysis import Analysis
 from lensview.workflows.pipeline.learn import learn_basis
 from lensview.workflows.pipeline.resuming import cache_folder, cache_key, resumable_map
 
@@ -228,22 +228,14 @@ def _planes(
         shape = stamp.image.shape
         top, left = (np.array(size[1:]) - np.array(shape)) // 2
         own = planes[:, number, :, top : top + shape[0], left : left + shape[1]]
-        own[0, bands.index(stamp.band)] = stamp.image
-        try:
-            subtraction = subtract(stamp, basis)
-        except BadStamp:
-            continue
-        own[1:, bands.index(stamp.band)] = (
-            np.array([subtraction.residual(settings.components), subtraction.noise])
-            * subtraction.frame.sigma
-        )
-        for name in set(stamp.bands) - {stamp.band}:
-            with suppress(BadStamp, ValueError, RuntimeError):
-                (other,) = read_stamps(location, [name])
+        analysis = Analysis.of(stamp, basis, settings, location)
+        for name in stamp.bands:
+            with suppress(BadStamp):
+                other = stamp if name == stamp.band else read_stamp(location, name)
                 grid = GridMap.between(stamp, other)
                 own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
-                fitted = other_band(stamp, subtraction, other)
-                own[1:, bands.index(name)] = (
-                    np.array([fitted.residual, fitted.noise]) * fitted.sigma
-                )
+                if fitted := analysis.band(name):
+                    own[1:, bands.index(name)] = (
+                        np.array([fitted.residual, fitted.noise]) * fitted.sigma
+                    )
     return dict(zip(_PLANES, planes, strict=True))

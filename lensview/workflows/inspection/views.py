@@ -1,15 +1,13 @@
 """Prepare one object for the screen, in stages, reusing what an earlier look worked out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from lensview.io.images.stamps import read_stamp
-from lensview.model.analysis import Detection, Residual
-from lensview.model.arrays import Floats
-from lensview.model.bands import colour_bands, wavelength_order
+from lensview.model.analysis import Detection
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp
@@ -17,13 +15,15 @@ from lensview.model.labels.grades import GRADES, PAINTED
 from lensview.model.settings import Adjustment, IslandParameters
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.frame import Frame, make_frame
-from lensview.science.image.stretch import original_levels, residual_limit
+from lensview.science.image.stretch import original_levels
+from lensview.science.subtraction.residual import Residual
 
 if TYPE_CHECKING:
-    from lensview.science.subtraction.base import Subtraction
+    from lensview.workflows.pipeline.analysis import Analysis
 
 COLOUR = "colour"
-_TEST_SNR, _TEST_SEED = (30.0, 150.0), 50
+_TEST_SNR = (30.0, 150.0)  # of a hidden arc, which an attentive grader should see
+_TEST_SEED = 50  # clear of those that the scorer trains on
 
 
 @dataclass(frozen=True)
@@ -44,113 +44,133 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
+class Original:
+    stamp: Stamp
+    frame: Frame
+    levels: tuple[float, float]  # from the sky to the galaxy's peak, in the frame
+    compass: tuple[float, float]
+    read_band: Callable[[str], Stamp]
+
+
+class Stage(IntEnum):
+    """How far a view has come. The window asks the analysis only for what its stage has computed."""
+
+    ORIGINAL = auto()
+    RESIDUAL = auto()
+    SEARCHED = auto()
+
+
+@dataclass(frozen=True, eq=False)
 class View:
-    """What is ready so far. With no `stamp`, `problem` says why."""
+    """What is ready so far. If it can go no further, `problem` says why."""
 
     request: Request
-    stamp: Stamp | None = None
-    frame: Frame | None = None
-    levels: tuple[float, float] = (0.0, 1.0)  # from the sky to the galaxy's peak, in the frame
-    compass: tuple[float, float] = (np.nan, np.nan)
-    hidden_arc: Floats | None = None  # in the frame
-    subtraction: "Subtraction | None" = None
-    residual_limit: float = 9.0  # at the automatic count, so that it holds still under the slider
-    residual: Residual | None = None
-    bands: dict[str, BandImages] = field(default_factory=dict)  # the others
-    colours: tuple[ColourImage, ColourImage] | None = None  # original and residual
-    detection: Detection | None = None
-    problem: str = ""
+    original: Original | None = None
+    analysis: "Analysis | None" = None
+    stage: Stage = Stage.ORIGINAL
+    problem: BadStamp | None = None
+
+    @property
+    def stamp(self) -> Stamp | None:
+        return self.original.stamp if self.original else None
+
+    @property
+    def residual(self) -> Residual | None:
+        return self.analysis.residual if self.analysis and self.stage >= Stage.RESIDUAL else None
+
+    @property
+    def colours(self) -> tuple[ColourImage, ColourImage] | None:
+        is_ready = self.request.also == COLOUR and self.residual
+        return self.analysis.colours if self.analysis and is_ready else None
+
+    @property
+    def other_band(self) -> BandImages | None:
+        name = self.request.also
+        if self.analysis and self.residual and name not in ("", COLOUR, self.analysis.stamp.band):
+            return self.analysis.band(name)
+        return None
+
+    @property
+    def detection(self) -> Detection | None:
+        return self.analysis.detection if self.analysis and self.stage >= Stage.SEARCHED else None
 
     @property
     def is_complete(self) -> bool:
-        return bool(self.problem or self.detection or (self.stamp and not self.request.basis))
+        return bool(self.problem or self.detection or (self.original and not self.request.basis))
 
 
 def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
     """Yield ever more complete views: the original, then the residual, then what it holds."""
     view = reuse(request, earlier)
     try:
-        if view.stamp is None:
-            yield (view := _load(request))
-        if request.basis is None or view.stamp is None:
+        original = view.original or _load(request)
+        if view.original is None:
+            yield (view := View(request, original))
+        if request.basis is None:
             return
-        # Imported late, so that the first original does not wait for the fitting code.
-        from lensview.workflows.pipeline import analysis as analyse
-
-        stamp, subtraction, residual = view.stamp, view.subtraction, view.residual
-        if subtraction is None:
-            subtraction = analyse.subtract(stamp, request.basis, request.adjustment.corrections)
-            limit = residual_limit(subtraction.residual() / subtraction.noise)
-            view = replace(view, subtraction=subtraction, residual_limit=limit)
-        if residual is None:
-            residual = analyse.residual_of(subtraction, request.adjustment.components)
-            view = replace(view, residual=residual)
-            yield (view := _with_bands(view, stamp, subtraction) if request.also else view)
-        yield replace(
-            view, detection=view.detection or analyse.detect(subtraction, residual, request.islands)
-        )
+        analysis = view.analysis or _analysis_for(request, request.basis, original)
+        if view.stage < Stage.RESIDUAL:
+            ready = View(request, original, analysis, Stage.RESIDUAL)
+            residual = analysis.residual
+            _ = (
+                residual.q_curve,
+                residual.verdict,
+                analysis.residual_limit,
+                ready.colours,
+                ready.other_band,
+            )
+            yield (view := ready)
+        _ = analysis.detection
+        yield replace(view, stage=Stage.SEARCHED)
     except BadStamp as error:
-        yield replace(view, problem=str(error))
+        yield replace(view, problem=error.with_traceback(None))
 
 
 def reuse(request: Request, earlier: View | None) -> View:
     """As much of an earlier view as still answers the request."""
-    if earlier is None or earlier.stamp is None:
+    if earlier is None or earlier.original is None:
         return View(request)
-    old = earlier.request
+    old, analysis = earlier.request, earlier.analysis
     if (old.location, old.band, old.ledger) != (request.location, request.band, request.ledger):
         return View(request)
-    view = replace(earlier, request=request, problem="")
-    if (old.basis, old.adjustment.corrections) != (request.basis, request.adjustment.corrections):
-        return replace(
-            view, subtraction=None, residual=None, bands={}, colours=None, detection=None
-        )
-    if (old.adjustment, old.also) != (request.adjustment, request.also):
-        return replace(view, residual=None, colours=None, detection=None)
-    return view if old.islands == request.islands else replace(view, detection=None)
+    fits = [(each.basis, each.adjustment.corrections, each.islands) for each in (old, request)]
+    if analysis is None or fits[0] != fits[1]:
+        return View(request, earlier.original)
+    if old.adjustment != request.adjustment:
+        analysis = analysis.with_components(request.adjustment.components)
+    elif old.also == request.also:
+        return View(request, earlier.original, analysis, earlier.stage)
+    return View(request, earlier.original, analysis)
 
 
-def _load(request: Request) -> View:
-    stamp, arc = read_stamp(request.location, request.band), None
+def _load(request: Request) -> Original:
+    host = stamp = read_stamp(request.location, request.band)
+    read_band: Callable[[str], Stamp] = partial(read_stamp, request.location)
     if request.ledger == PAINTED:
-        from lensview.workflows.pipeline.painting import arc_ranges_for, painted
+        from lensview.workflows.pipeline.painting import arc_ranges_for, painted, painted_in_band
 
-        stamp, arc, _ = painted(
-            stamp, replace(arc_ranges_for(stamp, request.fwhm_px), snr=_TEST_SNR), _TEST_SEED
-        )
+        ranges = replace(arc_ranges_for(host, request.fwhm_px), snr=_TEST_SNR)
+        stamp, arc, _ = painted(host, ranges, _TEST_SEED)
+
+        def read_band(name: str) -> Stamp:
+            return painted_in_band(read_stamp(request.location, name), host, arc)
+
     frame = make_frame(stamp.image, stamp.rms)
     height, width = stamp.image.shape
     compass = stamp.sky.compass(width / 2, height / 2)
-    return View(
-        request,
-        stamp,
-        frame,
-        original_levels(frame.image),
-        compass,
-        None if arc is None else arc / frame.sigma,
-    )
+    return Original(stamp, frame, original_levels(frame.image), compass, read_band)
 
 
-def _with_bands(view: View, stamp: Stamp, subtraction: "Subtraction") -> View:
-    from lensview.workflows.pipeline.colour import fit_bands, in_colour
+def _analysis_for(request: Request, basis: Basis, original: Original) -> "Analysis":
+    # Imported late, so that the first original does not wait for the fitting code.
+    from lensview.workflows.pipeline.analysis import Analysis
 
-    request = view.request
-    wanted = colour_bands(stamp.bands) if request.also == COLOUR else [request.also]
-    fitted = fit_bands(
-        request.location, stamp, subtraction, [name for name in wanted if name not in view.bands]
-    )
-    if view.hidden_arc is not None:  # in every band, and bluer, or colour would give it away
-        for name, band in fitted.items():
-            arc = view.hidden_arc * (
-                1.3 if wavelength_order(name) < wavelength_order(stamp.band) else 0.5
-            )
-            fitted[name] = replace(band, original=band.original + arc, residual=band.residual + arc)
-    bands = view.bands | fitted
-    if request.also != COLOUR:
-        return replace(view, bands=bands)
-    used = {name: bands[name] for name in wanted if name in bands}
-    return replace(
-        view,
-        bands=bands,
-        colours=in_colour(stamp, subtraction, request.adjustment.components, used, request.typical),
+    return Analysis(
+        original.stamp,
+        basis,
+        components=request.adjustment.components,
+        corrections=request.adjustment.corrections,
+        islands=request.islands,
+        read_band=original.read_band,
+        typical=request.typical,
     )

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from lensview.io.images.stamps import read_stamp
 from lensview.io.workspace.result_cache import ResultCache
 from lensview.model.arrays import Floats, Ints
 from lensview.model.basis import Basis
 from lensview.model.errors import LensviewError
-from lensview.model.results import OK, ResultBatch, ResultTable, blank_rows
+from lensview.model.results import ResultBatch, ResultTable
 from lensview.model.settings import Settings
 from lensview.model.shapes import ShapeOptions, Tree
-from lensview.model.stamp import FINGERPRINT, StampLocation
+from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.morphology import clustering
-from lensview.science.morphology.vectors import feature_space, vector_length, vector_of
+from lensview.science.morphology.vectors import feature_space, vector_length
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.measure import cause_of, measure_stamp
+from lensview.workflows.pipeline.analysis import Analysis
+from lensview.workflows.pipeline.measure import Row, measure_each
 from lensview.workflows.pipeline.resuming import cache_key, check_cached, current_batches
 from lensview.workflows.survey.survey import Survey
 
@@ -140,7 +140,7 @@ def shape_space(
         basis,
         settings,
         per_stamp,
-        if_fatal=lambda chunk: ResultBatch.of_fatal(chunk[0].signature, length),
+        if_fatal=lambda chunk: ResultBatch.blank([chunk[0].signature], length),
     ):
         cache.add(batch)
         take(batch)
@@ -176,19 +176,8 @@ def group(space: ShapeSpace, method: str, count: int) -> Grouping:
 def _measure(
     locations: Sequence[StampLocation], basis: Basis, settings: Settings, options: ShapeOptions
 ) -> ResultBatch:
-    values, statuses = blank_rows(len(locations)), [OK] * len(locations)
-    vectors = np.zeros((len(locations), vector_length(options)), np.float32)
-    fingerprints = np.zeros(len(locations), FINGERPRINT)
-    for index, location in enumerate(locations):
-        try:
-            stamp = read_stamp(location, settings.band)
-            fingerprints[index] = location.fingerprint or stamp.fingerprint
-            measured = measure_stamp(stamp, basis, settings)
-            vectors[index] = vector_of(stamp.image, measured.searched, options)
-        except Exception as error:
-            statuses[index] = cause_of(error)
-            continue
-        for name, value in measured.values.items():
-            values[name][index] = value
-    signatures = np.array([location.signature for location in locations], np.uint64)
-    return ResultBatch(signatures, fingerprints, np.array(statuses), values, vectors)
+    def measure(_: int, stamp: Stamp) -> Row:
+        analysis = Analysis.of(stamp, basis, settings)
+        return analysis.row, analysis.shape_vector(options)
+
+    return measure_each(locations, settings.band, vector_length(options), measure)

@@ -15,11 +15,10 @@ from lensview.model.basis import Basis
 from lensview.model.results import OK
 from lensview.model.shapes import ShapeOptions
 from lensview.science.morphology import clustering, persistence
-from lensview.science.morphology.vectors import persistence_of
-from lensview.workflows.exchange.labelled_survey import export_contact_sheet
+from lensview.workflows.exchange.contact_sheet import export_contact_sheet
 from lensview.workflows.morphology.grouping import Grouping
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.measure import measure_stamp
+from lensview.workflows.pipeline.analysis import Analysis
 from lensview.workflows.pipeline.thumbnails import ThumbnailStyle
 from lensview.workflows.survey.survey import Survey
 
@@ -73,13 +72,13 @@ def write_figures(
         save_figure(dendrogram_figure(grouping.tree, height, title), folder / "dendrogram.png")
     for row in shown or grouping.members(int(summary[0]["cluster"]))[:1].tolist():
         stamp = survey[row]
-        searched = measure_stamp(stamp, basis, survey.settings).searched
+        analysis = Analysis.of(stamp, basis, survey.settings)
         image = (
-            persistence.arc_field(searched)
+            persistence.arc_field(analysis.search_image)
             if options.on_residual
             else persistence.rescaled(stamp.image)
         )
-        figure = persistence_figure(stamp.id, image, persistence_of(stamp.image, searched, options))
+        figure = persistence_figure(stamp.id, image, analysis.persistence(options))
         save_figure(figure, folder / f"persistence_{Path(file_name(stamp.id)).stem}.png")
     style = ThumbnailStyle("pair", survey.settings.band, basis, zoom=1.5)
     for cluster in (int(row["cluster"]) for row in summary):

@@ -1,20 +1,188 @@
-"""The steps from a stamp to its residual and what that holds."""
+"""The way from one stamp to its results. The table, the window, exports and Python all ask this."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
+from functools import partial
+from typing import Self
 
 import numpy as np
+from skimage import draw
 
-from lensview.model.analysis import Analysis, Corrections, Detection, Residual
+from lensview.io.images.stamps import read_stamp
+from lensview.io.resources import built_in_scorer
+from lensview.model.analysis import Corrections, Detection, Findings
 from lensview.model.arrays import Floats, Mask
+from lensview.model.bands import colour_bands
 from lensview.model.basis import Basis
-from lensview.model.errors import BadStamp, LensviewError
-from lensview.model.settings import IslandParameters
-from lensview.model.stamp import Stamp
+from lensview.model.colour import BandImages, ColourImage
+from lensview.model.errors import BadStamp
+from lensview.model.lazy import lazy
+from lensview.model.settings import IslandParameters, Settings
+from lensview.model.shapes import Persistence, ShapeOptions
+from lensview.model.stamp import Stamp, StampLocation
+from lensview.science.detectors.islands import sharpest_fwhm_px
 from lensview.science.detectors.search import SearchImage, search
 from lensview.science.image.curvelet import denoise
 from lensview.science.image.frame import make_frame
 from lensview.science.image.polar import to_polar
+from lensview.science.image.stretch import residual_limit
+from lensview.science.morphology import vectors
+from lensview.science.scoring import network
+from lensview.science.scoring.features import HostGalaxy, features_of
+from lensview.science.subtraction.bands import main_band, other_band
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.published import PublishedSubtraction
+from lensview.science.subtraction.residual import Residual
 from lensview.science.subtraction.robust import RobustSubtraction
+from lensview.workflows.pipeline.colour import in_colour
+
+_MOST_ISLAND_POINTS = 1e30  # the table holds single precision
+
+
+class Analysis:
+    """Each part is computed when it is first asked for, and kept. Any may raise `BadStamp`.
+
+    `read_band` gives the object's other bands, and `typical` are the objects that set the white
+    balance of its colours. To add a step, add a `lazy` part.
+    """
+
+    def __init__(
+        self,
+        stamp: Stamp,
+        basis: Basis,
+        *,
+        components: int | None = None,
+        corrections: Corrections | None = None,
+        islands: IslandParameters | None = None,
+        read_band: Callable[[str], Stamp] | None = None,
+        typical: tuple[StampLocation, ...] = (),
+    ) -> None:
+        basis.check_components(components)
+        self.stamp, self.basis = stamp, basis
+        self._components = components
+        self._corrections = corrections or Corrections()
+        self._islands = islands or IslandParameters()
+        self._read_band, self._typical = read_band, typical
+        self._bands: dict[str, BandImages | None] = {}
+
+    @classmethod
+    def of(
+        cls, stamp: Stamp, basis: Basis, settings: Settings, location: StampLocation | None = None
+    ) -> Self:
+        """As a survey with these settings analyses it. Only with its `location` has it other bands."""
+        read_band = partial(read_stamp, location) if location else None
+        return cls(
+            stamp,
+            basis,
+            components=settings.components,
+            islands=settings.islands,
+            read_band=read_band,
+        )
+
+    def with_components(self, components: int | None) -> Self:
+        """Another analysis, which shares the costly fits of this one."""
+        other = copy(self)
+        other._components = components
+        for name, part in vars(Analysis).items():
+            if isinstance(part, lazy) and name not in ("subtraction", "residual_limit"):
+                vars(other).pop(name, None)
+        return other
+
+    @lazy
+    def subtraction(self) -> Subtraction:
+        """The fit of the galaxy, for every component count."""
+        frame = make_frame(self.stamp.image, self.stamp.rms)
+        centre = _centre_within(self._corrections.centre, frame.image.shape)
+        try:
+            if self.basis.recipe == "published":
+                return PublishedSubtraction(frame, self.basis, centre=centre)
+            ignore = _ignored_pixels(self._corrections, frame.image.shape)
+            return RobustSubtraction(frame, self.basis, centre=centre, ignore=ignore)
+        except (ValueError, RuntimeError) as error:
+            raise BadStamp(f"the galaxy could not be fitted ({error})") from error
+
+    @lazy
+    def residual(self) -> Residual:
+        return Residual(self.subtraction, self._components)
+
+    @lazy
+    def residual_limit(self) -> float:
+        """The end of the residual's colour scale, in σ. It is the same for every component count."""
+        return residual_limit(self.subtraction.residual() / self.subtraction.noise)
+
+    @lazy
+    def search_image(self) -> SearchImage:
+        fit = self.subtraction
+        image = np.where(fit.valid, self.residual.significance, 0)
+        return SearchImage(image, fit.centre, fit.frame.correlation, fit.half_light_radius_px)
+
+    @lazy
+    def findings(self) -> Findings:
+        return search(self.search_image, self._islands)
+
+    @lazy
+    def detection(self) -> Detection:
+        """The findings, with the pictures that show them."""
+        denoised = denoise(self.residual.significance, correlation=self.search_image.correlation)
+        polar = to_polar(
+            denoised, self.residual.centre, self.findings.ring.radii_px, outside=np.nan
+        )
+        return Detection(denoised, polar, self.findings)
+
+    @lazy
+    def features(self) -> dict[str, float]:
+        """What the scorer sees, by name."""
+        fit, residual = self.subtraction, self.residual
+        host = HostGalaxy(fit.galaxy, fit.axis_ratio, fit.angle, residual.q, residual.q_fit)
+        return features_of(self.search_image, self.findings, host)
+
+    @lazy
+    def score(self) -> float:
+        """The built-in scorer's log-odds that this is a lens, to the table's precision."""
+        return float(np.float32(network.score(self.features, built_in_scorer())))
+
+    @lazy
+    def row(self) -> dict[str, float]:
+        """Its numbers in the table, by column."""
+        residual, findings = self.residual, self.findings
+        return {
+            "score": self.score,
+            "ring_score": findings.ring.significance,
+            "island_score": min(findings.island_score, _MOST_ISLAND_POINTS),
+            "radius_px": findings.einstein_radius_px,
+            "radius_arcsec": findings.einstein_radius_px * self.stamp.sky.pixel_arcsec,
+            "components": residual.components,
+            "q": residual.q,
+            "q_fit": residual.q_fit,
+            "ra": self.stamp.position[0],
+            "dec": self.stamp.position[1],
+            "size_px": self.subtraction.half_light_radius_px,
+            "images": findings.image_count,
+            "coverage_deg": 360 * findings.ellipse.coverage,
+            "sharpest_px": sharpest_fwhm_px(findings.sources),
+        }
+
+    def band(self, name: str) -> BandImages | None:
+        """Any of the object's bands, less its galaxy. None if it cannot be read or fitted."""
+        if name == self.stamp.band:
+            return main_band(self.subtraction, self.residual.in_sky_sigmas)
+        if name not in self._bands and self._read_band:
+            with suppress(BadStamp, ValueError, RuntimeError):
+                self._bands[name] = other_band(self.stamp, self.subtraction, self._read_band(name))
+        return self._bands.setdefault(name, None)
+
+    @lazy
+    def colours(self) -> tuple[ColourImage, ColourImage] | None:
+        """The original and the residual; None with fewer than two usable bands."""
+        names = dict.fromkeys([self.stamp.band, *colour_bands(self.stamp.bands or ("",))])
+        return in_colour({name: band for name in names if (band := self.band(name))}, self._typical)
+
+    def persistence(self, options: ShapeOptions) -> Persistence:
+        return vectors.persistence_of(self.stamp.image, self.search_image, options)
+
+    def shape_vector(self, options: ShapeOptions) -> Floats:
+        return vectors.vector_of(self.stamp.image, self.search_image, options)
 
 
 def analyse(
@@ -25,79 +193,31 @@ def analyse(
     corrections: Corrections | None = None,
     islands: IslandParameters | None = None,
 ) -> Analysis:
-    """Subtract the galaxy and search what is left. Raises `BadStamp` if that cannot be done."""
-    subtraction = subtract(
-        stamp if isinstance(stamp, Stamp) else Stamp("", stamp), basis, corrections
+    """Subtract the galaxy now, and do the rest on request. Raises `BadStamp` if it cannot be fitted."""
+    stamp = stamp if isinstance(stamp, Stamp) else Stamp("", stamp)
+    analysis = Analysis(
+        stamp, basis, components=components, corrections=corrections, islands=islands
     )
-    residual = residual_of(subtraction, components)
-    return Analysis(residual, detect(subtraction, residual, islands or IslandParameters()))
+    _ = analysis.residual
+    return analysis
 
 
-def check_components(components: int | None, basis: Basis) -> None:
-    if components is not None and not 1 <= components <= basis.most_components:
-        raise LensviewError(
-            f"the component count must be 1 to {basis.most_components}, not {components}"
-        )
+def _centre_within(
+    centre: tuple[float, float] | None, shape: tuple[int, ...]
+) -> tuple[float, float] | None:
+    """A centre on the stamp's rim moves a pixel inwards."""
+    if centre is None:
+        return None
+    height, width = shape
+    if not (-1 <= centre[0] <= width and -1 <= centre[1] <= height):
+        raise BadStamp(f"the chosen centre, {centre}, is outside the stamp")
+    return float(np.clip(centre[0], 1, width - 2)), float(np.clip(centre[1], 1, height - 2))
 
 
-def subtract(stamp: Stamp, basis: Basis, corrections: Corrections | None = None) -> Subtraction:
-    corrections = corrections or Corrections()
-    frame = make_frame(stamp.image, stamp.rms)
-    centre = corrections.centre
-    if centre is not None:
-        height, width = stamp.image.shape
-        if not (-1 <= centre[0] <= width and -1 <= centre[1] <= height):
-            raise BadStamp(f"the chosen centre, {centre}, is outside the stamp")
-        centre = float(np.clip(centre[0], 1, width - 2)), float(np.clip(centre[1], 1, height - 2))
-    ignore = ignored_pixels(corrections, stamp.image.shape) if corrections.ignored else None
-    try:
-        if basis.recipe == "published":
-            return PublishedSubtraction(frame, basis, centre=centre)
-        return RobustSubtraction(frame, basis, centre=centre, ignore=ignore)
-    except (ValueError, RuntimeError) as error:
-        raise BadStamp(f"the galaxy could not be fitted ({error})") from error
-
-
-def ignored_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask:
-    rows, columns = np.ogrid[: shape[0], : shape[1]]
-    painted = np.zeros(shape, bool)
+def _ignored_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask | None:
+    if not corrections.ignored:
+        return None
+    ignored = np.zeros(shape, bool)
     for x, y, radius in corrections.ignored:
-        painted |= (columns - x) ** 2 + (rows - y) ** 2 <= radius**2
-    return painted
-
-
-def residual_of(subtraction: Subtraction, components: int | None) -> Residual:
-    check_components(components, subtraction.basis)
-    frame, count = subtraction.frame, components or subtraction.automatic_components
-    left = subtraction.residual(count)
-    q_curve, q_fit_curve = subtraction.quality_curves
-    return Residual(
-        image=left * np.float64(frame.sigma),
-        model=(frame.image - left) * np.float64(frame.sigma) + frame.sky,
-        significance=left / subtraction.noise,
-        mask=subtraction.mask,
-        centre=subtraction.centre,
-        aperture_px=subtraction.aperture_px,
-        basis=subtraction.basis.name,
-        components=count,
-        automatic_components=subtraction.automatic_components,
-        q=float(q_curve[count - 1]),
-        q_fit=float(q_fit_curve[count - 1]),
-        verdict=subtraction.verdict(float(q_fit_curve[count - 1])),
-        q_curve=q_curve,
-        q_fit_curve=q_fit_curve,
-    )
-
-
-def scene_of(subtraction: Subtraction, significance: Floats) -> SearchImage:
-    image = np.where(subtraction.valid, significance, 0)
-    return SearchImage(
-        image, subtraction.centre, subtraction.frame.correlation, subtraction.half_light_radius_px
-    )
-
-
-def detect(subtraction: Subtraction, residual: Residual, islands: IslandParameters) -> Detection:
-    findings = search(scene_of(subtraction, residual.significance), islands)
-    denoised = denoise(residual.significance, correlation=subtraction.frame.correlation)
-    polar = to_polar(denoised, residual.centre, findings.ring.radii_px, outside=np.nan)
-    return Detection(denoised, polar, findings)
+        ignored[draw.disk((y, x), radius + 1e-9, shape=shape)] = True  # with the pixels on its edge
+    return ignored

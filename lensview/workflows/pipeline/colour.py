@@ -1,4 +1,4 @@
-"""An object's other bands, fitted and combined."""
+"""Colour pictures, balanced on the survey's own galaxies."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,43 +14,22 @@ from lensview.model.errors import BadStamp
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import make_frame, pixel_axes
-from lensview.science.subtraction.bands import GridMap, compose, main_band, other_band
-from lensview.science.subtraction.base import Subtraction
-
-
-def fit_bands(
-    location: StampLocation, stamp: Stamp, subtraction: Subtraction, wanted: Sequence[str]
-) -> dict[str, BandImages]:
-    """Those of the `wanted` bands, other than the stamp's own, that can be fitted."""
-    fitted = {}
-    for name in wanted:
-        if name != stamp.band:
-            with suppress(BadStamp, ValueError, RuntimeError):
-                fitted[name] = other_band(stamp, subtraction, read_stamps(location, [name])[0])
-    return fitted
+from lensview.science.subtraction.bands import GridMap, compose
 
 
 def in_colour(
-    stamp: Stamp,
-    subtraction: Subtraction,
-    components: int | None,
-    others: Mapping[str, BandImages],
-    typical: tuple[StampLocation, ...],
+    bands: Mapping[str, BandImages], typical: tuple[StampLocation, ...]
 ) -> tuple[ColourImage, ColourImage] | None:
-    """The original and the residual; None with fewer than two usable bands."""
-    bands = {stamp.band: main_band(subtraction, subtraction.residual(components)), **others}
+    """The original and the residual; None with fewer than two bands. The analysed band comes first."""
     rgb = colour_bands(list(bands))
     if len(rgb) < 2:
         return None
-    balance = _typical_fluxes(typical, rgb) or {
-        name: abs(bands[name].galaxy_flux) + 1e-30 for name in rgb
-    }
+    own_fluxes = {name: abs(bands[name].galaxy_flux) + 1e-30 for name in rgb}
+    balance = _typical_fluxes(typical, rgb) or own_fluxes
     sharp = [name for name in bands if short_band(name) == "vis"]
-    luminous = sharp or list(dict.fromkeys([stamp.band, *rgb]))
-    original, residual = (
-        compose(bands, rgb, balance, luminous, residual=kind) for kind in (False, True)
-    )
-    return original, residual
+    luminous = sharp or list(dict.fromkeys([next(iter(bands)), *rgb]))
+    original = compose(bands, rgb, balance, luminous, residual=False)
+    return original, compose(bands, rgb, balance, luminous, residual=True)
 
 
 @lru_cache(maxsize=16)

@@ -5,18 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from lensview.io.images.stamps import read_stamp
 from lensview.model.arrays import Floats
+from lensview.model.bands import wavelength_order
 from lensview.model.basis import Basis
 from lensview.model.results import ResultBatch
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.frame import make_frame
+from lensview.science.scoring.network import as_inputs
 from lensview.science.simulation.arcs import ArcRecipe
 from lensview.science.simulation.painting import ArcRanges, paint_arc
-from lensview.workflows.pipeline.measure import Batch, cause_of, measure_stamp
+from lensview.science.subtraction.bands import GridMap
+from lensview.workflows.pipeline.analysis import Analysis
+from lensview.workflows.pipeline.measure import Row, feature_count, measure_each
 
 _USUAL_FWHM_PX = 2.5
+_BLUE_SHARE, _RED_SHARE = 1.3, 0.5  # of an arc's signal-to-noise; lensed sources are mostly blue
 
 
 def fwhm_of(values: np.ndarray) -> float:
@@ -44,15 +48,22 @@ def measure_painted(
     jobs: Sequence[tuple[StampLocation, int]], basis: Basis, settings: Settings, fwhm_px: float
 ) -> ResultBatch:
     """Each job is a host and a seed. A row keeps its host's fingerprint."""
-    batch = Batch(len(jobs))
-    for index, (location, seed) in enumerate(jobs):
-        batch.signatures[index] = painted_signature(location, seed)
-        try:
-            host = read_stamp(location, settings.band)
-            batch.fingerprints[index] = location.fingerprint or host.fingerprint
-            stamp, _, recipe = painted(host, arc_ranges_for(host, fwhm_px), seed)
-            truth = {"painted_snr": recipe.snr, "painted_radius_px": recipe.einstein_radius_px}
-            batch.put(index, measure_stamp(stamp, basis, settings), **truth)
-        except Exception as error:
-            batch.statuses[index] = cause_of(error)
-    return batch.finished()
+
+    def measure(index: int, host: Stamp) -> Row:
+        stamp, _, recipe = painted(host, arc_ranges_for(host, fwhm_px), jobs[index][1])
+        analysis = Analysis.of(stamp, basis, settings)
+        truth = {"painted_snr": recipe.snr, "painted_radius_px": recipe.einstein_radius_px}
+        return analysis.row | truth, as_inputs(analysis.features)
+
+    hosts = [replace(host, signature=painted_signature(host, seed)) for host, seed in jobs]
+    return measure_each(hosts, settings.band, feature_count(), measure)
+
+
+def painted_in_band(other: Stamp, main: Stamp, arc: Floats) -> Stamp:
+    """Another band with the `arc` that was painted on `main`, so that colour does not give it away."""
+    is_bluer = wavelength_order(other.band) < wavelength_order(main.band)
+    sigmas = (
+        arc / make_frame(main.image, main.rms).sigma * (_BLUE_SHARE if is_bluer else _RED_SHARE)
+    )
+    light = GridMap.between(main, other).from_main(sigmas, other.image.shape)
+    return replace(other, image=other.image + light * make_frame(other.image, other.rms).sigma)

@@ -18,8 +18,7 @@ from lensview.model.errors import StampChanged
 from lensview.model.results import OK, ResultBatch, ResultTable
 from lensview.model.stamp import StampLocation
 from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.analysis import check_components
-from lensview.workflows.pipeline.measure import measure_stamps
+from lensview.workflows.pipeline.measure import feature_count, measure_stamps
 from lensview.workflows.pipeline.painting import fwhm_of, measure_painted, painted_signature
 from lensview.workflows.pipeline.resuming import cache_key, check_cached, current_batches
 from lensview.workflows.pipeline.thresholds import lens_like_share
@@ -39,7 +38,7 @@ class Scoring:
     def __init__(
         self, survey: Survey, basis: Basis, folder: Path, results: ResultTable | None = None
     ) -> None:
-        check_components(survey.settings.components, basis)
+        basis.check_components(survey.settings.components)
         self.survey, self.basis = survey, basis
         self.results = ResultTable(len(survey)) if results is None else results
         trained = hashlib.sha256(built_in_scorer()["weights0"].tobytes()).hexdigest()
@@ -197,7 +196,7 @@ class Scoring:
 
 
 def _fatal(locations: Sequence[StampLocation]) -> ResultBatch:
-    return ResultBatch.of_fatal(locations[0].signature, len(built_in_scorer()["mean"]))
+    return ResultBatch.blank([locations[0].signature], feature_count())
 
 
 def _in_fixed_order(batches: Sequence[ResultBatch]) -> ResultBatch:

@@ -1,24 +1,25 @@
 """Small RGB pictures of objects, for the mosaic and for contact sheets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from lensview.io.images.stamps import read_stamp
-from lensview.model.bands import colour_bands
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
 from lensview.model.labels.grades import Label
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.frame import make_frame
 from lensview.science.image.stretch import (
+    COLOUR_RESIDUAL_FLOOR,
     colour_table,
     original_levels,
-    residual_limit,
     tinted,
     to_indices,
 )
+from lensview.science.subtraction.residual import Residual
 
 _LARGEST_SIDE_PX = 256
 
@@ -34,20 +35,10 @@ class ThumbnailStyle:
 
 @dataclass(frozen=True, eq=False)
 class Thumbnail:
-    id: str
+    seen: Label  # with no grade: which object it is, and what the picture shows of it
     pixels: np.ndarray | None = None  # (row, column, RGB), top row first; None if unreadable
-    fingerprint: str = ""
-    position: tuple[float, float] = (np.nan, np.nan)
-    band: str = ""
-    basis: str = ""
-    components: int = 0
-    q: float = np.nan
     width: str = ""  # of one picture, with its unit
     problem: str = ""
-
-    def label(self, grade: str, source: str) -> Label:
-        seen = {"band": self.band, "basis": self.basis, "components": self.components, "q": self.q}
-        return Label(self.id, self.fingerprint, *self.position, grade, source=source, **seen)  # type: ignore[arg-type]
 
 
 def make_thumbnails(locations: Sequence[StampLocation], style: ThumbnailStyle) -> list[Thumbnail]:
@@ -58,44 +49,46 @@ def make_thumbnail(location: StampLocation, style: ThumbnailStyle) -> Thumbnail:
     """With no basis yet, every kind is the plain original. With one band, colour is grey."""
     try:
         stamp = read_stamp(location, style.band)
-        pictures, fit = _pictures(location, stamp, style)
+        pictures, seen = _pictures(location, stamp, style)
     except BadStamp as error:
-        return Thumbnail(location.id, problem=str(error))
+        return Thumbnail(Label(location.id), problem=str(error))
     pixels = np.ascontiguousarray(np.hstack([_square(picture, style.zoom) for picture in pictures]))
     side_px = _side(stamp.image.shape, style.zoom)
     arcsec = side_px * stamp.sky.pixel_arcsec
-    width = f"{arcsec:.1f}″" if np.isfinite(arcsec) else f"{side_px} px"
-    return Thumbnail(
-        location.id, pixels, stamp.fingerprint, stamp.position, stamp.band, *fit, width
-    )
+    return Thumbnail(seen, pixels, f"{arcsec:.1f}″" if np.isfinite(arcsec) else f"{side_px} px")
 
 
 def _pictures(
     location: StampLocation, stamp: Stamp, style: ThumbnailStyle
-) -> tuple[list[np.ndarray], tuple[str, int, float]]:
-    frame, unfitted = make_frame(stamp.image, stamp.rms), ("", 0, np.nan)
-    image = np.where(frame.weight > 0, frame.image, np.nan)
+) -> tuple[list[np.ndarray], Label]:
+    image = make_frame(stamp.image, stamp.rms).with_gaps
     original = colour_table("grey")[to_indices(image, *original_levels(image))]
     if style.basis is None or style.kind == "original":
-        return [original], unfitted
-    from lensview.workflows.pipeline import analysis as analyse
-    from lensview.workflows.pipeline import colour
+        return [original], label_of(stamp)
+    from lensview.workflows.pipeline.analysis import Analysis  # slow to load; originals do without
 
-    subtraction = analyse.subtract(stamp, style.basis)
-    significance = subtraction.residual() / subtraction.noise
-    limit = residual_limit(significance)
-    residual = colour_table("blue and orange")[to_indices(significance, -limit, limit)]
-    if style.kind.startswith("colour"):
-        others = colour.fit_bands(location, stamp, subtraction, colour_bands(stamp.bands))
-        if pair := colour.in_colour(stamp, subtraction, None, others, style.typical):
-            original = tinted(
-                to_indices(pair[0].brightness, *original_levels(pair[0].brightness)), pair[0].tint
-            )
-            residual = tinted(to_indices(pair[1].brightness, -0.3, limit), pair[1].tint)
-    fit = style.basis.name, subtraction.automatic_components, subtraction.quality(significance)[0]
+    analysis = Analysis(
+        stamp, style.basis, read_band=partial(read_stamp, location), typical=style.typical
+    )
+    limit = analysis.residual_limit
+    residual = colour_table("blue and orange")[
+        to_indices(analysis.residual.significance, -limit, limit)
+    ]
+    if style.kind.startswith("colour") and (pair := analysis.colours):
+        original = tinted(pair[0], *original_levels(pair[0].brightness))
+        residual = tinted(pair[1], COLOUR_RESIDUAL_FLOOR, limit)
     if style.kind == "colour":
-        return [original], unfitted
-    return [residual] if style.kind == "residual" else [original, residual], fit
+        return [original], label_of(stamp)
+    pictures = [residual] if style.kind == "residual" else [original, residual]
+    return pictures, label_of(stamp, analysis.residual)
+
+
+def label_of(stamp: Stamp, residual: Residual | None = None) -> Label:
+    """With no grade: the record of what a grader is shown."""
+    label = Label(stamp.id, stamp.fingerprint, *stamp.position, band=stamp.band)
+    if residual is None:
+        return label
+    return replace(label, basis=residual.basis, components=residual.components, q=residual.q)
 
 
 def _side(shape: tuple[int, ...], zoom: float) -> int:

@@ -17,7 +17,6 @@ from lensview.model.labels.grades import GRADES, SETTLED, Event, Label
 from lensview.model.labels.history import Change, FitChange, History, ImportChange, MarkChange
 from lensview.model.labels.roster import Roster
 from lensview.model.settings import Adjustment, Preferences
-from lensview.workflows.inspection.views import View
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.survey.description import describe
 from lensview.workflows.survey.survey import Survey
@@ -174,22 +173,6 @@ class Grader:
     def label_at(self, entry: int) -> Label:
         return self.book.label(*self.roster.key(entry))
 
-    def label_as_seen(self, view: View, seconds: float) -> Label:
-        """The object's label, with a record of what is on the screen now."""
-        if view.stamp is None:
-            raise LensviewError("an object that cannot be shown takes no grade")
-        stamp, residual, old = view.stamp, view.residual, self.book.label(*view.request.key)
-        label = Label(
-            stamp.id, stamp.fingerprint, *stamp.position, old.grade, old.tags, old.comment
-        )
-        shows_other = view.colours or view.request.also in view.bands
-        label = replace(
-            label, band=view.request.also if shows_other else stamp.band, seconds=round(seconds, 3)
-        )
-        if residual is None:
-            return label
-        return replace(label, basis=residual.basis, components=residual.components, q=residual.q)
-
     def use_band(self, band: str) -> None:
         """The band to analyse, for this grader alone."""
         survey, self.preferences.band = self.survey, band
@@ -218,18 +201,6 @@ class Grader:
         for name, row in (objects.rows_named(self._seen) if self._seen else {}).items():
             objects.fingerprints[row] = objects.fingerprints[row] or self._seen[name]
         self.survey.save_fingerprints()
-
-
-def differs_from_own(label: Label, grade: str) -> bool:
-    """Whether `grade` would overrule one that was given after a proper look."""
-    return label.source == "inspected" and label.grade not in ("", grade)
-
-
-def as_group_label(record: Label, old: Label, grade: str, tag: str) -> Label:
-    """A grade that the object has already keeps its record of how it was given."""
-    label = replace(record, source="group") if old.is_empty or grade not in ("", old.grade) else old
-    tags = ",".join(dict.fromkeys([*old.tag_list, *filter(None, [tag])]))
-    return replace(label, grade=grade or old.grade, tags=tags, comment=old.comment, time="")
 
 
 def _snapshot(preferences: Preferences) -> Preferences:

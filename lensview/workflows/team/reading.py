@@ -1,9 +1,8 @@
 """Everyone's labels in a workspace."""
 
-import threading
 from collections.abc import Iterable, Mapping
 
-from lensview.io.workspace.label_folder import LabelFolder, LabelRecord, grader_file
+from lensview.io.workspace.label_folder import LabelFolder, LabelRecord
 from lensview.model.errors import LensviewError
 from lensview.model.labels.consensus import performances, verdicts_of
 from lensview.model.labels.grades import (
@@ -58,13 +57,13 @@ def read_events(survey: Survey, only: str | None, workers: Workers) -> dict[str,
         records = [record for record in records if record.grader == grader_key(only)]
         if not records:
             raise LensviewError(f"{only} has no labels here; the graders are {names or 'none'}")
-    events = _by_grader(records, survey.inventory, workers)
+    events = events_by_grader(records, survey.inventory, workers)
     if only is None:
         return events
     return {name: [e for e in own if e.ledger != SETTLED] for name, own in events.items()}
 
 
-def _by_grader(
+def events_by_grader(
     records: Iterable[LabelRecord], inventory: Inventory, workers: Workers | None
 ) -> dict[str, list[Event]]:
     events: dict[str, list[Event]] = {}
@@ -104,27 +103,3 @@ def team_report(survey: Survey) -> str:
             f"The grades differ on {disputed} of the {len(shared)} objects that have several.",
         ]
     )
-
-
-class Colleagues:
-    """Everyone else's labels, read again only when their files have changed."""
-
-    def __init__(self, inventory: Inventory, own_name: str) -> None:
-        self._inventory, self._own_name = inventory, grader_key(own_name)
-        self._folder = LabelFolder(inventory.workspace.labels, inventory.manifest.scheme)
-        self._records: list[LabelRecord] = []
-        self._team: dict[str, Ledgers] = {}
-        self._reading = threading.Lock()
-
-    def read(self) -> dict[str, Ledgers]:
-        """A file that cannot be read is passed over: their trouble must not stop this grader."""
-        own = grader_file(self._folder.folder, self._own_name, ".h5")
-        with self._reading:
-            records = self._folder.records(path for path in self._folder.paths() if path != own)
-            records = [record for record in records if record.grader != self._own_name]
-            if [id(each.events) for each in records] != [id(each.events) for each in self._records]:
-                self._records, self._team = (
-                    records,
-                    team_of(_by_grader(records, self._inventory, None)),
-                )
-            return self._team

@@ -13,7 +13,8 @@ from lensview.science.evaluation.metrics import area_under_curve
 from lensview.science.image.curvelet import denoise
 from lensview.science.image.frame import make_frame
 from lensview.science.image.polar import ANGLES, to_polar
-from lensview.science.scoring.features import HostGalaxy, describe
+from lensview.science.scoring.features import HostGalaxy, features_of
+from lensview.science.scoring.network import as_inputs
 
 
 def found_in(image):
@@ -133,9 +134,10 @@ def test_a_saturated_frame_does_not_overflow_sep():
 def test_features_do_not_depend_on_orientation():
     def features(image, light, angle):
         searched = SearchImage(np.ascontiguousarray(image), (30, 30), 1, 4)
-        return describe(
+        features = features_of(
             searched, search(searched, IslandParameters()), HostGalaxy(light, 0.7, angle, 2, 1)
         )
+        return as_inputs(features)
 
     square = (61, 61), (30, 30)
     image = noisy(ring(*square, span=120, peak=8) + ring(*square, radius=9, span=30, middle=250))

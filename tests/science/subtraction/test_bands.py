@@ -1,19 +1,23 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from skies import CENTRE, galaxy, kept, noisy, offsets, ring, write_colour_stamps, write_fits
 
 from lensview import analyse, open_survey
-from lensview.workflows.pipeline.analysis import subtract
-from lensview.workflows.pipeline.colour import fit_bands, in_colour
+from lensview.io.images.stamps import read_stamp
+from lensview.workflows.pipeline.analysis import Analysis
 
 RADIUS = np.hypot(*offsets())
 
 
 def coloured(survey, row, basis):
     stamp = survey[row]
-    subtraction = subtract(stamp, basis)
-    others = fit_bands(survey.objects[row], stamp, subtraction, stamp.bands)
-    return others, *in_colour(stamp, subtraction, None, others, survey.typical)
+    read_band = partial(read_stamp, survey.objects[row])
+    analysis = Analysis(stamp, basis, read_band=read_band, typical=survey.typical)
+    return {
+        name: analysis.band(name) for name in stamp.bands if name != stamp.band
+    }, *analysis.colours
 
 
 def test_unequal_psfs_draw_no_coloured_ring(tmp_path, basis):

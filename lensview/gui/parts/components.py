@@ -1,12 +1,14 @@
 """The component slider, with q and a word for the fit."""
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSignalBlocker, Qt
 from PyQt6.QtGui import QMouseEvent
-from PyQt6.QtWidgets import QHBoxLayout, QSlider, QStyle, QWidget
+from PyQt6.QtWidgets import QSlider, QStyle, QWidget
 
 from lensview.gui import theme
-from lensview.gui.widgets.labels import button, plain_label, set_colour
-from lensview.model.analysis import Residual
+from lensview.gui.actions import Actions
+from lensview.gui.widgets.labels import button, plain_label, row_of, set_colour
+from lensview.science.subtraction.residual import FitVerdict
+from lensview.workflows.inspection.inspection import Inspection
 
 _K_TIP = (
     "k is the number of PCA components in the galaxy's model ([ and ] change it).\n"
@@ -35,8 +37,9 @@ class JumpingSlider(QSlider):
 
 
 class ComponentBar(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, inspection: Inspection, commands: Actions) -> None:
         super().__init__()
+        self._inspection = inspection
         self.slider = JumpingSlider(Qt.Orientation.Horizontal)
         self.slider.setPageStep(1)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -55,30 +58,55 @@ class ComponentBar(QWidget):
             widget.setToolTip(_K_TIP)
         self.quality.setToolTip(_Q_TIP)
         self.verdict.setToolTip(_VERDICT_TIP)
-        row = QHBoxLayout(self)
+        row = row_of(
+            name, self.slider, self.count, self.automatic, self.for_all, self.quality, self.verdict
+        )
         row.setContentsMargins(4, 0, 4, 0)
-        for part in (
-            name,
-            self.slider,
-            self.count,
-            self.automatic,
-            self.for_all,
-            self.quality,
-            self.verdict,
-        ):
-            row.addWidget(part)
+        self.setLayout(row)
+        self.slider.valueChanged.connect(inspection.set_components)
+        self.automatic.clicked.connect(
+            lambda on: inspection.set_components(None if on else self.slider.value())
+        )
+        self.for_all.clicked.connect(self._toggle_for_all)
+        inspection.events.view_changed.connect(self._show)
+        inspection.events.count_changed.connect(self._show)
+        commands.connect(
+            {
+                "more components": lambda: self._nudge(1),
+                "fewer components": lambda: self._nudge(-1),
+                "automatic": lambda: inspection.set_components(None),
+                "same for all": self._toggle_for_all,
+            }
+        )
+        commands.follow({"same for all": lambda: inspection.preferences.components_for_all})
 
-    def show_count(self, components: int, most: int) -> None:
-        self.slider.blockSignals(True)
-        self.slider.setRange(1, most)
-        self.slider.setValue(components)
-        self.slider.blockSignals(False)
+    def _nudge(self, by: int) -> None:
+        if self._inspection.view.residual:
+            self.slider.setValue(self.slider.value() + by)
 
-    def show_residual(self, residual: Residual | None) -> None:
+    def _toggle_for_all(self) -> None:
+        inspection = self._inspection
+        for_all = bool(inspection.view.residual and not inspection.preferences.components_for_all)
+        inspection.set_components(self.slider.value() if for_all else None, for_all=for_all)
+
+    def _show(self) -> None:
+        residual, for_all = (
+            self._inspection.view.residual,
+            self._inspection.preferences.components_for_all,
+        )
+        wanted = for_all or self._inspection.adjustment.components
+        self.for_all.setChecked(bool(for_all))
+        self.automatic.setChecked(not wanted)
         self.slider.setEnabled(residual is not None)
         self.count.setText(f"k = {residual.components}" if residual else "")
         self.quality.setText(
             f"q {residual.q:.2f}    q_fit {residual.q_fit:.2f}" if residual else ""
         )
         self.verdict.setText(residual.verdict if residual else "")
-        set_colour(self.verdict, theme.GOOD if self.verdict.text() == "good" else theme.WARNING)
+        if residual:
+            set_colour(
+                self.verdict, theme.GOOD if residual.verdict == FitVerdict.GOOD else theme.WARNING
+            )
+            with QSignalBlocker(self.slider):
+                self.slider.setRange(1, len(residual.q_curve))
+                self.slider.setValue(wanted or residual.automatic_components)

@@ -1,1 +1,0 @@
-"""Each controller joins some widgets and actions to one workflow."""

@@ -1,0 +1,103 @@
+"""Look into the method, and change it: bands, basis, recipe, thresholds and ranking."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PyQt6.QtWidgets import QInputDialog, QWidget
+
+from lensview.gui.actions import Actions
+from lensview.gui.widgets.figure_dialog import FigureDialog
+from lensview.gui.widgets.files import ask_for_file, ask_where_to_save
+from lensview.gui.widgets.form import Number, ask_form
+from lensview.gui.widgets.labels import tell
+from lensview.model.bands import wavelength_order
+from lensview.model.errors import Cancelled
+from lensview.workflows.inspection import tasks
+from lensview.workflows.inspection.inspection import Inspection
+from lensview.workflows.inspection.views import COLOUR
+
+
+class AnalysisMenu:
+    def __init__(self, inspection: Inspection, commands: Actions, parent: QWidget) -> None:
+        self._inspection, self._parent = inspection, parent
+        commands.connect(
+            {
+                "colour": self._toggle_colour,
+                "flip band": self._flip,
+                "band": self._ask_for_band,
+                "components": self._show_components,
+                "sample quality": lambda: self._show(
+                    "The fit over the whole sample", tasks.draw_sample_quality
+                ),
+                "progress": lambda: self._show("Lenses found", tasks.draw_progress),
+                "relearn": lambda: tasks.rerank(inspection),
+                "save basis": self._save_basis,
+                "use basis": lambda: tasks.use_basis(
+                    inspection, ask_for_file(parent, "Use a saved basis", "*.h5")
+                ),
+                "own basis": lambda: inspection.change_settings(basis_from=()),
+                "published": self._toggle_recipe,
+                "purity": self._ask_for_purity,
+                "tune islands": lambda: tell(parent, tasks.refit_islands(inspection)),
+            }
+        )
+        commands.follow(
+            {"colour": lambda: inspection.preferences.in_colour, "published": self._is_published}
+        )
+
+    def _bands(self) -> tuple[list[str], str]:
+        """Of the current object, and the analysed one. With only one, it says so and gives up."""
+        stamp = self._inspection.view.stamp
+        if stamp is None or len(stamp.bands) < 2:
+            self._inspection.events.say("This object has only one band.")
+            raise Cancelled
+        return sorted(stamp.bands, key=wavelength_order), stamp.band
+
+    def _toggle_colour(self) -> None:
+        self._inspection.show_also(
+            COLOUR if not self._inspection.preferences.in_colour and self._bands() else ""
+        )
+
+    def _flip(self) -> None:
+        bands, analysed = self._bands()
+        shown = self._inspection.viewer.also
+        following = bands[(bands.index(shown if shown in bands else analysed) + 1) % len(bands)]
+        self._inspection.show_also("" if following == analysed else following)
+
+    def _ask_for_band(self) -> None:
+        bands, analysed = self._bands()
+        question = "Which band should be searched?\nThe basis and the scores will be made anew."
+        band, accepted = QInputDialog.getItem(
+            self._parent, "Band to analyse", question, bands, bands.index(analysed), False
+        )
+        if accepted and band != analysed:
+            self._inspection.analyse_band(band)
+
+    def _show(self, title: str, draw: Callable[..., Any]) -> None:
+        FigureDialog(title, *tasks.drawn(self._inspection, draw), self._parent).show()
+
+    def _show_components(self) -> None:
+        count = self._inspection.scoring.learnt_basis.galaxy_count
+        self._show(f"PCA components, from {count} galaxies", tasks.draw_basis)
+
+    def _save_basis(self) -> None:
+        tasks.save_own_basis(
+            self._inspection, ask_where_to_save(self._parent, "Save the basis", "basis.h5", "h5")
+        )
+
+    def _is_published(self) -> bool:
+        return self._inspection.survey.settings.recipe == "published"
+
+    def _toggle_recipe(self) -> None:
+        self._inspection.change_settings(recipe="lensview" if self._is_published() else "published")
+
+    def _ask_for_purity(self) -> None:
+        scoring = self._inspection.scoring
+        explanation = "Purity here, as in the PCA paper, is the share of non-lenses turned away. "
+        explanation += "It is not the share of the candidates that are lenses."
+        question = {"Purity (%)": Number(self._inspection.preferences.purity * 100, 50, 99.99, 2)}
+        (percent,) = ask_form(self._parent, "Thresholds", explanation, question)
+        scoring.set_purity(percent / 100)
+        tell(
+            self._parent, str(scoring.thresholds or "Thresholds are set once scoring has finished.")
+        )

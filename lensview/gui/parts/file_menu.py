@@ -1,0 +1,98 @@
+"""Import and export, from the window."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PyQt6.QtWidgets import QFileDialog, QWidget
+
+from lensview.gui.actions import Actions
+from lensview.gui.widgets.files import ask_for_file, ask_where_to_save
+from lensview.gui.widgets.form import Number, ask_form
+from lensview.gui.widgets.labels import tell
+from lensview.model.errors import LensviewError
+from lensview.model.settings import THUMBNAIL_KINDS
+from lensview.workflows.inspection import tasks
+from lensview.workflows.inspection.inspection import Inspection
+
+
+class FileMenu:
+    def __init__(self, inspection: Inspection, commands: Actions, parent: QWidget) -> None:
+        self._inspection, self._parent = inspection, parent
+        qt_stamp_name = (
+            f"classification_single_{inspection.grader.name}_{len(inspection.survey)}.csv"
+        )
+        commands.connect(
+            {
+                "catalogue": lambda: tasks.use_catalogue(
+                    inspection, ask_for_file(parent, "Add columns, by id or position")
+                ),
+                "import": self._import,
+                "export": lambda: self._export("catalogue.csv", "csv", "fits", "vot"),
+                "export training set": self._export_training_set,
+                "export qt-stamp": lambda: self._export(qt_stamp_name, "csv", qt_stamp=True),
+                "contact sheet": self._contact_sheet,
+            }
+        )
+
+    def _import(self) -> None:
+        if names := QFileDialog.getOpenFileNames(self._parent, "Import grades or scores")[0]:
+            tell(
+                self._parent,
+                tasks.import_files(self._inspection, list(map(Path, names))),
+                as_table=True,
+            )
+
+    def _questions(self) -> dict[str, Any]:
+        entries = self._inspection.order.entries
+        listed = f"The {np.count_nonzero(entries < len(self._inspection.survey)):,} in the list"
+        return {
+            "Grades": {
+                "The consensus of all graders": None,
+                "Only mine": self._inspection.grader.name,
+            },
+            "Objects": {"Every one that has a label": None, listed: entries},
+        }
+
+    def _export(self, suggestion: str, *suffixes: str, qt_stamp: bool = False) -> None:
+        questions = self._questions()
+        if qt_stamp:
+            questions["Objects"] = {"All, as that tool needs": None}
+        grader, only = ask_form(self._parent, "Export", "What should the table hold?", questions)
+        path = ask_where_to_save(self._parent, "Export", suggestion, *suffixes)
+        tasks.export_to(self._inspection, path, grader=grader, only=only, qt_stamp=qt_stamp)
+
+    def _export_training_set(self) -> None:
+        split = {
+            "Validation (%)": Number(10, 0, 45),
+            "Test (%)": Number(10, 0, 45),
+            "Seed": Number(0, 0, 1e6),
+        }
+        explanation = "Objects with no vote, such as those flagged I, are left out."
+        grader, only, validation, test, seed = ask_form(
+            self._parent, "Export", explanation, self._questions() | split
+        )
+        path = ask_where_to_save(self._parent, "Export", "training.h5", "h5")
+        shares = 100 - validation - test, validation, test
+        tasks.export_to(
+            self._inspection, path, grader=grader, only=only, shares=shares, seed=int(seed)
+        )
+
+    def _contact_sheet(self) -> None:
+        inspection = self._inspection
+        if not inspection.scoring.is_complete:
+            raise LensviewError("the scores are not final yet; try again when scoring has finished")
+        grey = [kind for kind in THUMBNAIL_KINDS if "colour" not in kind]
+        kinds = THUMBNAIL_KINDS[::-1] if len(inspection.survey.description.bands) > 1 else grey
+        explanation = (
+            "From the top of the list, at the window's zoom. Filter and sort to choose them."
+        )
+        if inspection.preferences.sort_by == "score" and inspection.is_out_of_score_order:
+            explanation += " The scores have changed since you sorted it."
+        questions: dict[str, Any] = {"Objects": Number(20, 1, len(inspection.order))}
+        questions["Pictures"] = {kind: kind for kind in kinds}
+        count, kind = ask_form(self._parent, "Contact sheet", explanation, questions)
+        path = ask_where_to_save(
+            self._parent, "Save the contact sheet", "candidates.pdf", "pdf", "png"
+        )
+        tasks.save_contact_sheet(inspection, path, int(count), kind)

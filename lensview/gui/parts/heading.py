@@ -1,0 +1,82 @@
+"""The line above the panels: the object, what colleagues made of it, and what the detectors found."""
+
+import numpy as np
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QHBoxLayout, QWidget
+
+from lensview.gui import theme
+from lensview.gui.widgets.labels import plain_label
+from lensview.model.labels.grades import GRADES
+from lensview.workflows.inspection.inspection import Inspection
+
+_TIP = (
+    "score: the log-odds of a lens, from the automatic fit.\n"
+    "ring: the significance of the best arc. islands: the points of the marked sources.\n"
+    "✓: above that detector's threshold (Analysis menu). θE: the Einstein radius, if it is a lens;\n"
+    "it lies between the arc, which the plots mark, and the counter-image."
+)
+_MOST_POINTS, _LONGEST_COMMENT = 999_999, 60  # that the line has room for
+
+
+class Heading(QWidget):
+    def __init__(self, inspection: Inspection) -> None:
+        super().__init__()
+        self._inspection = inspection
+        self.title = plain_label(shrinks=True)
+        self.others = plain_label(colour=theme.WARNING, shrinks=True)
+        self.findings = plain_label(colour=theme.MUTED, shrinks=True)
+        bold = self.title.font()
+        bold.setBold(True)
+        self.title.setFont(bold)
+        self.findings.setAlignment(Qt.AlignmentFlag.AlignRight)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(4, 0, 4, 0)
+        for label, share in ((self.title, 3), (self.others, 2), (self.findings, 4)):
+            row.addWidget(label, share)
+        self.others.hide()
+        events = inspection.events
+        events.moved.connect(self._show_title)
+        events.labels_changed.connect(self._show_title)
+        if not inspection.preferences.is_blind:
+            self.findings.setToolTip(_TIP)
+            for event in (events.moved, events.colleagues_changed, events.labels_changed):
+                event.connect(self._show_others)
+            events.moved.connect(lambda: self.findings.setText(""))
+            events.view_changed.connect(self._show_findings)
+            events.scoring_changed.connect(self._show_findings)
+
+    def _show_title(self) -> None:
+        self.title.setText(f"{self._inspection.title}    {self._inspection.label.grade}".rstrip())
+
+    def _show_others(self) -> None:
+        colleagues, name = self._inspection.colleagues, self._inspection.view.request.key[0]
+        settled = colleagues.verdict_on(name).settled
+        parts = [f"settled as {settled}"] if settled else []
+        for grader, ledgers in colleagues.others.items():
+            if label := ledgers[GRADES].get(name):
+                parts.append(f"{grader}: {label.grade} {label.comment[:_LONGEST_COMMENT]}".strip())
+        self.others.setText("   ".join(parts))
+        self.others.setVisible(bool(parts or colleagues.others))
+
+    def _show_findings(self) -> None:
+        view, scoring = self._inspection.view, self._inspection.scoring
+        if view.detection is None or view.stamp is None:
+            return
+        findings, parts = view.detection.findings, []
+        score = scoring.results.values["score"][self._inspection.viewer.entry]
+        for detector, value, text in (
+            ("score", score, f"score {score:.2f}" + " (provisional)" * (not scoring.is_complete)),
+            ("ring_score", findings.ring.significance, f"ring {findings.ring.significance:.1f}"),
+            (
+                "island_score",
+                findings.island_score,
+                f"islands {min(findings.island_score, _MOST_POINTS):,.0f}",
+            ),
+        ):
+            if np.isfinite(value):
+                passes = scoring.thresholds and value > scoring.thresholds.by_detector[detector]
+                parts.append(f"{text} ✓" if passes else text)
+        radius = findings.einstein_radius_px
+        arcsec = radius * view.stamp.sky.pixel_arcsec
+        parts.append(f"θE {radius:.1f} px" + (f" = {arcsec:.2f}″" if np.isfinite(arcsec) else ""))
+        self.findings.setText("  ·  ".join(parts))

@@ -1,0 +1,297 @@
+"""The panels, showing the current object as the user wants to see it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtGui import QImage
+
+from lensview.gui import markers, theme
+from lensview.gui.actions import Actions
+from lensview.gui.widgets.files import ask_where_to_save
+from lensview.gui.widgets.image_panel import Legend
+from lensview.gui.widgets.labels import sentence
+from lensview.gui.widgets.outlines import Outline
+from lensview.gui.widgets.panels import Panels
+from lensview.io.images.fits_output import file_name
+from lensview.model.analysis import Corrections
+from lensview.model.arrays import Floats
+from lensview.model.bands import colour_bands
+from lensview.model.colour import ColourImage
+from lensview.model.errors import StampChanged
+from lensview.science.image.stretch import (
+    COLOUR_MAPS,
+    COLOUR_RESIDUAL_FLOOR,
+    RESIDUAL_COLOUR_MAPS,
+    STRETCHES,
+    colour_table,
+    original_levels,
+    tinted,
+    to_indices,
+)
+from lensview.science.subtraction.residual import Residual
+from lensview.workflows.inspection.inspection import Inspection, Overlay, Tool
+from lensview.workflows.inspection.views import View
+
+_CONTRAST_STEP, _ZOOM_STEP = 1.4, 1.4
+_CONTRASTS = (1 / 30, 100)
+_BRUSH_SHARE = 1 / 30  # of the visible width
+_FIGURE_SCALE = 2  # a saved figure is sharper than the screen
+_TOOL_HINTS = {
+    Tool.RECENTRE: "Click the galaxy's centre. Shift+R forgets it.",
+    Tool.BRUSH: "Drag over what the fit should ignore; zoom in for a finer brush. Esc when done.",
+}
+
+
+class Pictures(Panels):
+    """Levels come from the stamp and its automatic fit, so the slider never moves them."""
+
+    def __init__(self, inspection: Inspection, commands: Actions) -> None:
+        super().__init__()
+        self._inspection, self._preferences = inspection, inspection.preferences
+        self._drawn: View | None = None
+        self._stroke = object()  # a new one at each press of the mouse
+        self.zoom(self._preferences.zoom)
+        self.zoomed.connect(inspection.zoom_to)
+        self.original.drawn.connect(inspection.viewer.note_drawn)
+        for panel in self.images:
+            panel.hovered.connect(self._read_out)
+            panel.pressed.connect(lambda: setattr(self, "_stroke", object()))
+            panel.touched.connect(self._touch)
+        inspection.events.moved.connect(self._forget)
+        inspection.events.view_changed.connect(self._draw)
+        inspection.events.choices_changed.connect(self._follow_choices)
+        inspection.events.searched.connect(self._draw_detection)
+        self._connect(inspection, commands)
+
+    def _connect(self, inspection: Inspection, commands: Actions) -> None:
+        preferences = self._preferences
+        commands.connect(
+            {
+                "blink": lambda: inspection.toggle_overlay(Overlay.RESIDUAL),
+                "model": lambda: inspection.toggle_overlay(Overlay.MODEL),
+                "mask": lambda: inspection.choose(show_mask=not preferences.show_mask),
+                "markers": lambda: inspection.choose(show_markers=not preferences.show_markers),
+                "stretch": lambda: self._cycle("stretch", list(STRETCHES)),
+                "colour map": lambda: self._cycle("colour_map", COLOUR_MAPS),
+                "residual colour map": lambda: self._cycle(
+                    "residual_colour_map", RESIDUAL_COLOUR_MAPS
+                ),
+                "more contrast": lambda: self._change_contrast(_CONTRAST_STEP),
+                "less contrast": lambda: self._change_contrast(1 / _CONTRAST_STEP),
+                "zoom in": lambda: self.zoom(_ZOOM_STEP),
+                "zoom out": lambda: self.zoom(1 / _ZOOM_STEP),
+                "reset view": self._reset,
+                "recentre": lambda: self._toggle_tool(Tool.RECENTRE),
+                "brush": lambda: self._toggle_tool(Tool.BRUSH),
+                "escape": lambda: self._toggle_tool(None),
+                "reset fit": lambda: inspection.correct(Corrections()),
+                "save panels": self._save,
+            }
+        )
+        commands.follow(
+            {
+                "blink": lambda: inspection.overlay == Overlay.RESIDUAL,
+                "model": lambda: inspection.overlay == Overlay.MODEL,
+                "mask": lambda: preferences.show_mask,
+                "markers": lambda: preferences.show_markers,
+                "recentre": lambda: inspection.tool == Tool.RECENTRE,
+                "brush": lambda: inspection.tool == Tool.BRUSH,
+            }
+        )
+
+    def _cycle(self, name: str, choices: Sequence[str]) -> None:
+        choice = choices[(choices.index(getattr(self._preferences, name)) + 1) % len(choices)]
+        self._inspection.choose(**{name: choice})
+        self._inspection.events.say(f"{sentence(name.replace('_', ' '))}: {choice}")
+
+    def _change_contrast(self, factor: float) -> None:
+        self._inspection.choose(
+            contrast=float(np.clip(self._preferences.contrast * factor, *_CONTRASTS))
+        )
+
+    def _reset(self) -> None:
+        self.reset_zoom()
+        self._inspection.choose(contrast=1.0)
+
+    def _toggle_tool(self, tool: Tool | None) -> None:
+        tool = None if tool == self._inspection.tool else tool
+        self._inspection.hold(tool)
+        self._inspection.events.say(_TOOL_HINTS[tool] if tool else "")
+
+    def _touch(self, x: float, y: float) -> None:
+        inspection, stamp = self._inspection, self._inspection.view.stamp
+        if stamp and -1 < x < stamp.image.shape[1] and -1 < y < stamp.image.shape[0]:
+            if inspection.tool == Tool.RECENTRE:
+                inspection.recentre(x, y)
+            elif inspection.tool == Tool.BRUSH:
+                radius = max(1.0, self.original.box.viewRect().width() * _BRUSH_SHARE)
+                inspection.brush(x, y, radius, self._stroke)
+
+    def _save(self) -> None:
+        from lensview.io.plots.figures import picture_figure, save_figure
+
+        name = Path(file_name(self._inspection.title)).stem
+        path = ask_where_to_save(self, "Save the panels", f"{name}.png", "png", "pdf")
+        image = QImage(self.size() * _FIGURE_SCALE, QImage.Format.Format_RGBX8888)
+        image.setDevicePixelRatio(_FIGURE_SCALE)
+        self.render(image)
+        save_figure(picture_figure(pg.functions.ndarray_from_qimage(image)[..., :3]), path)
+        self._inspection.events.say(f"Wrote {path}")
+
+    @property
+    def _shows_mask(self) -> bool:
+        return self._preferences.show_mask or self._inspection.tool == Tool.BRUSH
+
+    @property
+    def _shows_markers(self) -> bool:
+        return self._preferences.show_markers and not self._preferences.is_blind
+
+    def _follow_choices(self) -> None:
+        for panel in self.images:
+            panel.hold_tool(self._inspection.tool is not None)
+        self._drawn = None
+        self._draw()
+
+    def _forget(self) -> None:
+        """Nothing of one object may stay on the screen beside another."""
+        self._drawn = None
+        self._clear_detection()
+        self.centre_view()
+
+    def _clear_detection(self) -> None:
+        self.denoised.show_message("Denoised", "")
+        self.polar.empty()
+        self.profile.empty()
+
+    def _draw(self) -> None:
+        view, drawn = self._inspection.view, self._drawn
+        self._drawn = view
+        is_other = (
+            drawn is None
+            or view.request.also != drawn.request.also
+            or view.stamp is not drawn.stamp
+        )
+        is_new = is_other or drawn is None or view.residual is not drawn.residual
+        is_overlaid = self._inspection.overlay or self._shows_mask or view.request.also
+        if is_other or view.problem or (is_new and is_overlaid):
+            self._draw_original(view)
+        if view.residual is None:
+            waiting = "Subtracting…" if view.request.basis else "Waiting for the PCA basis…"
+            problem = sentence(str(view.problem)) if view.stamp else ""
+            self.residual.show_message("PCA residual", problem if view.problem else waiting)
+            self.quality.empty()
+            self._clear_detection()
+        elif is_new:
+            self._draw_residual(view, view.residual)
+        self._draw_detection(view)
+
+    def _draw_original(self, view: View) -> None:
+        if view.original is None:
+            hint = " F5 opens the stamps again." if isinstance(view.problem, StampChanged) else ""
+            cause = f"{sentence(str(view.problem))}\n\nThis object takes no grade.{hint}"
+            self.original.show_message("Original", cause if view.problem else "")
+            return
+        stamp, frame, residual = view.original.stamp, view.original.frame, view.residual
+        overlay = self._inspection.overlay if residual else None
+        blinks = overlay == Overlay.RESIDUAL
+        title = (
+            "Residual, at the original's levels" if blinks else "Model" if overlay else "Original"
+        )
+        image: Floats | ColourImage = frame.with_gaps
+        levels, note = view.original.levels, stamp.band
+        if residual and overlay == Overlay.MODEL:
+            image = (residual.model - frame.sky) / frame.sigma
+        elif view.colours:
+            image, note = view.colours[blinks], " ".join(colour_bands(stamp.bands))
+            levels = original_levels(view.colours[0].brightness)
+        elif other := view.other_band:
+            image, note = other.residual if blinks else other.original, view.request.also
+            levels = original_levels(other.original)
+        elif residual and blinks:
+            image = residual.image / frame.sigma
+        low, high = levels
+        high = low + (high - low) / self._preferences.contrast
+        legend = Legend(title, note, stamp.sky.pixel_arcsec, view.original.compass)
+        self.fit_to(stamp.image.shape)
+        self.original.show_picture(
+            *self._shaded(image, low, high, self._preferences.colour_map), legend
+        )
+        self.original.show_markers(
+            residual.mask if residual and self._shows_mask else None, self._strokes()
+        )
+
+    def _shaded(
+        self, image: Floats | ColourImage, low: float, high: float, colour_map: str
+    ) -> tuple[Any, Any]:
+        """The pixels, with their colour table if they need one."""
+        if isinstance(image, ColourImage):
+            return tinted(image, low, high, self._preferences.stretch), None
+        return to_indices(image, low, high, self._preferences.stretch), colour_table(colour_map)
+
+    def _limit(self, view: View) -> float:
+        assert view.analysis is not None
+        return view.analysis.residual_limit / self._preferences.contrast
+
+    def _about_zero(self, view: View, image: Floats) -> tuple[Any, Any]:
+        return self._shaded(
+            image, -self._limit(view), self._limit(view), self._preferences.residual_colour_map
+        )
+
+    def _strokes(self) -> list[Outline]:
+        discs = self._inspection.adjustment.corrections.ignored if self._shows_mask else ()
+        return [markers.circle((x, y), radius, theme.WARNING) for x, y, radius in discs]
+
+    def _draw_residual(self, view: View, residual: Residual) -> None:
+        panel, limit, count = self.residual, self._limit(view), f"k = {residual.components}"
+        if view.colours:
+            pixels = self._shaded(view.colours[1], COLOUR_RESIDUAL_FLOOR, limit, "")
+            legend = Legend("Colour residual", count)
+        elif other := view.other_band:
+            pixels = self._about_zero(view, other.significance)
+            legend = Legend("Residual", view.request.also, limit_sigma=limit)
+        else:
+            pixels = self._about_zero(view, residual.significance)
+            legend = Legend("PCA residual", count, limit_sigma=limit)
+        panel.show_picture(*pixels, legend)
+        if self._shows_mask:
+            aperture = markers.circle(residual.centre, residual.aperture_px, theme.TEXT)
+            panel.show_markers(
+                residual.mask, [aperture, *self._strokes(), *markers.centre_cross(residual.centre)]
+            )
+        elif view.detection or not self._shows_markers:
+            panel.show_markers(None, ())
+        self.quality.show_residual(residual)
+
+    def _draw_detection(self, view: View) -> None:
+        if not (view.residual and view.detection):
+            return
+        centre, findings, marked = (
+            view.residual.centre,
+            view.detection.findings,
+            self._shows_markers,
+        )
+        self.denoised.show_picture(
+            *self._about_zero(view, view.detection.denoised), Legend("Denoised")
+        )
+        self.denoised.show_markers(None, markers.found_outlines(centre, findings) if marked else ())
+        if marked and not self._shows_mask:
+            self.residual.show_markers(
+                None, markers.peak_ticks(centre, findings.ring.peak_radius_px)
+            )
+        self.polar.show_polar(*self._about_zero(view, view.detection.polar), findings.ring, marked)
+        self.profile.show_ring(findings.ring)
+
+    def _read_out(self, x: float, y: float) -> None:
+        stamp, residual = self._inspection.view.stamp, self._inspection.view.residual
+        row, column = round(y), round(x)
+        if stamp and 0 <= row < stamp.image.shape[0] and 0 <= column < stamp.image.shape[1]:
+            parts = [f"x {column}  y {row}", f"{stamp.image[row, column]:.4g} {stamp.unit}"]
+            if residual:
+                parts.append(f"residual {residual.significance[row, column]:+.1f}σ")
+            ra, dec = stamp.sky.position(x, y)
+            if np.isfinite(ra) and not self._preferences.is_blind:
+                parts.append(f"RA {ra:.6f}  Dec {dec:+.6f}")
+            self._inspection.events.say("   ·   ".join(parts))

@@ -1,0 +1,24 @@
+"""What an inspection announces. Each is emitted on the thread of its event loop."""
+
+from psygnal import Signal
+
+
+class Events:
+    moved = Signal()  # another object is the current one
+    view_changed = Signal()  # more is ready of the current object, or it has been fitted anew
+    searched = Signal(object)  # a finished `View`, of a component count that the slider has left
+    seen = Signal()  # an object, or a page of the mosaic, has been on the screen for long enough
+    choices_changed = Signal()  # of the display, or of the tool
+    count_changed = Signal()  # the wanted component count, or whether it is for every stamp
+    labels_changed = Signal(object)  # of this position in the list, or with None, of any
+    list_changed = Signal(object)  # the entries, in their new order
+    basis_changed = Signal(object)  # None while a new one is being learnt
+    scoring_changed = Signal()  # its progress, results or thresholds
+    page_changed = Signal()
+    mosaic_changed = Signal()
+    colleagues_changed = Signal()
+    said = Signal(str, bool)  # a message for the user, and whether it is urgent
+    reopening = Signal()  # something has changed that the inspection was built around
+
+    def say(self, text: str, *, is_urgent: bool = False) -> None:
+        self.said.emit(text, is_urgent)

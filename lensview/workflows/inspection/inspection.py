@@ -1,0 +1,434 @@
+"""What the user is doing: the current object, the list, the labels, and the choices of fit and display."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from enum import Enum, auto
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from lensview.io.atomic import WriteError
+from lensview.model.analysis import Corrections
+from lensview.model.errors import LensviewError
+from lensview.model.labels.consensus import Team, latest_settlements
+from lensview.model.labels.grades import GRADES, REJECTED, SETTLED, Label, pass_number
+from lensview.model.labels.history import Change, FitChange, ImportChange, MarkChange
+from lensview.model.settings import Adjustment
+from lensview.workflows.inspection.colleagues import Colleagues
+from lensview.workflows.inspection.events import Events
+from lensview.workflows.inspection.jobs import EventLoop
+from lensview.workflows.inspection.mosaic import Mosaic
+from lensview.workflows.inspection.order import FILE_ORDER, SHUFFLED, Order
+from lensview.workflows.inspection.scoring import BackgroundScoring
+from lensview.workflows.inspection.viewer import Viewer
+from lensview.workflows.inspection.views import COLOUR, View
+from lensview.workflows.pipeline.thumbnails import label_of
+from lensview.workflows.survey.inventory import Joined
+from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.columns import ObjectColumns, joined_tables
+from lensview.workflows.team.grader import Grader
+from lensview.workflows.team.reading import read_team
+
+_PREFETCHED = (1, 2, 3, -1)  # steps from the current position
+# A first click sorts these upwards, and any other column downwards.
+_RISING = (FILE_ORDER, "id", "grade", "consensus", "cluster", "mag", "agreement")
+_SAVE_CHOICES_S = 1
+_THREADS = 4  # for the viewer's three lanes, and one that the others share
+
+
+class Tool(Enum):
+    RECENTRE = auto()
+    BRUSH = auto()
+
+
+class Overlay(Enum):
+    """What the first panel shows in place of the original."""
+
+    RESIDUAL = auto()
+    MODEL = auto()
+
+
+class Inspection:
+    """Its methods are the user's verbs. Whatever they change is announced through `events`.
+
+    A label goes to the object that is on the screen, and shows only once it is on the disk.
+    """
+
+    def __init__(self, grader: Grader, loop: EventLoop) -> None:
+        self.grader, self.loop = grader, loop
+        self.preferences = grader.preferences
+        self.events = events = Events()
+        self.pool = ThreadPoolExecutor(_THREADS, "viewer")
+        self.viewer = Viewer(grader, events, loop, self.pool)
+        self.order = Order(grader, events)
+        self.scoring = BackgroundScoring(grader, events, loop)
+        self.mosaic = Mosaic(grader, events, loop, self.pool, self.order.entries)
+        self.colleagues = Colleagues(grader, events, loop, self.pool)
+        self.tool: Tool | None = None
+        self.overlay: Overlay | None = None
+        self.draft: str | None = None  # a comment that is being typed
+        self.save_problem = ""  # why the last change was not saved
+        self.own_columns: dict[str, np.ndarray] = {}  # made in this window: learned, cluster
+        self._tables: dict[str, list[Joined]] = {}  # by the catalogue that is among them
+        self._keep_saving_choices()
+
+    def resume(self) -> None:
+        if not self._go_to_key(self.preferences.current_id, self.preferences.current_ledger):
+            self.go_to_position(0)
+
+    def close(self) -> None:
+        """The loop must make no more of the calls that it has been given."""
+        self._leave_comment()
+        self.grader.close()
+        self.scoring.stop()
+        for lane in (*self.viewer.lanes, self.mosaic.lane, self.colleagues.lane):
+            lane.interrupt()
+        self.pool.shutdown()
+
+    def _keep_saving_choices(self) -> None:
+        self.grader.save_preferences()
+        self.loop.later(_SAVE_CHOICES_S, self._keep_saving_choices)
+
+    @property
+    def survey(self) -> Survey:
+        return self.grader.survey
+
+    @property
+    def view(self) -> View:
+        return self.viewer.view
+
+    @property
+    def position(self) -> int:
+        return self.order.position_of(self.viewer.entry)
+
+    @property
+    def title(self) -> str:
+        return (
+            f"Object {self.position + 1:,}"
+            if self.preferences.is_blind
+            else self.view.request.key[0]
+        )
+
+    @property
+    def label(self) -> Label:
+        return self.grader.label_at(self.viewer.entry)
+
+    @property
+    def adjustment(self) -> Adjustment:
+        return self.preferences.adjustments.get(self.view.request.key[0], Adjustment())
+
+    @property
+    def is_out_of_score_order(self) -> bool:
+        """Whether the scores are final, and sorting by them would move anything."""
+        if self.preferences.is_blind or not self.scoring.is_complete:
+            return False
+        return bool((np.diff(self.scoring.results.values["score"][self.order.entries]) > 0).any())
+
+    # Moving
+
+    def go_to_entry(self, entry: int) -> None:
+        self._leave_comment()
+        near = (self.order.position_of(entry) + step for step in _PREFETCHED)
+        self.preferences.current_id, self.preferences.current_ledger = self.grader.roster.key(entry)
+        self.viewer.show(
+            entry, [int(self.order.entries[at]) for at in near if 0 <= at < len(self.order)]
+        )
+
+    def go_to_position(self, position: int) -> None:
+        if 0 <= position < len(self.order):
+            self.go_to_entry(int(self.order.entries[position]))
+
+    def step(self, by: int) -> bool:
+        if self.position < 0:
+            self.events.say("This object is not in the filtered list; Home returns to it.")
+        elif not 0 <= self.position + by < len(self.order):
+            self.events.say(f"That is the {'end' if by > 0 else 'start'} of the list.")
+        else:
+            self.go_to_position(self.position + by)
+            return True
+        return False
+
+    def go_to_id(self, text: str) -> None:
+        """To this id, or else to the first that contains the text."""
+        alike = (name for name in self.survey.ids if text.casefold() in name.casefold())
+        if not (self._go_to_key(text, GRADES) or self._go_to_key(next(alike, ""), GRADES)):
+            self.events.say(f"No id contains “{text}”.")
+
+    def next_ungraded(self, start: int | None = None) -> None:
+        start = self.position + 1 if start is None else start
+        for position in chain(range(start, len(self.order)), range(start - 1)):
+            entry = int(self.order.entries[position])
+            if not self.grader.label_at(entry).grade and entry not in self.scoring.results.problems:
+                self.go_to_entry(entry)
+                return
+        self.events.say("Every other object in the list has a grade.")
+
+    def _go_to_key(self, name: str, ledger: str) -> bool:
+        row = self.survey.objects.find(name)
+        if row is not None:
+            self.go_to_entry(self.grader.roster.entry(row, ledger))
+        return row is not None
+
+    # The list
+
+    def columns(self) -> ObjectColumns:
+        """As they stand now."""
+        survey, catalogue = self.survey, self.survey.settings.catalogue
+        if catalogue and catalogue not in self._tables:
+            work = partial(joined_tables, survey)
+            self._tables = {catalogue: self.loop.wait("Reading the catalogue…", work)}
+        tables = self._tables.get(catalogue, survey.tables)
+        columns = ObjectColumns(
+            survey, self.scoring.results, self.grader.book.ledgers, self.team, tables
+        )
+        for name, values in self.own_columns.items():
+            columns.add(name, values.view)
+        return columns
+
+    def team(self) -> Team:
+        return self.loop.wait("Reading everyone's labels…", partial(read_team, self.survey))
+
+    def sort(
+        self, column: str, *, descending: bool, text: str | None = None, to_top: bool = False
+    ) -> None:
+        """`text` replaces the filter."""
+        self.order.sort(
+            self.columns(), column, descending, self.preferences.filter if text is None else text
+        )
+        self.go_to_position(0 if to_top else max(self.position, 0))
+
+    def toggle_sort(self, column: str) -> None:
+        if not self.preferences.is_blind:
+            is_again = column == self.preferences.sort_by
+            self.sort(
+                column,
+                descending=not self.preferences.descending if is_again else column not in _RISING,
+            )
+
+    def shuffle(self, seed: int) -> None:
+        self.preferences.shuffle_seed = seed
+        self.sort(SHUFFLED, descending=False)
+
+    def filter(self, text: str) -> bool:
+        """The list holds what meets it now; later grades do not take an object out."""
+        column, descending = self.preferences.sort_by, self.preferences.descending
+        if column not in (FILE_ORDER, SHUFFLED, *self.columns().names):
+            column, descending = FILE_ORDER, False
+        try:
+            self.sort(column, descending=descending, text=text)
+        except LensviewError as error:
+            self.events.say(f"The list is unchanged: {error}", is_urgent=True)
+            return False
+        return True
+
+    # Labels
+
+    def grade(self, name: str) -> None:
+        if self.change_label(grade=name):
+            message = f"{self.title}: {name}"
+            if self.preferences.auto_advance and not self.step(1):
+                message += ". That was the end of the list."
+            self.events.say(message)
+
+    def toggle_tag(self, tag: str) -> None:
+        tags = self.label.tag_list
+        self.change_label(
+            tags=",".join([t for t in tags if t != tag] if tag in tags else [*tags, tag])
+        )
+
+    def type_comment(self, text: str | None) -> None:
+        """None drops what has been typed."""
+        self.draft = text
+        self.events.labels_changed.emit(self.position)
+
+    def keep_comment(self) -> None:
+        if self.draft is not None:
+            self.change_label()
+
+    def change_label(self, **fields: Any) -> bool:
+        """With any comment that is being typed. Says whether it was saved."""
+        seen = self._label_as_seen()
+        if seen is None:
+            self.events.labels_changed.emit(self.position)  # a button may show what was not done
+            return False
+        draft, self.draft = self.draft, None
+        comment = self.label.comment if draft is None else draft.replace("\0", "").strip()
+        label = replace(seen, grade=self.label.grade, tags=self.label.tags, comment=comment)
+        change = partial(self.grader.label, [replace(label, **fields)], self.view.request.ledger)
+        return self._saving(change, self.position, draft) is not None
+
+    def settle(self, grade: str) -> None:
+        """Give the team's final word, which is kept apart from the votes. No grade leaves it to them."""
+        if seen := self._label_as_seen():
+            _, latest = latest_settlements(self.colleagues.team_on(seen.id)).get(
+                seen.id, ("", None)
+            )
+            if self._saving(lambda: self.grader.settle(seen, grade, latest)):
+                self.step(1)
+                self.events.say(f"{seen.id}: {grade or 'left to the votes'}")
+
+    def confirm_page(self) -> None:
+        mosaic = self.mosaic
+        if mosaic.group:
+            return
+        if not mosaic.is_seen:
+            self.events.say(
+                "Not confirmed: the page had not been drawn yet. Press Enter again.", is_urgent=True
+            )
+        elif not (labels := mosaic.page_labels()) or self.label_all(labels, mosaic.ledger):
+            for label in labels:
+                self.preferences.pending_marks.pop(f"{mosaic.ledger} {label.id}", None)
+            if not mosaic.turn(1):
+                mosaic.refresh()
+                self.events.say(
+                    "That was the last page. The Mosaic menu goes on to the marked ones."
+                )
+
+    def label_all(self, labels: Sequence[Label], ledger: str = GRADES) -> bool:
+        """As one step. Says whether they were saved."""
+        return self._saving(lambda: self.grader.label(labels, ledger)) is not None
+
+    def undo(self) -> None:
+        self._travel(self.grader.undo, "undo")
+
+    def redo(self) -> None:
+        self._travel(self.grader.redo, "redo")
+
+    def _label_as_seen(self) -> Label | None:
+        """A record of what is on the screen; None, with a word to the user, if that is nothing."""
+        view, seen_at = self.view, self.viewer.seen_at
+        if view.stamp and seen_at is not None:
+            band = view.request.also if view.colours or view.other_band else view.stamp.band
+            seconds = round(time.monotonic() - seen_at, 3)
+            return replace(label_of(view.stamp, view.residual), band=band, seconds=seconds)
+        if view.stamp is None and view.problem:
+            self.events.say("This object cannot be shown, so it takes no grade.", is_urgent=True)
+        else:
+            self.events.say(
+                "Not graded: the key came before the picture. Press it again.", is_urgent=True
+            )
+        return None
+
+    def _saving(
+        self,
+        change: Callable[[], Change | None],
+        position: int | None = None,
+        draft: str | None = None,
+    ) -> Change | None:
+        """If it fails, the `draft` that it held is the comment being typed again."""
+        try:
+            done, self.save_problem = change(), ""
+        except WriteError as error:
+            done, self.save_problem = None, str(error)
+            self.draft = draft
+        self.events.labels_changed.emit(position)
+        return done
+
+    def _leave_comment(self) -> None:
+        self.keep_comment()
+        self.draft = None
+
+    def _travel(self, move: Callable[[], Change | None], verb: str) -> None:
+        self._leave_comment()
+        change = self._saving(move)
+        self.events.say(
+            f"{verb.capitalize()}: {self._revisit(change)}" if change else f"Nothing to {verb}."
+        )
+
+    def _revisit(self, change: Change) -> str:
+        """Show what it concerns, and say what it was."""
+        match change:
+            case ImportChange():
+                rest = "; what else it brought stays" if change.has_more else ""
+                count = sum(len(part.after) for part in change.own)
+                return f"{count:,} of your labels, from the import{rest}"
+            case MarkChange():
+                self.mosaic.show_object(change.id, change.ledger)
+                return "a mark in the mosaic"
+            case FitChange():
+                self.mosaic.set_open(False)
+                self._go_to_key(change.id, change.ledger)
+                self.events.count_changed.emit()
+                return f"the fit of {self.title}"
+        if pass_number(change.ledger):  # a page comes back with its marks, ready to be corrected
+            marks = {
+                f"{change.ledger} {each.id}": each.grade
+                for each in change.after
+                if each.grade != REJECTED
+            }
+            self.preferences.pending_marks |= marks
+            self.mosaic.show_object(change.after[0].id, change.ledger)
+        elif len(change.after) == 1 and self._go_to_key(change.after[0].id, change.ledger):
+            self.mosaic.set_open(False)
+            if change.ledger == SETTLED:
+                return f"your settlement of {self.title}"
+            return f"{self.title} now has {self.label.grade or 'no grade'}"
+        return f"{len(change.after):,} objects"
+
+    # The fit
+
+    def set_components(self, count: int | None, *, for_all: bool | None = None) -> None:
+        """None is automatic. By default it is for every stamp if the last count was."""
+        if for_all is None:
+            for_all = bool(count and self.preferences.components_for_all)
+        own = self.adjustment if for_all else replace(self.adjustment, components=count)
+        self._adjust(own, count if for_all else None, "count")
+        self.events.count_changed.emit()
+
+    def recentre(self, x: float, y: float) -> None:
+        self.hold(None)
+        self.correct(replace(self.adjustment.corrections, centre=(x, y)))
+
+    def brush(self, x: float, y: float, radius: float, stroke: object) -> None:
+        """Have the fit ignore a disc. The discs of one `stroke` are one step."""
+        corrections = self.adjustment.corrections
+        if not any(np.hypot(x - a, y - b) < r / 2 for a, b, r in corrections.ignored):
+            disc = round(x, 1), round(y, 1), round(radius, 1)
+            self.correct(replace(corrections, ignored=(*corrections.ignored, disc)), stroke)
+
+    def correct(self, corrections: Corrections, gesture: object = None) -> None:
+        adjustment = replace(self.adjustment, corrections=corrections)
+        self._adjust(adjustment, self.preferences.components_for_all, gesture)
+
+    def _adjust(self, adjustment: Adjustment, for_all: int | None, gesture: object) -> None:
+        self.grader.adjust(self.view.request.key, adjustment, for_all, gesture)
+        self.viewer.refresh()
+
+    def change_settings(self, **changes: Any) -> None:
+        """Of the analysis, for everyone. The basis and the scores are made anew."""
+        self.grader.change_settings(**changes)
+        self.scoring.restart()
+
+    def analyse_band(self, band: str) -> None:
+        self.grader.use_band(band)
+        self.scoring.restart()
+        self.events.say(str(self.survey.description))
+
+    # The display
+
+    def choose(self, **choices: Any) -> None:
+        """Each is a field of `Preferences`."""
+        vars(self.preferences).update(choices)
+        self.events.choices_changed.emit()
+
+    def zoom_to(self, zoom: float) -> None:
+        self.preferences.zoom = zoom
+        self.mosaic.refresh()
+
+    def hold(self, tool: Tool | None) -> None:
+        self.tool = tool
+        self.events.choices_changed.emit()
+
+    def toggle_overlay(self, overlay: Overlay) -> None:
+        self.overlay = None if self.overlay == overlay else overlay
+        self.events.choices_changed.emit()
+
+    def show_also(self, also: str) -> None:
+        """Another band, `COLOUR`, or nothing."""
+        self.viewer.also = also
+        self.preferences.in_colour = also == COLOUR
+        self.viewer.refresh()

@@ -1,0 +1,100 @@
+"""Work that runs off the inspection's thread, and hands its results back to it."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+from lensview.workflows.parallel.workers import Report, Workers
+
+T = TypeVar("T")
+# A key that comes sooner than this after a drawing was typed before the picture could be seen.
+LEAST_LOOK_S = 0.06
+Job = Callable[[], Iterable[Any]]
+
+
+class EventLoop(Protocol):
+    """All that an inspection needs of a window's toolkit."""
+
+    def post(self, call: Callable[[], object]) -> None:
+        """Make the call on the loop's own thread. Any thread may ask."""
+
+    def later(self, seconds: float, call: Callable[[], object]) -> None:
+        """After any keys that are waiting by then have been handled."""
+
+    def wait(self, title: str, work: Callable[[Workers], T]) -> T:
+        """Run `work` on another thread, with its progress shown. Raises what it raises, or `Cancelled`."""
+
+
+class Lane:
+    """Runs one job at a time, and gives `receive` what it yields. A newer job replaces the waiting one."""
+
+    def __init__(self, pool: Executor, loop: EventLoop, receive: Callable[[Any], None]) -> None:
+        self._pool, self._loop, self._receive = pool, loop, receive
+        self._waiting: Job | None = None
+        self._stop: threading.Event | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        return self._stop is None
+
+    def submit(self, job: Job) -> None:
+        self._waiting = job
+        if self.is_idle:
+            self._start_waiting()
+
+    def interrupt(self) -> None:
+        """Drop the waiting job, and stop the running one when it next yields."""
+        self._waiting = None
+        if self._stop:
+            self._stop.set()
+
+    def _start_waiting(self, earlier_error: Exception | None = None) -> None:
+        job, self._waiting = self._waiting, None
+        self._stop = threading.Event() if job else None
+        if job and self._stop:
+            self._pool.submit(self._run, job, self._stop)
+        if earlier_error:
+            raise earlier_error
+
+    def _run(self, job: Job, stop: threading.Event) -> None:
+        failure = None
+        try:
+            for value in job():
+                self._loop.post(partial(self._receive, value))
+                if stop.is_set():
+                    break
+        except Exception as error:
+            failure = error
+        self._loop.post(partial(self._start_waiting, failure))
+
+
+class Task:
+    """Long work on a thread of its own, with processes. `report` and `ended` are called on the loop's."""
+
+    def __init__(
+        self,
+        work: Callable[[Workers], Any],
+        loop: EventLoop,
+        report: Report,
+        ended: Callable[[], object],
+    ) -> None:
+        self.result: Any = None
+        self.error: Exception | None = None
+        self.has_ended = False
+        workers = Workers(report=lambda *news: loop.post(partial(report, *news)), polite=True)
+        self.cancel = workers.cancel
+
+        def run() -> None:
+            try:
+                with workers:
+                    self.result = work(workers)
+            except Exception as error:
+                self.error = error
+            self.has_ended = True
+            loop.post(ended)
+
+        thread = threading.Thread(target=run, name="task")
+        self.wait = thread.join
+        thread.start()

@@ -1,0 +1,74 @@
+"""Which objects the list holds, and in what order. Only the user changes either."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from lensview.io.atomic import WriteError
+from lensview.model.arrays import Ints
+from lensview.model.errors import LensviewError
+from lensview.model.selection import parse_conditions
+from lensview.workflows.inspection.events import Events
+from lensview.workflows.team.columns import ObjectColumns, sort_keys
+from lensview.workflows.team.grader import Grader
+
+FILE_ORDER, SHUFFLED = "file order", "shuffle"
+
+
+class Order:
+    """`entries` are in the list's order. `values` are the sorted column's, by row of the survey."""
+
+    def __init__(self, grader: Grader, events: Events) -> None:
+        self._grader, self._events = grader, events
+        self.values: np.ndarray | None = None
+        self._use(self._resumed())
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def position_of(self, entry: int) -> int:
+        """-1 if the list leaves the object out."""
+        return int(self._positions[entry])
+
+    def sort(self, columns: ObjectColumns, column: str, descending: bool, text: str) -> None:
+        """Keep what meets the filter `text`. Unknown values come last, either way."""
+        preferences, survey = self._grader.preferences, self._grader.survey
+        values = None
+        if column == SHUFFLED or preferences.is_blind:
+            entries = self._grader.roster.shuffled(preferences.shuffle_seed)
+        elif column == FILE_ORDER:
+            entries = np.arange(len(survey))[:: -1 if descending else 1]
+        else:
+            column = columns.resolve(column)
+            values = columns[column]
+            keys = sort_keys(values, survey.scheme.ranks)
+            entries = np.argsort(-keys if descending else keys, kind="stable")
+        if text.strip() and not preferences.is_blind:
+            entries = entries[columns.meeting(parse_conditions(text))[entries]]
+            if not len(entries):
+                raise LensviewError(f"no object meets {text}")
+        preferences.sort_by, preferences.descending, preferences.filter = column, descending, text
+        self.values = None if column in ("score", "id", "grade") else values
+        self._use(entries)
+        if not preferences.is_blind:
+            with suppress(WriteError):
+                self._grader.workspace.write_order(self._grader.name, survey.objects, entries)
+        self._events.list_changed.emit(entries)
+
+    def _use(self, entries: Ints) -> None:
+        self.entries = entries
+        self._positions = np.full(len(self._grader.roster), -1)
+        self._positions[entries] = np.arange(len(entries))
+
+    def _resumed(self) -> Ints:
+        grader, preferences = self._grader, self._grader.preferences
+        if preferences.is_blind or (preferences.sort_by == SHUFFLED and not preferences.filter):
+            return grader.roster.shuffled(preferences.shuffle_seed)
+        rows = grader.workspace.read_order(grader.name, grader.survey.objects)
+        if not len(rows):
+            preferences.sort_by, preferences.descending, preferences.filter = FILE_ORDER, False, ""
+        if preferences.filter:
+            return rows
+        is_new = np.ones(len(grader.survey), bool)
+        is_new[rows] = False
+        return np.concatenate([rows, np.flatnonzero(is_new)])

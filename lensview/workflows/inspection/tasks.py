@@ -1,0 +1,245 @@
+"""What a user does now and then, and waits for. Workflows are imported on use, to keep the start quick."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lensview.io.images.fits_output import file_name, write_image
+from lensview.io.remote.ds9 import send_to_ds9
+from lensview.io.workspace.basis_file import load_basis, save_basis
+from lensview.model.arrays import Floats
+from lensview.model.errors import LensviewError
+from lensview.model.labels.consensus import Verdict
+from lensview.model.labels.scheme import Scheme
+from lensview.model.stamp import Stamp
+from lensview.workflows.inspection.inspection import Inspection
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.thumbnails import ThumbnailStyle
+from lensview.workflows.survey.matching import Matcher
+from lensview.workflows.team.reading import team_report
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Drawn = tuple["Figure", bytes]  # with its picture, as PNG
+_FIGURE_DPI = 200  # twice what is shown, for sharp screens
+
+
+def group_members(inspection: Inspection) -> list[str]:
+    """Of the group in the mosaic: the marked ones, or else all of them."""
+    mosaic = inspection.mosaic
+    marked = [name for name, mark in mosaic.group.selected.items() if mark] if mosaic.group else []
+    return marked or [inspection.survey.ids[row] for row in mosaic.members.tolist()]
+
+
+def graded_otherwise(inspection: Inspection, names: Sequence[str], grade: str) -> set[str]:
+    """Those on which `grade` would overrule one that was given after a proper look."""
+    labels = map(inspection.grader.book.label, names if grade else ())
+    return {
+        each.id for each in labels if each.source == "inspected" and each.grade not in ("", grade)
+    }
+
+
+def label_group(inspection: Inspection, names: Sequence[str], grade: str, tag: str) -> None:
+    """As one step. An object that has the grade already keeps its record of how that was given."""
+    objects, labels = inspection.survey.objects, []
+    rows = objects.rows_of(names).tolist()
+    for seen in inspection.loop.wait(
+        "Reading stamps…", lambda w: Matcher(objects, w).records(rows)
+    ):
+        if seen.fingerprint:
+            old = inspection.grader.book.label(seen.id)
+            label = (
+                replace(seen, source="group")
+                if old.is_empty or grade not in ("", old.grade)
+                else old
+            )
+            tags = ",".join(dict.fromkeys([*old.tag_list, *filter(None, [tag])]))
+            labels.append(
+                replace(label, grade=grade or old.grade, tags=tags, comment=old.comment, time="")
+            )
+    if labels and inspection.label_all(labels) and inspection.mosaic.group:
+        inspection.mosaic.group.selected.clear()
+        inspection.events.mosaic_changed.emit()
+        inspection.events.say(f"{len(labels)} objects: {grade or tag}. Ctrl+Z takes it back.")
+
+
+def use_catalogue(inspection: Inspection, path: Path) -> None:
+    before = inspection.survey.settings.catalogue
+    inspection.grader.change_settings(catalogue=str(path.resolve()))
+    try:
+        added = inspection.columns().extra_names
+    except Exception:
+        inspection.grader.change_settings(catalogue=before)
+        raise
+    inspection.events.say(f"You can now filter and sort by {', '.join(added)}." if added else "")
+
+
+def import_files(inspection: Inspection, paths: Sequence[Path]) -> str:
+    """Returns a report."""
+    grader = inspection.grader
+
+    def work(workers: Workers) -> list[str]:
+        from lensview.workflows.exchange.applying import apply_import
+        from lensview.workflows.exchange.importing import ImportChoices, plan_import
+
+        plan = plan_import(grader.survey, paths, ImportChoices(default_grader=grader.name), workers)
+        workers.check_cancelled()
+        return apply_import(grader.survey, plan, grader)
+
+    report = inspection.loop.wait("Importing…", work)
+    inspection.events.labels_changed.emit(None)
+    inspection.colleagues.refresh()
+    return "\n".join(report)
+
+
+def export_to(inspection: Inspection, path: Path, **choices: Any) -> None:
+    """`choices` are fields of `ExportChoices`."""
+
+    def work(workers: Workers) -> str:
+        from lensview.workflows.exchange.export import ExportChoices, export
+
+        chosen = ExportChoices(more_columns=inspection.own_columns, **choices)
+        return export(inspection.survey, path, chosen, workers)
+
+    inspection.keep_comment()
+    inspection.events.say(inspection.loop.wait("Exporting…", work))
+
+
+def save_contact_sheet(inspection: Inspection, path: Path, count: int, kind: str) -> None:
+    """Of the top of the list."""
+    from lensview.workflows.exchange.contact_sheet import export_contact_sheet, grade_and_score
+
+    survey, scoring = inspection.survey, inspection.scoring
+    rows, scores = inspection.order.entries[:count].tolist(), scoring.results.values["score"]
+    notes = [grade_and_score(inspection.grader.label_at(row).grade, scores[row]) for row in rows]
+    style = ThumbnailStyle(
+        kind, survey.settings.band, scoring.basis, survey.typical, inspection.preferences.zoom
+    )
+    inspection.loop.wait(
+        "Drawing…", partial(export_contact_sheet, survey, rows, notes, style, path)
+    )
+    inspection.events.say(f"Wrote {path}")
+
+
+def send_object_to_ds9(inspection: Inspection, stamp: Stamp) -> None:
+    path, residual = (
+        inspection.grader.workspace.cache / "ds9" / file_name(stamp.id),
+        inspection.view.residual,
+    )
+    write_image(
+        path, stamp.image, stamp.sky, stamp.unit, {"RESIDUAL": residual.image} if residual else {}
+    )
+    inspection.loop.wait("Looking for DS9…", lambda _: send_to_ds9(path))
+
+
+def save_own_basis(inspection: Inspection, path: Path) -> None:
+    inspection.survey.check_not_input(path)
+    save_basis(inspection.scoring.learnt_basis, path)
+
+
+def use_basis(inspection: Inspection, path: Path) -> None:
+    load_basis(path)  # which says if it is none
+    inspection.change_settings(basis_from=(str(path.resolve()),))
+
+
+def refit_islands(inspection: Inspection) -> str:
+    def work(workers: Workers) -> Any:
+        from lensview.workflows.evaluation.truth import truth_from_grades
+        from lensview.workflows.evaluation.tune_islands import tune_islands
+
+        truth = truth_from_grades(inspection.survey, inspection.grader.name)
+        return tune_islands(inspection.survey, truth, workers)
+
+    refit = inspection.loop.wait("Fitting to your grades, A and B against X…", work)
+    inspection.change_settings(islands=refit.parameters)
+    return f"New parameters: {refit}"
+
+
+def rerank(inspection: Inspection) -> None:
+    """Sort the ungraded objects by what the grades so far teach."""
+    grader, background = inspection.grader, inspection.scoring
+    if not background.is_complete:
+        raise LensviewError("re-ranking needs the scores; try again when scoring has finished")
+
+    def work(workers: Workers) -> Floats:
+        from lensview.workflows.pipeline.scoring import Scoring
+        from lensview.workflows.team.reranking import decided, relearn
+
+        rows, is_lens = decided(grader.survey, grader.book.ledgers)
+        scoring = Scoring(
+            grader.survey, background.learnt_basis, grader.workspace.cache, background.results
+        )
+        learnt = relearn(scoring, rows, is_lens, workers)
+        learnt[rows] = np.nan  # which sorts what is done to the end
+        return learnt
+
+    inspection.own_columns["learned"] = inspection.loop.wait("Learning from your grades…", work)
+    inspection.sort("learned", descending=True)
+    inspection.next_ungraded(0)
+
+
+def draw_progress(inspection: Inspection, _: Workers) -> "Figure":
+    from lensview.io.plots.figures import progress_figure
+    from lensview.workflows.team.reranking import decided
+
+    is_lens = decided(inspection.survey, inspection.grader.book.ledgers)[1]
+    if not len(is_lens):
+        raise LensviewError("grade a few objects first")
+    return progress_figure(is_lens, len(inspection.survey))
+
+
+def draw_basis(inspection: Inspection, _: Workers) -> "Figure":
+    from lensview.workflows.evaluation.diagnostics import draw_components
+
+    return draw_components(inspection.scoring.learnt_basis)
+
+
+def draw_sample_quality(inspection: Inspection, workers: Workers) -> "Figure":
+    from lensview.workflows.evaluation.diagnostics import draw_quality
+
+    scoring = inspection.scoring
+    return draw_quality(inspection.survey, scoring.learnt_basis, scoring.results, workers)
+
+
+def drawn(inspection: Inspection, draw: Callable[[Inspection, Workers], "Figure"]) -> Drawn:
+    def work(workers: Workers) -> Drawn:
+        figure, picture = draw(inspection, workers), BytesIO()
+        figure.savefig(picture, format="png", dpi=_FIGURE_DPI)
+        workers.check_cancelled()
+        return figure, picture.getvalue()
+
+    return inspection.loop.wait("Drawing…", work)
+
+
+def report_on_team(inspection: Inspection) -> str:
+    return inspection.loop.wait(
+        "Reading everyone's labels…", lambda _: team_report(inspection.survey)
+    )
+
+
+def list_disagreements(inspection: Inspection) -> None:
+    inspection.colleagues.refresh()
+    inspection.sort("spread", descending=True, text="disputed=1 settled=", to_top=True)
+    inspection.events.say("Change your own grade, or press E to settle an object for the team.")
+
+
+def latest_verdict(inspection: Inspection) -> Verdict:
+    """On the current object, with colleagues' labels read afresh."""
+    inspection.loop.wait("Reading everyone's labels…", lambda _: inspection.colleagues.read())
+    return inspection.colleagues.verdict_on(inspection.view.request.key[0])
+
+
+def set_hidden_tests(inspection: Inspection, repeat_share: float, painted_share: float) -> None:
+    inspection.grader.change_settings(repeat_share=repeat_share, painted_share=painted_share)
+    inspection.events.say("The tests appear with Team > Grade blind.")
+
+
+def change_scheme(inspection: Inspection, scheme: Scheme) -> None:
+    inspection.grader.workspace.change_scheme(scheme)
+    inspection.events.reopening.emit()

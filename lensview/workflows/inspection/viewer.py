@@ -1,0 +1,146 @@
+"""Keep the current object, and the next few, ready for the screen."""
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from itertools import chain
+
+from lensview.model.basis import Basis
+from lensview.model.errors import StampChanged
+from lensview.model.settings import Adjustment
+from lensview.workflows.inspection.events import Events
+from lensview.workflows.inspection.jobs import LEAST_LOOK_S, EventLoop, Lane
+from lensview.workflows.inspection.views import COLOUR, Request, View, develop, reuse
+from lensview.workflows.team.grader import Grader
+
+_MOST_VIEWS, _MOST_PIXELS = 24, 6_000_000  # that are kept, for going back
+
+
+class Viewer:
+    def __init__(self, grader: Grader, events: Events, loop: EventLoop, pool: Executor) -> None:
+        self._grader, self._events, self._loop = grader, events, loop
+        self._typical = grader.survey.typical
+        self._fwhm_px = grader.preferences.fwhm_px  # fixed, so that a hidden arc never changes
+        self._basis: Basis | None = None
+        self._look: object = None  # stands for the present showing, once that has been drawn
+        self._upcoming: Sequence[int] = ()
+        self._views: dict[tuple[str, str], View] = {}
+        # The search has a lane of its own, so that a dragged slider never waits for it.
+        self.lanes = [Lane(pool, loop, self._receive) for _ in range(3)]
+        self._current, self._search, self._ahead = self.lanes
+        self.entry = 0
+        self.also = COLOUR if grader.preferences.in_colour else ""
+        self.view = View(self._request_for(0))
+        self.seen_at: float | None = None  # when the current object was first on the screen
+        events.basis_changed.connect(self._use_basis)
+
+    def show(self, entry: int, upcoming: Sequence[int]) -> None:
+        """Move to an object. The `upcoming` ones are prepared once it has been drawn."""
+        self._current.interrupt()
+        self._search.interrupt()
+        self.entry, self._upcoming = entry, upcoming
+        self.seen_at = self._look = None
+        self.view = self._kept(entry)
+        self._events.moved.emit()
+        self._events.view_changed.emit()
+        if not self.view.is_complete:
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Bring the current object up to date with the basis and the user's choices."""
+        request, earlier = self._request_for(self.entry), self.view
+
+        def as_far_as_the_residual() -> Iterator[View]:
+            for view in develop(request, earlier):
+                yield view
+                if view.residual:
+                    return
+
+        self._current.submit(as_far_as_the_residual)
+
+    def note_drawn(self) -> None:
+        if self._look is None and (self.view.stamp or self.view.problem):
+            self._look = look = object()
+            self._loop.later(LEAST_LOOK_S, lambda: self._on_seen() if look is self._look else None)
+
+    def _on_seen(self) -> None:
+        self.seen_at = time.monotonic() - LEAST_LOOK_S
+        self._events.seen.emit()
+        self._prefetch()
+
+    def _request_for(self, entry: int) -> Request:
+        survey, preferences = self._grader.survey, self._grader.preferences
+        name, ledger = self._grader.roster.key(entry)
+        adjustment = preferences.adjustments.get(name, Adjustment())
+        count = preferences.components_for_all or adjustment.components
+        if self._basis and count:
+            adjustment = replace(adjustment, components=min(count, self._basis.most_components))
+        location = survey.objects[self._grader.roster.row(entry)]
+        fit = self._basis, adjustment, survey.settings.islands
+        return Request(
+            location, survey.settings.band, *fit, ledger, self._fwhm_px, self.also, self._typical
+        )
+
+    def _kept(self, entry: int) -> View:
+        request = self._request_for(entry)
+        return reuse(request, self._views.get(request.key))
+
+    def _use_basis(self, basis: Basis | None) -> None:
+        self._basis = basis
+        if basis is None:
+            self.show(self.entry, self._upcoming)
+        else:
+            self.refresh()
+
+    def _receive(self, view: View) -> None:
+        key = view.request.key
+        if view.request.band != self._grader.survey.settings.band:
+            return
+        if isinstance(view.problem, StampChanged):
+            self._grader.survey.note_changed(view.request.location)
+        if key == self.view.request.key and not self._take(view):
+            return
+        self._views.pop(key, None)
+        self._views[key] = view
+        while len(self._views) > _MOST_VIEWS or (
+            self._pixels() > _MOST_PIXELS and len(self._views) > 1
+        ):
+            del self._views[next(iter(self._views))]
+
+    def _take(self, view: View) -> bool:
+        """A slider's passing values are shown, but nothing may replace the one that it rests on."""
+        wanted = self._request_for(self.entry)
+        if (
+            view.detection
+            and self.view.residual
+            and view.request not in (self.view.request, wanted)
+        ):
+            if not self.view.detection:
+                self._events.searched.emit(view)
+            return False
+        if _progress(view, wanted) < _progress(self.view, wanted):
+            return False
+        if view.residual and not view.is_complete:
+            self._search.submit(lambda: develop(view.request, view))
+        self.view = view
+        self._events.view_changed.emit()
+        self._prefetch()
+        return True
+
+    def _pixels(self) -> int:
+        return sum(view.stamp.image.size for view in self._views.values() if view.stamp)
+
+    def _prefetch(self) -> None:
+        if self.seen_at and self.view.is_complete:
+            wanting = [view for view in map(self._kept, self._upcoming) if not view.is_complete]
+            if wanting:
+                self._ahead.interrupt()
+                self._ahead.submit(
+                    lambda: chain.from_iterable(develop(v.request, v) for v in wanting)
+                )
+
+
+def _progress(view: View, wanted: Request) -> tuple[bool, ...]:
+    is_wanted = view.request == wanted
+    return bool(view.residual or view.problem), is_wanted, is_wanted and view.is_complete
