@@ -1,6 +1,5 @@
 """Where a stamp's pixels lie on the sky."""
 
-import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from lensview.model.arrays import Floats
 from lensview.model.lazy import lazy
+from lensview.model.quiet import quietly
 
 if TYPE_CHECKING:
     from astropy.wcs import WCS
@@ -36,7 +36,7 @@ class SkyMap:
         # Imported late: it is slow to load, and many surveys' stamps have no coordinates.
         from astropy.wcs import WCS
 
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             try:
                 wcs = WCS(self.cards, naxis=2)
                 wcs.wcs.set()
@@ -66,7 +66,7 @@ class SkyMap:
 
         if self.wcs is None:
             return np.full(np.shape(ra), np.nan), np.full(np.shape(ra), np.nan)
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             x, y = self.wcs.world_to_pixel(SkyCoord(ra, dec, unit="deg"))
             # Far from the image, a distortion can fold a position back onto it.
             miss = np.linalg.norm(

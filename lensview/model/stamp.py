@@ -117,6 +117,7 @@ class Stamp:
     sky: SkyMap = SkyMap()
     unit: str = ""
     fingerprint: str = ""  # of the pixels of the object's default band
+    psf: Floats | None = None  # (y, x) with a sum of 1, sampled as the file gives it
 
     def __post_init__(self) -> None:
         image = as_floats(self.image)

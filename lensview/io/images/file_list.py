@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from lensview.io.images.grouping import Group, Member, group_by_name
-from lensview.io.images.names import parse_name, stem
+from lensview.io.images.names import parse_name
+from lensview.io.images.readers import stem
 from lensview.io.tables.reading import read_table
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from lensview.io.images.names import Name, parse_name, stem
+from lensview.io.images.names import Name, parse_name
+from lensview.io.images.readers import stem
 
 _LETTER_SERIES = re.compile(r"(.*[_. -]|)[acdef]", re.IGNORECASE)
 

@@ -15,11 +15,13 @@ from zlib import crc32
 import h5py
 import numpy as np
 
-from lensview.io.images.arrays import Container, explaining_errors, is_exported, open_container
+from lensview.io.images.arrays import Container, explaining_errors
+from lensview.io.images.containers.hdf5 import is_exported
 from lensview.io.images.file_list import groups_listed_in
 from lensview.io.images.grouping import Group, group_by_name
 from lensview.io.images.locator import FileState, Part, locator_of, revision_of
-from lensview.io.images.names import parse_name, stem
+from lensview.io.images.names import parse_name
+from lensview.io.images.readers import open_container, stem
 from lensview.io.images.roles import MOST_BANDS, Layer, layers_of, planes_are
 from lensview.io.workspace.folder import MANIFEST
 from lensview.model.catalogue import Catalogue

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-_SUFFIX = re.compile(r"\.((fits|fit|fts)(\.(gz|fz|bz2))?|fz|h5|hdf5|hdf|npy)$", re.IGNORECASE)
 _ROLE_WORDS = {
     "image": "sci science flux bgsub image images img data drz drc ooi",
     "rms": "rms err error errors sigma sig unc noise noisemap rmsmap",
@@ -38,12 +37,6 @@ class Name:
     is_weak: bool = False
 
 
-def stem(name: str) -> str | None:
-    """The name less its image and compression suffixes; None if it has none."""
-    match = _SUFFIX.search(name)
-    return name[: match.start()] if match else None
-
-
 @lru_cache(maxsize=4096)
 def _may_mean_something(word: str) -> bool:
     """A quick test of one word, with its digits made ones, that most ids fail."""
@@ -69,3 +62,8 @@ def parse_name(name: str, *, bands: bool = True) -> Name:
 
 def _without(name: str, match: re.Match[str]) -> str:
     return name[: match.start()] + name[match.end() + (match.start() == 0) :]
+
+
+def is_psf(name: str) -> bool:
+    """Of a path, a dataset or an extension whose role is "other"."""
+    return bool(re.search(r"(?i)(^|[_. /-])psfs?([_. /-]|$)", name))

@@ -4,14 +4,16 @@ import atexit
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from lensview.io.images.arrays import Array, explaining_errors, open_container
+from lensview.io.images.arrays import Array, explaining_errors
 from lensview.io.images.locator import FileState, Part, parse_locator
+from lensview.io.images.names import is_psf
+from lensview.io.images.readers import open_container
 from lensview.io.images.roles import MOST_BANDS, Layer, layers_of
 from lensview.model.arrays import Floats, Mask
 from lensview.model.bands import find_band
@@ -61,6 +63,16 @@ class Band:
     def noise(self) -> Plane | None:
         return self.extra("rms", "variance", "weight", "noise")
 
+    @property
+    def psf(self) -> Floats | None:
+        """Scaled to a sum of 1. One that is damaged, or is not plainly this image's, is None."""
+        for plane in (each for each in self.extras if each.role == "psf"):
+            if plane.array.shape[:-2] in ((), self.image.array.shape[:-2]):
+                with suppress(BadStamp), explaining_errors():
+                    kernel = as_floats(plane.read())
+                    return kernel / kernel.sum() if 0 < kernel.sum() < np.inf else None
+        return None
+
     def read(
         self, window: Window = _WHOLE, image: Floats | None = None
     ) -> tuple[Floats, Floats | None]:
@@ -103,40 +115,44 @@ def open_bands(location: StampLocation) -> Iterator[dict[str, Band]]:
         planes: list[tuple[str, Plane]] = []
         for part in parts:
             if part.role != "other":
-                path = location.root / part.path
-                if part.key or index is not None:
-                    files.enter_context(_STACKS.lock)
-                    layers = _STACKS.layers(path)
-                else:
-                    layers = layers_of(files.enter_context(open_container(path)).arrays)
-                planes += _planes(part, layers, index)
+                planes += _planes(part, _layers(part, location, index, files), index)
+            elif part.key or is_psf(part.path):
+                with suppress(Exception):  # a stamp can do without its PSF
+                    planes += _planes(part, _layers(part, location, index, files), index)
         yield _by_band(planes, index)
+
+
+def _layers(
+    part: Part, location: StampLocation, index: int | None, files: ExitStack
+) -> list[Layer]:
+    path = location.root / part.path
+    if part.key or index is not None:
+        files.enter_context(_STACKS.lock)
+        return _STACKS.layers(path)
+    return layers_of(files.enter_context(open_container(path)).arrays)
 
 
 def _planes(part: Part, layers: list[Layer], index: int | None) -> Iterator[tuple[str, Plane]]:
     chosen = [layer for layer in layers if part.key in ("", layer.array.key)]
     is_single = sum(layer.role == "image" for layer in chosen) <= 1
     for layer in chosen:
-        role = (
-            part.role if part.role not in ("", "image") or (part.key and part.role) else layer.role
-        )
-        band = (
-            part.band
-            if (part.band and is_single) or part.key or (role != layer.role and is_single)
-            else layer.band
-        )
+        part_says_role = part.role not in ("", "image") or (part.key and part.role)
+        role = part.role if part_says_role else layer.role
+        part_says_band = part.key or (is_single and (part.band or role != layer.role))
+        band = part.band if part_says_band else layer.band
+        if role == "other" and (layer.is_psf or (part.role == "other" and is_psf(part.path))):
+            role = "psf"
         start = () if index is None or len(layer.array.shape) == 2 else (index,)
         rest = layer.array.shape[len(start) : -2]
-        if role == "other":
+        names = layer.array.band_names
+        is_stack = (np.prod(rest) > MOST_BANDS and not names) or sum(n > 1 for n in rest) > 1
+        if role == "other" or (role == "psf" and is_stack):
             continue
-        if (np.prod(rest) > MOST_BANDS and not layer.array.band_names) or sum(
-            n > 1 for n in rest
-        ) > 1:
+        if is_stack:
             raise BadStamp(
                 f"it holds a stack of shape {layer.array.shape}; open it by itself, "
                 "with its axes in the order object, band, y, x"
             )
-        names = layer.array.band_names
         for number, place in enumerate(np.ndindex(rest)):
             if rest and len(names) == np.prod(rest):
                 band = names[number]
@@ -157,14 +173,9 @@ def _by_band(planes: list[tuple[str, Plane]], index: int | None) -> dict[str, Ba
     for name, plane in planes:
         if plane.role != "image":
             owner = find_band(name, list(bands))
-            for band in (
-                [bands[owner]]
-                if owner is not None
-                else bands.values()
-                if not name or len(bands) == 1
-                else ()
-            ):
-                band.extras.append(plane)
+            for band_name, band in bands.items():
+                if band_name == owner or (owner is None and (not name or len(bands) == 1)):
+                    band.extras.append(plane)
     return bands
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lensview.io.images.arrays import Array
 from lensview.io.images.fits_header import card
-from lensview.io.images.names import parse_name
+from lensview.io.images.names import is_psf, parse_name
 
 MOST_BANDS = 12
 _SAME_PLACE_ARCSEC = 2
@@ -20,6 +20,11 @@ class Layer:
     array: Array
     band: str
     role: str  # image, rms, variance, weight, mask, other; or "noise" if it is one of those three
+
+    @property
+    def is_psf(self) -> bool:
+        stated = " ".join(_statements(self.array)).strip()
+        return self.role == "other" and (is_psf(stated) or not stated)
 
 
 def layers_of(arrays: Sequence[Array]) -> list[Layer]:
@@ -39,13 +44,13 @@ def layers_of(arrays: Sequence[Array]) -> list[Layer]:
     return layers
 
 
+def _statements(array: Array) -> list[str]:
+    kinds = (card(array.header, key) for key in ("IMAGETYP", "EXTTYPE"))
+    return [text for text in (array.name.replace("/", "_"), *kinds) if text]
+
+
 def _role(array: Array, last_image: Array | None) -> str:
-    stated = (
-        array.name.replace("/", "_"),
-        card(array.header, "IMAGETYP"),
-        card(array.header, "EXTTYPE"),
-    )
-    if role := next(filter(None, (parse_name(text).role for text in stated if text)), ""):
+    if role := next(filter(None, (parse_name(text).role for text in _statements(array))), ""):
         return role
     is_bare = not (array.name or card(array.header, "CTYPE1") or card(array.header, "FILTER"))
     if (

@@ -55,7 +55,10 @@ def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
             band, header = bands[name], bands[name].image.array.header
             image, rms = band.read(image=pixels if name == default else _pixels(band))
             unit = card(header, "BUNIT") or card(header, "UNIT")
-            stamps.append(Stamp(location.id, image, rms, name, names, band.sky, unit, fingerprint))
+            stamp = Stamp(
+                location.id, image, rms, name, names, band.sky, unit, fingerprint, band.psf
+            )
+            stamps.append(stamp)
         return stamps
 
 

@@ -12,7 +12,7 @@ from lensview.io.images.planes import Band, open_bands
 from lensview.io.images.stamps import choose_band
 from lensview.model.arrays import Floats
 from lensview.model.errors import BadStamp, LensviewError
-from lensview.model.stamp import StampLocation
+from lensview.model.stamp import StampLocation, as_floats
 
 MAX_TILE_SIDE_PX = 60_000
 _ZERO_POINT_KEYS = ("MAGZERO", "MAGZP", "MAGZPT", "PHOTZP", "ZEROPT", "ZP")
@@ -98,11 +98,13 @@ def is_cut_stamp(location: StampLocation) -> bool:
 
 def cut_square(image: Floats, left: int, top: int, side: int) -> Floats:
     """Always full size: what lies off the image is NaN."""
-    square = np.full((side, side), np.nan, np.float32)
-    piece = image[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
-    row, column = max(-top, 0), max(-left, 0)
-    square[row : row + piece.shape[0], column : column + piece.shape[1]] = piece
-    return square
+    from astropy.nddata import NoOverlapError, extract_array
+
+    middle = top + (side - 1) / 2, left + (side - 1) / 2
+    try:
+        return np.array(extract_array(as_floats(image), (side, side), middle), np.float32)
+    except NoOverlapError:
+        return np.full((side, side), np.nan, np.float32)
 
 
 def corner_for(centre: Floats, side: int) -> np.ndarray:

@@ -1,18 +1,18 @@
 """Ask the Euclid and Legacy Survey archives for a stamp. None means that they have no coverage."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
-from astropy.io import fits
-from astropy.table import Table
+from astropy.io import fits, votable
 from astropy.utils.data import get_readable_fileobj
+from pyvo.dal import TAPQuery, TAPResults
 
 from lensview.io.images.fits_header import header_for, shifted, sky_map
 from lensview.io.images.tiles import corner_for, cut_square
 from lensview.io.remote.http import Client, FetchFailed
+from lensview.model.quiet import quietly
 from lensview.model.stamp import MAX_SIDE_PX
 
 _EUCLID_PIXEL_ARCSEC = 0.1
@@ -35,7 +35,7 @@ def _opened(content: bytes) -> fits.HDUList:
     if not content:
         raise ValueError("the reply was empty")
     try:
-        with warnings.catch_warnings(action="ignore"), fits.open(BytesIO(content)) as hdus:
+        with quietly(), fits.open(BytesIO(content)) as hdus:
             if any(max(hdu.shape, default=0) > 2 * MAX_SIDE_PX for hdu in hdus if hdu.is_image):
                 raise FetchFailed("the reply is far larger than any stamp")
             return fits.HDUList([hdu.copy() for hdu in hdus])
@@ -45,13 +45,10 @@ def _opened(content: bytes) -> fits.HDUList:
 
 def _tile_paths(content: bytes) -> list[str]:
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            get_readable_fileobj(BytesIO(content), encoding="binary") as file,
-        ):
-            table = Table.read(file, format="votable", use_names_over_ids=True)
+        with quietly(), get_readable_fileobj(BytesIO(content), encoding="binary") as file:
+            table = TAPResults(votable.parse(file)).to_table()
         return [f"{row['file_path']}/{row['file_name']}" for row in table]
-    except Exception as error:  # astropy fails on damaged tables in many ways
+    except Exception as error:  # a refused query, or any of astropy's words for a damaged table
         raise ValueError("the reply was not the table that was asked for") from error
 
 
@@ -72,13 +69,8 @@ def _euclid_band(
         f"SELECT file_name, file_path, tile_index FROM q1.mosaic_product WHERE {_EUCLID_FILTERS[band]} "
         f"AND INTERSECTS(CIRCLE('ICRS',{circle}), fov)=1"
     )
-    fields = {
-        "REQUEST": "doQuery",
-        "LANG": "ADQL",
-        "FORMAT": "votable_gzip",
-        "PHASE": "RUN",
-        "QUERY": query,
-    }
+    # pyvo writes the request and reads the reply. The client sends it, to retry and pause as one.
+    fields = TAPQuery("", query, FORMAT="votable_gzip", PHASE="RUN")
     best, most, failure = None, 0.0, None
     for path in client.ask("POST", "/tap-server/tap/sync", fields, _tile_paths):
         try:

@@ -1,7 +1,6 @@
 """Read a table: CSV, ECSV, FITS, VOTable, SExtractor ASCII or LDAC."""
 
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from lensview.io.tables.text_table import parse_text_table
 from lensview.io.tables.writing import full_column_names
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError
+from lensview.model.quiet import quietly
 
 MAX_TABLE_BYTES = 2 * 2**30
 _SEXTRACTOR = re.compile(r"#\s+1\s+[A-Z]\w*.*\s+#\s+\d+\s+[A-Z]")
@@ -27,7 +27,7 @@ def read_table(path: Path) -> Catalogue:
         raise too_big
     try:
         with (
-            warnings.catch_warnings(action="ignore"),
+            quietly(),
             get_readable_fileobj(path, encoding="binary") as file,
         ):
             start = file.read(2000)

@@ -3,7 +3,6 @@
 import csv
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ import numpy as np
 
 from lensview.io.atomic import check_writable, replacing
 from lensview.model.errors import LensviewError
+from lensview.model.quiet import quietly
 from lensview.model.text import storable
 
 if TYPE_CHECKING:
@@ -55,10 +55,8 @@ def write_table(columns: Columns, path: Path) -> None:
         elif kind == "fits":
             _fits_table(columns).write(temporary, format=kind)
         elif kind == "votable":
-            from astropy.io.votable.exceptions import W03
-
             # It makes an XML identifier from each name, and warns if it had to change a letter.
-            with warnings.catch_warnings(action="ignore", category=W03):
+            with quietly():
                 as_table(columns).write(str(temporary), format=kind)
         else:
             with temporary.open("w", newline="", encoding="utf-8") as file:

@@ -15,7 +15,7 @@ _LOG_BOUNDS = np.log([(1, 100), (0.2, 5), (1.05, 4), (1, 300), (0.1, 10), (0.5, 
 
 
 def fit_island_parameters(sources: Sources, is_lens: Mask) -> IslandParameters:
-    """Those that best separate the lenses among `padded` stamps, by the area under the ROC curve."""
+    """The parameters with the greatest AUC on `padded` stamps; `is_lens` has one value for each."""
 
     def loss(logs: Floats) -> float:
         points = award_points(sources, IslandParameters(*np.exp(logs)))

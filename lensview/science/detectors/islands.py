@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import partial
 
 import numpy as np
 import sep
@@ -13,34 +14,35 @@ from lensview.model.settings import IslandParameters
 from lensview.science.image.noise import SMOOTHING_PX
 
 MOST_SOURCES = 10
-_THRESHOLD, _LEAST_PEAK, _LEAST_AREA = 2.0, 3.0, 4
+_THRESHOLD, _LEAST_PEAK, _LEAST_AREA = (
+    2.0,
+    3.0,
+    4,
+)  # σ, σ and pixels; low, since points do the sorting
+_CLEAR_PEAK = 8  # σ; noise sets the width of a fainter source
 _MOST_REACH_PX = 250  # sep's pixel stack holds 300,000
 
 
 def find_sources(
     peaks: Floats, image: Floats, centre: tuple[float, float], reach_px: float
 ) -> Sources:
-    """Extract sources from `peaks`, the smoothed form of `image` in units of its own noise.
+    """Extract up to `MOST_SOURCES` from `peaks`, the smoothed form of `image`, nearest and brightest first.
 
-    An island is a connected patch, which may hold several components. Those well beyond
-    `reach_px` fade from the score.
+    Both are finite (y, x) images, each in units of its own noise. Positions come back in pixels
+    from `centre`. An island is a connected patch, which may hold several sources. Those well beyond
+    `reach_px` fade from the score, as 1 / (1 + (r / reach)⁸).
     """
     half = min(int(1.7 * reach_px), _MOST_REACH_PX)
     left, top = (max(round(value) - half, 0) for value in centre)
     part = np.s_[top : round(centre[1]) + half + 1, left : round(centre[0]) + half + 1]
     data, image = np.ascontiguousarray(peaks[part], np.float32), image[part]
-    options = {
-        "minarea": _LEAST_AREA,
-        "filter_kernel": None,
-        "segmentation_map": True,
-        "clean": False,
-    }
+    extract = partial(sep.extract, data, _THRESHOLD, filter_kernel=None, segmentation_map=True)
     try:
-        found, segments = sep.extract(
-            data, _THRESHOLD, deblend_nthresh=16, deblend_cont=0.02, **options
+        found, segments = extract(
+            minarea=_LEAST_AREA, clean=False, deblend_nthresh=16, deblend_cont=0.02
         )
     except Exception:  # sep's only word for too many pieces
-        found, segments = sep.extract(data, _THRESHOLD, deblend_nthresh=1, **options)
+        found, segments = extract(minarea=_LEAST_AREA, clean=False, deblend_nthresh=1)
 
     x, y = found["x"] + left - centre[0], found["y"] + top - centre[1]
     nearness = 1 / (1 + (np.hypot(x, y) / reach_px) ** 8)
@@ -79,7 +81,7 @@ def sharpest_fwhm_px(sources: Sources) -> float:
 
     Over many stamps, the low end of these gives the PSF.
     """
-    clear = sources.peak > 8
+    clear = sources.peak > _CLEAR_PEAK
     if not clear.any():
         return np.nan
     # Moments within an isophote miss the wings of a Gaussian by a known amount.
@@ -89,7 +91,7 @@ def sharpest_fwhm_px(sources: Sources) -> float:
 
 
 def padded(stamps: Sequence[Sources]) -> Sources:
-    """Many stamps' components as (stamp, `MOST_SOURCES`), filled out with ones of no flux."""
+    """Many stamps' sources as (stamp, `MOST_SOURCES`), filled out with ones that can earn no points."""
     columns = {field.name: np.ones((len(stamps), MOST_SOURCES)) for field in fields(Sources)}
     columns["flux"] *= -np.inf
     for row, sources in enumerate(stamps):
@@ -99,9 +101,12 @@ def padded(stamps: Sequence[Sources]) -> Sources:
 
 
 def award_points(sources: Sources, parameters: IslandParameters) -> Floats:
-    """The point score of section 3.2, for each component of one stamp or of `padded` stamps.
+    """The point score of the paper's section 3.2, for each source of one stamp or of `padded` stamps.
 
-    Neighbours lend their base points, so the order of the components does not matter.
+    A source has 10 × elongation² × exp(−(angle from the tangent / tolerance)²) base points. Each
+    neighbour at a like radius multiplies them by (1 + its base / `neighbour_points`) ×
+    exp(−((radius ratio − 1) / tolerance)²), and bending by (1 + ζ above its least)². Neighbours
+    lend their base points, so the order of the sources does not matter.
     """
     p = parameters
     counted = sources.flux >= p.least_flux
@@ -110,11 +115,9 @@ def award_points(sources: Sources, parameters: IslandParameters) -> Floats:
     radius = np.maximum(sources.radius_px, 0.1)
     ratio = radius[..., :, None] / radius[..., None, :]
     ratio = np.maximum(ratio, 1 / ratio)
-    is_neighbour = (
-        (ratio < p.radius_factor) & counted[..., None, :] & ~np.eye(radius.shape[-1], dtype=bool)
-    )
-    lift = (1 + base[..., None, :] / p.neighbour_points) * np.exp(
-        -(((ratio - 1) / p.radius_tolerance) ** 2)
-    )
+    is_other = ~np.eye(radius.shape[-1], dtype=bool)
+    is_neighbour = (ratio < p.radius_factor) & counted[..., None, :] & is_other
+    likeness = np.exp(-(((ratio - 1) / p.radius_tolerance) ** 2))
+    lift = (1 + base[..., None, :] / p.neighbour_points) * likeness
     bending = (1 + np.maximum(sources.zeta - p.least_zeta, 0)) ** 2
     return base * np.where(is_neighbour, lift, 1).prod(axis=-1) * bending

@@ -20,9 +20,9 @@ from lensview.science.lensing.deflection import Lens
 
 _STEP = 0.07  # in log radius
 _INNER, _OUTER = 18, 10  # steps that a template reaches either side of the Einstein radius
-_LEAST_RADIUS_PX = 3.2
+_LEAST_RADIUS_PX = 3.2  # smoothing fills a smaller ring in
 _MODES, _TURNS = 11, 24
-_OFFSETS = (0.05, 0.13, 0.22, 0.33, 0.46, 0.6)
+_OFFSETS = (0.05, 0.13, 0.22, 0.33, 0.46, 0.6)  # of the source, in Einstein radii, as are its sizes
 _SHAPES = ((0.99, 0.0), *((0.72, angle) for angle in np.arange(6) * np.pi / 6))
 _SIZES = (0.08, 0.19)
 _LENSES = list(product(_OFFSETS, _SHAPES, _SIZES))
@@ -32,7 +32,12 @@ _PRIOR = np.array([1 - 0.15 * offset**2 for offset, _, _ in _LENSES], np.float32
 def match_lens(
     peaks: Floats, centre: tuple[float, float], half_light_radius_px: float, ring_radius_px: float
 ) -> LensMatch:
-    """`peaks` is a smoothed residual in units of its own noise."""
+    """The best of a bank of isothermal lenses, at any radius and orientation about `centre`.
+
+    `peaks` is a finite, smoothed (y, x) residual in units of its own noise. The match is (√arc +
+    √counter-image)², where each part is the overlap of the residual with that half of a template of
+    unit norm. Radii come back in pixels; the source's offset and size are in Einstein radii.
+    """
     count = max(int(np.log(0.42 * min(peaks.shape) / _LEAST_RADIUS_PX) / _STEP), 3)
     radii = _LEAST_RADIUS_PX * np.exp(_STEP * np.arange(-_INNER, count + _OUTER))
     # Compressed, so that a faint counter-image still counts beside a bright arc.
@@ -93,9 +98,8 @@ def _templates() -> np.ndarray:
     area = radius**2 * _STEP * ANGLES[1]
     on_arc_side = np.clip(0.5 + 2 * np.cos(ANGLES), 0, 1)
     halves = []
-    for side, (offset, (axis_ratio, angle), size) in product(
-        (on_arc_side, 1 - on_arc_side), _LENSES
-    ):
+    sides = on_arc_side, 1 - on_arc_side
+    for side, (offset, (axis_ratio, angle), size) in product(sides, _LENSES):
         source_x, source_y = Lens(1.0, axis_ratio, float(angle)).trace(x, y)
         image = np.exp(-0.35 * ((source_x - offset) ** 2 + source_y**2) / size**2) * side
         # Dark flanks, so that a broad glow matches poorly.

@@ -9,20 +9,22 @@ from lensview.science.image.noise import SMOOTHING_PX, WHITE_SMOOTHED
 from lensview.science.image.peaks import peak_offset
 from lensview.science.image.polar import ANGLES, SPOKES, search_radii, to_polar
 
-_LEAST_RADIUS_PX = 2.5
+_LEAST_RADIUS_PX = 2.5  # within this lie the fit's own errors at the core
 _ARC_SPOKES = (SPOKES // 6, SPOKES // 3, SPOKES // 2, SPOKES)
-_SHORTEST_ARC_PX = 10
+_SHORTEST_ARC_PX = 10  # a point source is nearly this long, once smoothed
 # Brightness beyond this many sigma adds little, so a star cannot outweigh a long, faint arc.
 _SATURATION = 3.0
-_MEAN_POSITIVE_NOISE = 0.4
+_MEAN_POSITIVE_NOISE = 0.4  # of max(noise, 0), which is 1 / √(2π)
 _CORRELATION_LENGTH_PX = 2 * np.pi**0.5 * SMOOTHING_PX
 
 
 def find_ring(peaks: Floats, centre: tuple[float, float], correlation: float = 1.0) -> Ring:
-    """Search arcs of 60° to 360° at every radius about `centre` (x, y).
+    """Search arcs of 60° to 360° at every radius about `centre`.
 
-    `peaks` is a smoothed residual in units of its own noise. An arc must stand above the light just
-    inside and outside it. The profiles come back in units of the noise per pixel.
+    `peaks` is a finite, smoothed (y, x) residual in units of its own noise. An arc's significance
+    is its mean height above the light just inside and outside it, times the root of its number of
+    independent samples. The profiles come back in units of the noise per pixel, one value for each
+    of `search_radii`.
     """
     radii = search_radii(peaks.shape)
     polar = to_polar(peaks, centre, radii)

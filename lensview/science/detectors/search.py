@@ -37,6 +37,7 @@ class SearchImage:
 
 
 def search(searched: SearchImage, islands: IslandParameters) -> Findings:
+    """Rings, the Einstein radius, sources and their points. Lengths are in pixels."""
     ring = find_ring(searched.peaks, searched.centre, searched.correlation)
     lens = match_lens(
         searched.peaks, searched.centre, searched.half_light_radius_px, max(ring.peak_radius_px, 1)

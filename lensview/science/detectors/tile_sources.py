@@ -11,7 +11,13 @@ from lensview.science.image.noise import robust_sigma
 _KERNEL = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1]).astype(np.float32)
 _THRESHOLDS = (4.0, 12.0, 100.0)  # sep overflows on the glare of a bright star, so it tries higher
 _BACKGROUND_PX = 128
-_STAR_MARGIN = 1.18
+_STAR_MARGIN = 1.18  # times the stars' radius; a smaller source is not resolved
+_CLEAR_SNR, _ROUND, _LEAST_RADIUS_PX = (
+    30,
+    0.3,
+    0.6,
+)  # may show the stellar locus; cosmic rays are smaller
+_LOCUS_WIDTH, _SHARP = 0.1, 0.93  # how far the radius and concentration of stars scatter
 Columns = dict[str, np.ndarray]
 
 
@@ -36,9 +42,11 @@ def _less_sky(image: Floats, rms: Floats | None) -> tuple[Floats, Floats, Mask, 
 def detect_sources(
     image: Floats, rms: Floats | None, others: Mapping[str, Floats]
 ) -> Columns | None:
-    """Columns for each source, or None if there is none. Fluxes are in the image's units.
+    """Columns with a value for each source in a (y, x) image, or None if there is no source.
 
-    Each of the `others`, which lie on the same pixels, gives a column ``aperture <name>``.
+    NaN and zero pixels are gaps. Fluxes are in the image's units, within 2.5 Kron radii, and
+    lengths are in pixels. Each of the `others`, which lie on the same pixels, gives a column
+    ``aperture <name>``.
     """
     prepared = _less_sky(image, rms)
     if prepared is None:
@@ -69,27 +77,19 @@ def detect_sources(
     aperture = np.clip(np.nan_to_num(2 * radius), 4, 30)
     for name, other in others.items():
         piece = prepared if other is image else _less_sky(other, None)
-        light = (
-            sep.sum_circle(piece[0], x, y, aperture, mask=piece[2])[0] * piece[3]
-            if piece
-            else np.nan * x
-        )
+        light = np.nan * x
+        if piece:
+            light = sep.sum_circle(piece[0], x, y, aperture, mask=piece[2])[0] * piece[3]
         columns[f"aperture {name}"] = light
     return columns
 
 
 def _extract(data: Floats, noise: Floats, gaps: Mask) -> np.ndarray:
     sep.set_sub_object_limit(8192)
-    options = {
-        "err": noise,
-        "mask": gaps,
-        "filter_kernel": _KERNEL,
-        "minarea": 6,
-        "deblend_cont": 0.005,
-    }
+    options = {"filter_kernel": _KERNEL, "minarea": 6, "deblend_cont": 0.005}
     for threshold in _THRESHOLDS:
         try:
-            return np.asarray(sep.extract(data, threshold, **options))
+            return np.asarray(sep.extract(data, threshold, err=noise, mask=gaps, **options))
         except Exception:  # sep's only word for an overflow
             continue
     return np.asarray(sep.extract(np.zeros_like(data), 1.0))
@@ -102,13 +102,14 @@ def are_stars(sources: Columns) -> Mask:
     """
     radius, core = sources["radius_px"], sources["core"]
     concentration = core / np.maximum(sources["inner"], 1e-30)
-    clear = (sources["snr"] > 30) & (sources["ellipticity"] < 0.3) & (radius > 0.6)
+    clear = (sources["snr"] > _CLEAR_SNR) & (sources["ellipticity"] < _ROUND)
+    clear &= radius > _LEAST_RADIUS_PX
     locus = _stellar_radius(radius[clear])
     if np.isnan(locus):
         return np.zeros(len(radius), bool)
-    on_locus = clear & (np.abs(radius / locus - 1) < 0.1)
+    on_locus = clear & (np.abs(radius / locus - 1) < _LOCUS_WIDTH)
     # A close neighbour swells a star's radius, but leaves its core as sharp as ever.
-    is_sharp = concentration > 0.93 * np.median(concentration[on_locus])
+    is_sharp = concentration > _SHARP * np.median(concentration[on_locus])
     saturated = core > max(0.8 * core[on_locus].max(), 30 * np.median(core[on_locus]))
     return np.asarray((radius < _STAR_MARGIN * locus) | is_sharp | saturated)
 

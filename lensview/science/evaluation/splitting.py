@@ -17,13 +17,12 @@ def touching_pairs(points: Floats, radii: Floats) -> Ints:
     if not len(known):
         return np.zeros((0, 2), int)
     pairs = known[KDTree(points[known]).query_pairs(2 * radii[known].max(), output_type="ndarray")]
-    return pairs[
-        np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
-        <= radii[pairs].sum(axis=1)
-    ]
+    distances = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    return pairs[distances <= radii[pairs].sum(axis=1)]
 
 
 def equal_pairs(values: Sequence[str]) -> Ints:
+    """Each index, with the first that has the same value, as (pair, 2)."""
     _, firsts, inverse = np.unique(values, return_index=True, return_inverse=True)
     return np.column_stack([np.arange(len(values)), firsts[inverse]])
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
+from astropy.stats import binom_conf_interval
+from numpy.typing import ArrayLike
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.evaluation import Curve, Sample, Statistic
@@ -18,6 +20,13 @@ _RESAMPLINGS = 200
 _TOP_COUNTS = (10, 100, 1000)
 _LEAST_PER_CELL = 5
 Measure = Callable[[Floats, Mask], float]
+
+
+def wilson_interval(share: ArrayLike, count: ArrayLike) -> Floats:
+    """The 68% interval of a `share` of `count` trials, as (2, ...). It is NaN where the share is."""
+    found = np.rint(np.nan_to_num(share) * count)
+    interval = binom_conf_interval(found, np.maximum(count, 1), interval="wilson")
+    return np.where(np.isnan(share), np.nan, interval)
 
 
 def subsets(sample: Sample) -> Iterator[tuple[str, str, Mask]]:
@@ -33,12 +42,12 @@ def subsets(sample: Sample) -> Iterator[tuple[str, str, Mask]]:
 
 
 def radius_edges(sample: Sample, bins: int) -> Floats:
+    """Edges in pixels of up to `bins` bins that hold equally many lenses. NaN radii are in none."""
     radii = sample.radius_px[sample.is_lens & (sample.radius_px > 0)]
     if not len(radii):
         return np.zeros(0)
-    return np.unique(
-        np.append(np.quantile(radii, np.linspace(0, 1, bins + 1)[1:]), radii.min() - 1e-3)
-    )
+    tops = np.quantile(radii, np.linspace(0, 1, bins + 1)[1:])
+    return np.unique(np.append(tops, radii.min() - 1e-3))
 
 
 def curves(sample: Sample) -> Iterator[Curve]:
@@ -47,16 +56,13 @@ def curves(sample: Sample) -> Iterator[Curve]:
     if others < LEAST_NON_LENSES:
         return
     purities = 1 - np.geomspace(2 / others, 1, 60)
-    for (detector, scores), (division, name, members) in product(
-        sample.scores.items(), subsets(sample)
-    ):
-        if (count := int(members.sum())) >= LEAST_LENSES:
-            cuts = np.array(
-                [metrics.threshold_for(purity, scores[~sample.is_lens]) for purity in purities]
-            )
-            found = np.array([metrics.completeness(scores[members], cut) for cut in cuts])
-            low, high = np.array([metrics.wilson_interval(share, count) for share in found]).T
-            yield Curve(detector, division, name, purities, cuts, found, low, high)
+    for detector, scores in sample.scores.items():
+        cuts = np.array([_threshold_at(purity, scores, sample.is_lens) for purity in purities])
+        for division, name, members in subsets(sample):
+            if (count := int(members.sum())) >= LEAST_LENSES:
+                found = np.array([metrics.completeness(scores[members], cut) for cut in cuts])
+                low, high = wilson_interval(found, count)
+                yield Curve(detector, division, name, purities, cuts, found, low, high)
 
 
 def figures(sample: Sample) -> Iterator[Statistic]:
@@ -68,29 +74,21 @@ def figures(sample: Sample) -> Iterator[Statistic]:
             yield judge.figure("AUC", metrics.area_under_curve)
             for purity in PURITIES:
                 title = f"completeness at {purity:.0%} purity"
-                yield judge.figure(
-                    title, partial(_completeness_at, purity), metrics.non_lenses_needed(purity)
-                )
+                needed = metrics.non_lenses_needed(purity)
+                yield judge.figure(title, partial(_completeness_at, purity), needed)
             for number, word in ((1, "first"), (10, "tenth")):
                 title = f"completeness before the {word} false positive"
                 yield judge.figure(title, partial(metrics.completeness_before, number))
         judge = _Judge(detector, "all", scores, sample.is_lens)
         for purity in PURITIES:
-            measure = partial(_threshold_at, purity)
-            yield judge.figure(
-                f"threshold for {purity:.0%} purity",
-                measure,
-                metrics.non_lenses_needed(purity),
-                share=False,
-            )
+            title = f"threshold for {purity:.0%} purity"
+            needed = metrics.non_lenses_needed(purity)
+            yield judge.figure(title, partial(_threshold_at, purity), needed, share=False)
         # Painted lenses are as many as were asked for, so their precision would mean nothing.
         for count in () if sample.is_painted else _TOP_COUNTS:
             if count < len(scores):
-                yield judge.figure(
-                    f"precision in the top {count}",
-                    partial(metrics.precision_at, count),
-                    share=False,
-                )
+                title = f"precision in the top {count}"
+                yield judge.figure(title, partial(metrics.precision_at, count), share=False)
 
 
 def _threshold_at(purity: float, scores: Floats, is_lens: Mask) -> float:
@@ -117,19 +115,24 @@ class _Judge:
             return Statistic(*label, note=f"needs at least {LEAST_LENSES} lenses")
         if len(others) < (needed := max(needed, LEAST_NON_LENSES)):
             return Statistic(*label, note=f"needs at least {needed} non-lenses")
-        rng, value, trials = np.random.default_rng(0), measure(self.scores, self.is_lens), []
+        rng = np.random.default_rng(0)
+        value = measure(self.scores, self.is_lens)
+        trials = []
         for _ in range(_RESAMPLINGS):
             rows = np.concatenate([rng.choice(part, len(part)) for part in (lenses, others)])
             trials.append(measure(self.scores[rows], self.is_lens[rows]))
         low, high = np.quantile(trials, [0.16, 0.84], method="nearest")
         if share and value in (0, 1):  # resampling would claim no doubt at all
-            least, most = metrics.wilson_interval(value, len(lenses))
+            least, most = wilson_interval(value, len(lenses))
             low, high = min(low, least), max(high, most)
         return Statistic(*label, value, float(min(low, value)), float(max(high, value)))
 
 
 def completeness_map(sample: Sample, purity: float) -> tuple[Floats, Floats, Floats, np.ndarray]:
-    """For `score`: the edges in radius and in SNR, and the completeness and count of each cell."""
+    """For `score`: the edges in radius (px) and in SNR, and the completeness and count of each cell.
+
+    Both of those are (radius, SNR). Completeness is NaN where there are too few lenses.
+    """
     radii, snrs = radius_edges(sample, 5), np.array([0, 15, 22, 30, 50, 100, np.inf])
     scores = sample.scores["score"]
     found = sample.is_lens & (scores > _threshold_at(purity, scores, sample.is_lens))
@@ -137,9 +140,5 @@ def completeness_map(sample: Sample, purity: float) -> tuple[Floats, Floats, Flo
         np.histogram2d(sample.radius_px[part], sample.snr[part], [radii, np.minimum(snrs, 1e9)])[0]
         for part in (sample.is_lens, found)
     )
-    return (
-        radii,
-        snrs,
-        np.where(counts >= _LEAST_PER_CELL, hits / np.maximum(counts, 1), np.nan),
-        counts.astype(int),
-    )
+    shares = np.where(counts >= _LEAST_PER_CELL, hits / np.maximum(counts, 1), np.nan)
+    return radii, snrs, shares, counts.astype(int)

@@ -13,7 +13,7 @@ from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.lazy import lazy
 from lensview.science.image.noise import SMOOTHING_PX
 
-_DISTANCE_PER_WIDTH = 5
+_DISTANCE_PER_WIDTH = 5  # a galaxy's light is nearly linear over a fifth of its radius
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,12 @@ class _Axis:
 
 
 class Cells:
-    """Inverse-variance means of an image, as flat arrays. A cell with no data has zero weight."""
+    """Inverse-variance means of a (y, x) image about `centre`, as flat arrays of one value per cell.
+
+    `value` = Σ weight × image / Σ weight, and `x` and `y` are the same mean of the pixels'
+    positions. `image` must be finite even where `weight` is zero. A cell with no data has zero
+    weight and value.
+    """
 
     def __init__(self, image: Floats, weight: Floats, centre: tuple[float, float]) -> None:
         self._rows = _Axis.about(int(centre[1]), image.shape[0])
@@ -62,9 +67,11 @@ class Cells:
         return np.outer(*sides).ravel() * (self.weight > 0)
 
     def total(self, image: Floats | Mask) -> Floats:
+        """The sum of a (y, x) image over each cell."""
         return (self._rows.members @ image @ self._columns.members.T).ravel()
 
     def mean(self, image: Floats) -> Floats:
+        """The weighted mean of a (y, x) image over each cell."""
         return self.total(image * self._pixel_weight) * self._per_weight
 
     def to_pixels(self, values: np.ndarray) -> np.ndarray:

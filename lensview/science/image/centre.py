@@ -8,13 +8,18 @@ from lensview.science.image.peaks import peak_offset
 from lensview.science.image.polar import to_polar
 
 _SIGNIFICANT_PEAK = 1.0  # about five times the noise of the sharpened image
+_LEAST_RING_PX = 2.5  # a peak nearer to the middle than this is the galaxy's own
+_RING_GAPS = 0.42  # the share of a circle that may be dark, if it is to count as a ring
+_RING_LEVEL = 0.12  # of the peak: what the rest of that circle must reach
 
 
 def find_centre(image: Floats) -> tuple[float, float]:
     """The (x, y) of the peak that best combines height with nearness to the middle.
 
-    `image` is finite and in units of its noise. Sharpening keeps a galaxy apart from a brighter
-    arc or neighbour. With no significant peak, the answer is the middle of the stamp.
+    `image` is (y, x), finite and in σ. The peak with the greatest height / (1 + d²)² wins, where d
+    is its distance from the middle in fiftieths of the stamp. Sharpening first keeps a galaxy apart
+    from a brighter arc or neighbour. With no significant peak, the answer is the middle of the
+    stamp.
     """
     reach_px = max(2.0, min(image.shape) / 50)
     top, left = (max(0, int(n / 2 - 12 * reach_px)) for n in image.shape)
@@ -42,16 +47,15 @@ def find_centre(image: Floats) -> tuple[float, float]:
 def _is_on_a_ring(sharp: Floats, middle: tuple[float, float], peak: tuple[int, int]) -> bool:
     """A ring can outshine its galaxy until that is no peak at all, and then the middle is best."""
     distance = np.hypot(peak[0] - middle[0], peak[1] - middle[1])
-    if distance < 2.5:
+    if distance < _LEAST_RING_PX:
         return False
-    round_about = to_polar(sharp, middle, distance * np.array([0.7, 0.85, 1, 1.2, 1.45])).max(
-        axis=0
-    )
-    return bool(np.quantile(round_about, 0.42) > max(0.12 * sharp[peak[::-1]], 0.5))
+    crest = to_polar(sharp, middle, distance * np.array([0.7, 0.85, 1, 1.2, 1.45])).max(axis=0)
+    level = max(_RING_LEVEL * sharp[peak[::-1]], _SIGNIFICANT_PEAK / 2)
+    return bool(np.quantile(crest, _RING_GAPS) > level)
 
 
 def opposite(image: Floats, centre: tuple[float, float]) -> Floats:
-    """The image turned by 180° about `centre` (x, y); zero where that falls outside it."""
+    """A finite (y, x) image turned by 180° about `centre`; zero where that falls outside it."""
     rows, columns = _mirror(image.shape[0], centre[1]), _mirror(image.shape[1], centre[0])
     return rows @ image @ columns.T
 

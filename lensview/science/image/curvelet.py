@@ -13,21 +13,25 @@ _SCALES = 4
 _BLOCK_PX = 16  # the transform is silently wrong unless each side is a multiple of this
 # Thresholds on power over its mean in noise. Noise passes either about once in 100,000.
 _ALONE, _WITH_NEIGHBOURS = 12.0, 3.6
+_MOST_MISSING = 0.1  # with a larger share of gaps, their zeros would make the noise seem lower
 
 
 def denoise(significance: Floats, *, correlation: float = 1.0) -> Floats:
-    """Denoise an image that is in units of its noise. NaN pixels stay NaN.
+    """Denoise a (y, x) image that is in units of its noise. The result has its shape, units and NaNs.
 
-    Each scale's noise is measured on the image, between that of white noise and what
-    `correlation` allows, so correlated noise does not come out as arcs.
+    A coefficient of the uniform discrete curvelet transform is kept whole if its power, or the mean
+    power of its 3 × 3 neighbours, passes a threshold, and is otherwise zero. Each scale's noise is
+    measured on the image, between that of white noise and what `correlation` allows, so correlated
+    noise does not come out as arcs.
     """
     missing = ~np.isfinite(significance)
     image = np.where(missing, 0, significance).astype(np.float32)
     # Bright light needs no denoising, and in the transform it would ring into false streaks.
-    blurred, step = smooth(image), 3 * WHITE_SMOOTHED * correlation
+    blurred = smooth(image)
+    step = 3 * WHITE_SMOOTHED * correlation
     bright = np.clip(np.abs(blurred) / step - 1, 0, 1)
     flattened = image + bright * (blurred.clip(-2 * step, 2 * step) - image)
-    faint = _threshold(flattened, correlation, has_gaps=missing.mean() > 0.1)
+    faint = _threshold(flattened, correlation, has_gaps=missing.mean() > _MOST_MISSING)
     return np.where(missing, np.nan, faint + bright * (ndimage.gaussian_filter(image, 0.8) - faint))
 
 

@@ -31,10 +31,11 @@ class Frame:
 
 
 def make_frame(image: Floats, rms: Floats | None = None) -> Frame:
-    """Raises `BadStamp` for a blank image.
+    """(image − sky) / σ of a (y, x) stamp in any unit. Raises `BadStamp` for a blank image.
 
-    `rms` sets how the noise varies over the stamp. Its scale is taken from the stamp's own sky,
-    because weight maps are often relative and resampling lowers the noise of single pixels.
+    NaN, infinite and zero-filled pixels get no weight. `rms`, of the same shape, sets how the noise
+    varies over the stamp. Its scale is taken from the stamp's own sky, because weight maps are
+    often relative and resampling lowers the noise of single pixels.
     """
     usable = usable_pixels(image, rms)
     values = image[usable]
@@ -51,7 +52,10 @@ def make_frame(image: Floats, rms: Floats | None = None) -> Frame:
 
 
 def rescaled(frame: Frame, residual: Floats) -> Frame:
-    """The frame with its noise measured on a residual, but never below a fifth of what it was."""
+    """The frame with its noise measured on a (y, x) `residual`, which is in the frame's units.
+
+    The noise never falls below a fifth of what it was.
+    """
     whitened = np.where(frame.weight > 0, residual * np.sqrt(frame.weight), np.nan)
     sigma = max(rough_sigma(whitened), 0.2)
     return Frame(

@@ -11,15 +11,17 @@ MIN_PIXELS = 100
 _MAD_TO_SIGMA = 1.4826
 # What smoothing does to the standard deviation of white noise.
 WHITE_SMOOTHED = 1 / (2 * np.pi**0.5 * SMOOTHING_PX)
+_MOST_RMS_RATIO = 1e3  # to the quietest tenth; surveys flag a bad pixel by a huge rms
+_BRIGHT_SIGMA, _LEAST_BRIGHT_PIXELS = 10, 20  # with less light, photon noise is lost in the sky's
 
 
 def smooth(image: Floats) -> Floats:
-    """Blur on the scale of the thinnest arcs. Beyond the edge counts as zero."""
+    """Blur a (y, x) image on the scale of the thinnest arcs. Beyond the edge is zero; NaN spreads."""
     return scipy.ndimage.gaussian_filter(image, SMOOTHING_PX, mode="constant", truncate=2.6)
 
 
 def robust_sigma(values: Floats) -> float:
-    """The standard deviation about zero of the finite values, blind to outliers; NaN if none."""
+    """1.4826 × median |value|: a standard deviation about zero. It skips NaN; of none, it is NaN."""
     size = np.abs(values[np.isfinite(values)])
     if not size.size:
         return np.nan
@@ -36,9 +38,10 @@ def high_pass(image: Floats, lag: int) -> Floats:
 
 
 def rough_sigma(image: Floats) -> float:
-    """Noise per pixel before any model exists, even where the galaxy fills the stamp.
+    """The noise of one pixel of a (y, x) image, in its units, even where the galaxy fills the stamp.
 
-    The lag steps over the correlation of resampled images. NaN pixels are ignored.
+    It is `robust_sigma` of `high_pass`, with a lag that steps over the correlation of resampled
+    images. NaN pixels are ignored.
     """
     for lag in (3, 1):
         differences = high_pass(image, lag)
@@ -73,7 +76,7 @@ def usable_pixels(image: Floats, rms: Floats | None = None) -> Mask:
     if rms is not None:
         usable &= np.isfinite(rms) & (rms > 0)
         if usable.any():
-            usable &= rms < 1e3 * np.quantile(rms[usable], 0.1)
+            usable &= rms < _MOST_RMS_RATIO * np.quantile(rms[usable], 0.1)
     values = image[usable]
     if not values.size or values.min() == values.max():
         raise BadStamp("blank image: no pixel holds data")
@@ -91,16 +94,18 @@ def _filled_areas(zero: Mask, image: Floats) -> Mask:
 
 
 def photon_noise(residual: Floats, model: Floats) -> float:
-    """The variance that one unit of galaxy light adds, with both images in units of the sky noise.
+    """The variance that one σ of galaxy light adds: g in variance = 1 + g × model.
 
-    It is measured from the pixel-to-pixel scatter under the galaxy, so no gain is needed. One
-    stamp gives a rough value, which may be negative, or NaN if the galaxy is too faint.
+    Both images are (y, x) and in σ, and NaN in `residual` is ignored. g is measured from the
+    pixel-to-pixel scatter under the galaxy, so no gain is needed. One stamp gives a rough value,
+    which may be negative, or NaN if the galaxy is too faint.
     """
-    scatter, level = high_pass(residual, 1), model[1:-1, 1:-1]
-    bright = (level > 10) & np.isfinite(scatter)
+    scatter = high_pass(residual, 1)
+    level = model[1:-1, 1:-1]
+    bright = (level > _BRIGHT_SIGMA) & np.isfinite(scatter)
     faint = level <= np.quantile(level, 0.5)
     on_sky = robust_sigma(scatter[faint])
-    if bright.sum() < 20 or not on_sky > 0:
+    if bright.sum() < _LEAST_BRIGHT_PIXELS or not on_sky > 0:
         return np.nan
     variance = (_MAD_TO_SIGMA * scatter[bright] / on_sky) ** 2
     return float(np.median((variance - 1) / level[bright]))

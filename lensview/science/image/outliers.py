@@ -2,23 +2,18 @@
 
 import numpy as np
 from scipy import ndimage
+from skimage.filters import apply_hysteresis_threshold
 
 from lensview.model.arrays import Floats, Mask
 
-_SEED_SIGMA = 3.5
-_WING_SIGMA = 2.2
-_NEIGHBOURS = ndimage.generate_binary_structure(2, 1)
+_SEED_SIGMA = 3.5  # noise passes this in about one cell of 4,000
+_WING_SIGMA = 2.2  # a patch that has a seed is followed down to this
 
 
 def outliers(significance: Floats) -> Mask:
-    """Significant positive patches of a 2D map, with their faint wings and a margin, flattened."""
-    patches, count = ndimage.label(significance > _WING_SIGMA, _NEIGHBOURS)
-    seeded = np.zeros(count + 1, bool)
-    seeded[patches[significance > _SEED_SIGMA]] = True
-    found = seeded[patches]
-    grown = found.copy()
-    grown[1:] |= found[:-1]
-    grown[:-1] |= found[1:]
-    grown[:, 1:] |= found[:, :-1]
-    grown[:, :-1] |= found[:, 1:]
-    return grown.ravel()
+    """Patches of a (y, x) map in σ that are too bright, with a margin of one cell, flattened.
+
+    NaN is never an outlier.
+    """
+    patches = apply_hysteresis_threshold(significance, _WING_SIGMA, _SEED_SIGMA)
+    return np.ravel(ndimage.binary_dilation(patches))

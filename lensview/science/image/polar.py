@@ -24,7 +24,11 @@ def to_polar(
     angles: Floats = ANGLES,
     outside: float = 0.0,
 ) -> Floats:
-    """Bilinear samples about `centre` (x, y), as (radius, angle)."""
+    """Bilinear samples of a (y, x) image about `centre`, as (radius, angle), in the image's units.
+
+    The sample for r and φ lies at centre + r (cos φ, sin φ). Off the image it is `outside`. NaN
+    spreads to the samples that touch it.
+    """
     x = centre[0] + radii_px[:, None] * np.cos(angles)
     y = centre[1] + radii_px[:, None] * np.sin(angles)
     return ndimage.map_coordinates(image, [y, x], order=1, cval=outside)

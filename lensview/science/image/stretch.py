@@ -27,7 +27,7 @@ _NO_DATA = (52, 40, 66)
 
 
 def to_indices(image: Floats, low: float, high: float, stretch: str = "asinh") -> np.ndarray:
-    """1 to 255 from `low` to `high`; 0 where there is no data."""
+    """A (y, x) image in σ as bytes: 1 to 255 from `low` to `high`, and 0 for NaN."""
     bend = STRETCHES[stretch]
     bottom, top = bend(np.array([low, high], np.float32))
     scaled = ((bend(image.astype(np.float32)) - bottom) * (254 / (top - bottom)) + 1.5).clip(1, 255)
@@ -57,7 +57,7 @@ def tinted(image: ColourImage, low: float, high: float, stretch: str = "asinh") 
 
 
 def inner_peak(image: Floats) -> float:
-    """Nearly the top value in the middle third, so that a star further out does not dim it."""
+    """Nearly the top value in the middle third, so that a star further out does not count. NaN is 0."""
     height, width = image.shape
     inner = np.nan_to_num(image[height // 3 : -(height // 3), width // 3 : -(width // 3)])
     return float(np.quantile(inner, 0.998))
@@ -65,11 +65,10 @@ def inner_peak(image: Floats) -> float:
 
 def original_levels(image: Floats) -> tuple[float, float]:
     """From the sky to the galaxy's peak, for an image in units of its noise."""
-    return min(float(np.quantile(np.nan_to_num(image[::2, ::2]), 0.05)), 0), max(
-        inner_peak(image), 10
-    )
+    sky = float(np.quantile(np.nan_to_num(image[::2, ::2]), 0.05))
+    return min(sky, 0), max(inner_peak(image), 10)
 
 
 def residual_limit(significance: Floats) -> float:
-    """High enough that noise stays dim, and low enough that a neighbour cannot hide an arc."""
+    """The end of a colour scale, in σ: noise stays dim, and a neighbour cannot hide an arc."""
     return float(np.clip(inner_peak(np.abs(significance)), 9, 30))

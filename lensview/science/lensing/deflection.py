@@ -15,6 +15,7 @@ class Halo:
     deflection_at_scale_radius: float
 
     def deflection(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """The x and y of the deflection, in the shape of `x`: projected mass within r, over r."""
         radius = np.maximum(np.hypot(x, y), 1e-6 * self.scale_radius)
         size = _enclosed(radius / self.scale_radius) / (1 + np.log(0.5))
         per_radius = self.deflection_at_scale_radius * size * self.scale_radius / radius**2
@@ -43,6 +44,12 @@ class Lens:
     halo: Halo | None = None
 
     def deflection(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """The x and y of the deflection, in the shape of `x`.
+
+        Along and across the major axis it is θE √q / e × (arctan(e x / ψ), artanh(e y / ψ)), where
+        e = √(1 − q²) and ψ = √(q²x² + y²) (Kormann et al. 1994). The shear adds (γ₁x + γ₂y, γ₂x −
+        γ₁y).
+        """
         cos, sin = float(np.cos(self.angle)), float(np.sin(self.angle))
         along, across = x * cos + y * sin, y * cos - x * sin
         ratio = min(self.axis_ratio, 1 - 1e-6)
@@ -59,6 +66,6 @@ class Lens:
         return dx + halo_dx, dy + halo_dy
 
     def trace(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """Where rays through these points meet the source plane."""
+        """Where rays through these points meet the source plane: position − deflection."""
         dx, dy = self.deflection(x, y)
         return x - dx, y - dy

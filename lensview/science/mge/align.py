@@ -1,4 +1,4 @@
-"""Fit the guide to a stamp, making sure of the noise on the way."""
+"""Fit the MGE to a stamp, and check the noise on the way."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from lensview.science.mge.fit import MgeFit, fit_mge
 
 _SMALL_STAMP_PIXELS = 3000
 _MOST_REFITS = 3
+_LEAST_GAIN = 0.9  # a smaller fall in the noise is within the error of measuring it
 
 
 def align(
@@ -17,7 +18,7 @@ def align(
     ignore: Mask | None = None,
     rounds: int = 5,
 ) -> tuple[Frame, MgeFit]:
-    """The guide, and the frame that it was fitted in.
+    """`fit_mge`, with the frame that it was fitted in.
 
     A small stamp has too little sky to show its noise, so that is measured again without the
     galaxy.
@@ -27,7 +28,7 @@ def align(
         x, y = pixel_axes(frame.image.shape)
         light = mge_fit.mge.at(x - mge_fit.centre[0], y - mge_fit.centre[1])
         better = rescaled(frame, frame.image - light)
-        if better.sigma * better.correlation > 0.9 * frame.sigma * frame.correlation:
+        if better.sigma * better.correlation > _LEAST_GAIN * frame.sigma * frame.correlation:
             break
         frame, mge_fit = better, fit_mge(better, centre=centre, ignore=ignore, rounds=rounds)
     return frame, mge_fit

@@ -1,7 +1,6 @@
-"""A first, parametric fit that aligns the galaxy and tells its light from everything else.
+"""Fit a multi-Gaussian expansion, which aligns the galaxy and tells its light from everything else.
 
-The guide needs no basis. It is the cleaned form in which a stamp enters the PCA, and it gives the
-final fit its centre, angle and first mask. A mixture cannot bend round an arc or a full ring.
+The Gaussians share a centre and none is negative, so they cannot bend round an arc or a full ring.
 """
 
 from dataclasses import dataclass
@@ -24,14 +23,16 @@ _NARROWEST_PX, _WIDTH_RATIO = 0.7, 1.45
 _KNOTS = np.linspace(np.log(1.2), np.log(20), 4)
 _STEPS = np.diff(np.eye(len(_KNOTS)), axis=0)
 _SHEAR_PRIOR = _STEPS.T @ _STEPS / 0.25**2 + np.eye(len(_KNOTS)) / 2.5**2
-_THIN_DISC_SHEAR = 2.5
-_CENTRE_PRIOR = 4.0
-_CORE_PX = 1.5  # never masked
-_MODEL_ERROR = 0.03  # the share of the galaxy's light that the guide may miss
-_ASYMMETRY = 0.15
-_TYPICAL_PHOTON_NOISE = 0.05
+_THIN_DISC_SHEAR = 2.5  # times the shear of the rounder Gaussians
+_CENTRE_PRIOR = 4.0  # an inverse variance: the peak gives the centre to about half a pixel
+CORE_PX = 1.5  # never masked
+_MODEL_ERROR = 0.03  # the share of the galaxy's light that the MGE may miss
+_ASYMMETRY = 0.15  # the share by which one side of a galaxy may outshine the other
+_TYPICAL_PHOTON_NOISE = 0.05  # for weights only; the survey's own is not known until the basis is
 # Masked light keeps this small a say, so that a galaxy's own light can win its way back.
 _MASKED_WEIGHT = 0.02
+HALF_TRUST_CHI2 = 9  # a cell that is 3σ too bright counts half
+_LONGEST_SHIFT_PX, _LONGEST_SHEAR_STEP = 0.7, 0.6  # over which the model is nearly linear
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,10 @@ class Region:
     origin: tuple[float, float]
     plane: Floats  # (3, cell): the sky's level and tilts
     core: Mask
-    ignored: Mask  # painted over by the user
+    ignored: Mask  # brushed over by the user
 
     def weights(self, level: Floats, model_error: float) -> Floats:
+        """1 / (noise² + (`model_error` × level)²) of each cell, given the galaxy's `level` in σ."""
         noise = self.correlation**2 * (1 + _TYPICAL_PHOTON_NOISE * level)
         return self.cells.weight / (noise + self.cells.weight * (model_error * level) ** 2)
 
@@ -78,6 +80,7 @@ class MgeFit:
 
 
 def sky_terms(dx: Floats, dy: Floats) -> Floats:
+    """1, dx and dy as (3, ...), with the tilts scaled to be of order 1 across a stamp."""
     return np.array([np.ones_like(dx), dx / 50, dy / 50], np.float32)
 
 
@@ -89,16 +92,19 @@ def fit_mge(
     angle: float | None = None,
     rounds: int,
 ) -> MgeFit:
-    """Fit the galaxy nearest the middle, or the one at `centre` (x, y), without `ignore`.
+    """Fit the galaxy nearest the middle, or the one at `centre`, leaving out the (y, x) mask `ignore`.
 
-    An `angle` holds the major axis there.
+    It minimises Σ w (data − sky plane − Σ aᵢ Gᵢ)² over cells, with every aᵢ ≥ 0. Each of the
+    `rounds` solves for the amplitudes, steps the centre and the shears, and masks what is too
+    bright to be the galaxy. An `angle` holds the major axis there. Results are in the frame's σ;
+    pixels with no data have no weight.
     """
     image = frame.image if ignore is None else np.where(ignore, 0, frame.image)
     origin = find_centre(image) if centre is None else centre
     cells = Cells(frame.image, frame.weight, origin)
     dx, dy = cells.x - origin[0], cells.y - origin[1]
     ignored = np.zeros(len(dx), bool) if ignore is None else cells.total(ignore) > 0
-    core = np.hypot(dx, dy) < _CORE_PX
+    core = np.hypot(dx, dy) < CORE_PX
     region = Region(cells, frame.correlation, origin, sky_terms(dx, dy), core, ignored)
 
     blurred = smooth(image)
@@ -182,7 +188,9 @@ def _refine(
         if turn:
             mask = region.mask(residual, level, _MODEL_ERROR)
         excess = np.maximum(residual, 0) ** 2 * weight
-        trust = np.where(mask, _MASKED_WEIGHT / (1 + excess / 25), 1 / (1 + excess / 9))
+        trust = np.where(
+            mask, _MASKED_WEIGHT / (1 + excess / 25), 1 / (1 + excess / HALF_TRUST_CHI2)
+        )
         trust[region.ignored] = 0
 
     inner_flux = amplitudes * family.width_px**2 / (1 + (family.width_px / 8) ** 2)
@@ -213,7 +221,7 @@ def _slopes(
     offsets: tuple[Floats, Floats],
     terms: Floats,
 ) -> Floats:
-    """Derivatives of the mixture by the centre's x and y, then by each part of `shear`."""
+    """Derivatives of the MGE by the centre's x and y, then by each part of `shear`."""
     plus, cross = shear @ family.shear_from_knots
     stretch = np.sqrt(1 + plus**2 + cross**2)
     curvature = amplitudes / family.width_px**2
@@ -245,5 +253,6 @@ def _step(design: Floats, residual: Floats, drift: Floats, shear: Floats) -> Flo
         normal[block, block] += _SHEAR_PRIOR
         gradient[block] -= _SHEAR_PRIOR @ part
     step = np.linalg.solve(normal, gradient)
-    overshoot = max(1, np.abs(step[:2]).max() / 0.7, np.abs(step[2 : 2 + shear.size]).max() / 0.6)
+    shift_px, shearing = np.abs(step[:2]).max(), np.abs(step[2 : 2 + shear.size]).max()
+    overshoot = max(1, shift_px / _LONGEST_SHIFT_PX, shearing / _LONGEST_SHEAR_STEP)
     return (step / overshoot).astype(np.float32)

@@ -11,6 +11,7 @@ _LEAST_EXPONENT = np.float32(-15)
 
 
 def quadratic_terms(dx: Floats, dy: Floats) -> Floats:
+    """dx² + dy², dx² − dy² and 2 dx dy, as (3, ...), of offsets in pixels."""
     return np.array([dx * dx + dy * dy, dx * dx - dy * dy, 2 * dx * dy], np.float32)
 
 
@@ -24,7 +25,7 @@ def exponents(width_px: Floats, shear: Floats) -> Floats:
 
 
 def gaussians(coefficients: Floats, terms: Floats) -> Floats:
-    """Unit-height Gaussians, as (gaussian, point)."""
+    """exp(coefficients · terms): Gaussians of unit height, as (gaussian, point)."""
     values = np.dot(coefficients, terms)
     np.exp(values.clip(_LEAST_EXPONENT, 1, out=values), out=values)
     values -= np.exp(_LEAST_EXPONENT)
@@ -42,9 +43,8 @@ class Mge:
     @property
     def reach_squared(self) -> float:
         """Beyond this, in square pixels, there is no light."""
-        slowest = self.coefficients[:, 0] + np.hypot(
-            self.coefficients[:, 1], self.coefficients[:, 2]
-        )
+        isotropic, plus, cross = self.coefficients.T
+        slowest = isotropic + np.hypot(plus, cross)
         return float(_LEAST_EXPONENT / min(slowest.max(), -1e-12))
 
     def at(self, dx: Floats, dy: Floats) -> Floats:

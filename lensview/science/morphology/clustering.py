@@ -11,7 +11,10 @@ _MOST_FOR_DENSITY, _DENSITY_DIMENSIONS = 10_000, 12
 
 
 def build_tree(points: Floats, method: str) -> Tree:
-    """A large sample is first gathered into k-means centres, since linkage needs N² memory."""
+    """Link finite (object, dimension) `points` by one of scipy's `linkage` methods.
+
+    A large sample is first gathered into k-means centres, since linkage needs N² memory.
+    """
     leaves, leaf_of = points, np.arange(len(points))
     if len(points) > _MOST_LEAVES:
         from sklearn.cluster import MiniBatchKMeans
@@ -37,6 +40,7 @@ def height_for(tree: Tree, count: int) -> float:
 
 
 def count_at(tree: Tree, height: float) -> int:
+    """The number of clusters that a cut at this height leaves."""
     return 1 + int(np.count_nonzero(tree.linkage[:, 2] > height))
 
 

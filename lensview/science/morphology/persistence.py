@@ -23,9 +23,10 @@ _WEIGHTS: dict[str, Callable[[Floats], Floats]] = {
 
 
 def sublevel_diagram(image: Floats, dimension: int) -> Floats:
-    """(birth, death) of the components (0) or loops (1) that appear as a level rises.
+    """(birth, death) of the connected patches (0) or loops (1) that appear as a level rises.
 
-    The one component that never dies is given the image's highest value.
+    `image` is (y, x), and the result is (feature, 2) in its units. The one patch that never dies is
+    given the image's highest value. NaN raises `ValueError`.
     """
     return _diagrams(image)[dimension]
 
@@ -56,7 +57,11 @@ def bright_features(image: Floats) -> tuple[Floats, Floats]:
 
 
 def persistence_image(diagram: Floats, extent: float, options: ShapeOptions) -> Floats:
-    """A Gaussian for each (birth, lifetime), integrated over the cells of a square from zero."""
+    """A (feature, 2) diagram of births and lifetimes as a (birth, lifetime) image over 0 to `extent`.
+
+    Each feature adds a Gaussian times the weight of its lifetime, integrated over each cell (Adams
+    et al. 2017).
+    """
     edges = np.linspace(0, extent, options.resolution + 1)
     across, up = (
         np.diff(special.ndtr((edges - axis[:, None]) / (options.kernel * extent)))
@@ -72,14 +77,11 @@ def arc_field(searched: SearchImage) -> Floats:
     in a circle, so that neither the stamp's corners nor its orientation count.
     """
     shares = np.linspace(0, 1, _FIELD_RADIUS + 1)
-    polar = 3 * np.arcsinh(
-        to_polar(searched.peaks, searched.centre, 1.25 * searched.reach_px * shares) / 3
-    )
+    polar = to_polar(searched.peaks, searched.centre, 1.25 * searched.reach_px * shares)
+    polar = 3 * np.arcsinh(polar / 3)
     polar = 1.3 * ndimage.gaussian_filter1d(polar, _ALONG_SPOKES, axis=1, mode="wrap")
-    polar = (
-        np.arcsinh(np.maximum(polar - _FLOOR_SIGMA, 0))
-        * np.clip((1 - shares) / 0.36, 0, 1)[:, None]
-    )
+    fade = np.clip((1 - shares) / 0.36, 0, 1)
+    polar = np.arcsinh(np.maximum(polar - _FLOOR_SIGMA, 0)) * fade[:, None]
     return ndimage.map_coordinates(np.hstack([polar, polar[:, :1]]), _polar_places(), order=1)
 
 

@@ -24,12 +24,13 @@ class Scorer:
     weight: float = 0.0
 
     def score(self, batch: ResultBatch) -> Floats:
-        """Each stamp is scored by the one model that never saw it."""
-        scores, inputs, folds = (
-            batch.values["score"].copy(),
-            _inputs(batch),
-            fold_of(batch.fingerprints),
-        )
+        """Log-odds, one for each stamp: built-in + weight × (adapted − built-in). NaN stays NaN.
+
+        Each stamp is scored by the one model that never saw it.
+        """
+        scores = batch.values["score"].copy()
+        inputs = _inputs(batch)
+        folds = fold_of(batch.fingerprints)
         for fold, model in enumerate(self.models):
             if (rows := (folds == fold) & np.isfinite(scores)).any():
                 scores[rows] += self.weight * (model.decision_function(inputs[rows]) - scores[rows])
@@ -37,7 +38,7 @@ class Scorer:
 
 
 def adapt(plain: ResultBatch, painted: ResultBatch, weight: float) -> Scorer:
-    """Both batches carry the built-in score."""
+    """Train boosted trees to tell `painted` stamps from `plain` ones. Both carry the built-in score."""
     both = ResultBatch.joined([plain, painted])
     inputs, folds = _inputs(both), fold_of(both.fingerprints)
     is_painted = np.arange(len(folds)) >= len(plain.values)

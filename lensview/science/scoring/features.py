@@ -64,8 +64,7 @@ def _detectors(searched: SearchImage, findings: Findings) -> Features:
         "log_ring_over_radius": np.log(ring.peak_radius_px / radius),
         "ring_radius_mismatch": abs(np.log(ring.peak_radius_px / radius)),
         "arc_profile_peak": ring.arc_profile.max(),
-        "median_profile_peak": ring.median_profile[5:].max()
-        * 4,  # beyond the core; scaled as the arc's
+        "median_profile_peak": ring.median_profile[5:].max() * 4,  # beyond the core
         "log_radius": np.log(radius),
         "radius_over_reach": radius / searched.reach_px,
         "source_offset": lens.source_offset,
@@ -131,10 +130,8 @@ def _winding(polar: Floats) -> Features:
     outward = (soft[2:] - soft[:-2]) / (2 * _STEP)
     around = (np.roll(soft, -2, axis=1) - np.roll(soft, 2, axis=1))[1:-1] / (4 * ANGLES[1])
     features = {}
-    for name, zone in (
-        ("all", slice(None)),
-        ("ring", slice(_ON_RING.start - 1, _ON_RING.stop - 1)),
-    ):
+    zones = {"all": slice(None), "ring": slice(_ON_RING.start - 1, _ON_RING.stop - 1)}
+    for name, zone in zones.items():
         a, b = outward[zone], around[zone]
         total = (a * a + b * b).sum() + _TINY
         features[f"{name}_tangential"] = (a * a - b * b).sum() / total

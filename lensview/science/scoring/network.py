@@ -28,9 +28,10 @@ def standardised(features: Floats, mean: Floats, scale: Floats) -> Floats:
 
 
 def log_odds(features: Floats, arrays: Mapping[str, Floats]) -> Floats:
-    """The networks' mean log-odds that each row of `features` is a lens.
+    """The networks' mean log-odds that each row of the finite (stamp, feature) array is a lens.
 
-    ``weights<n>`` is (network, input, output) and ``biases<n>`` is (network, 1, output).
+    Each layer is max(input, 0) · weights + biases, with no max on the first. ``weights<n>`` is
+    (network, input, output) and ``biases<n>`` is (network, 1, output).
     """
     values = standardised(features.astype(np.float64), arrays["mean"], arrays["scale"])
     layers = sum(name.startswith("weights") for name in arrays)

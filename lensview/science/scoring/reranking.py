@@ -14,14 +14,17 @@ Ranker = Callable[[Floats, Floats], Floats]  # of scores and features
 
 
 def learn_ranker(scores: Floats, features: Floats, is_lens: Mask) -> Ranker:
-    """The fixed score, moved towards the grades as far as the rarer kind of grade warrants."""
+    """A ranker that moves the fixed score towards the grades, in log-odds.
+
+    `scores` and `is_lens` have a value, and `features` a row, for each graded object; all are
+    finite, and both kinds must occur. The result is score + 0.8 n / (n + 15) × (learnt − score),
+    where n counts the rarer kind.
+    """
     inputs = np.column_stack([scores, features])
-    linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500)).fit(
-        inputs, is_lens
-    )
-    trees = ExtraTreesClassifier(200, min_samples_leaf=2, max_features=0.25, random_state=0).fit(
-        inputs, is_lens
-    )
+    linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500))
+    trees = ExtraTreesClassifier(200, min_samples_leaf=2, max_features=0.25, random_state=0)
+    linear.fit(inputs, is_lens)
+    trees.fit(inputs, is_lens)
     rarer = min(is_lens.sum(), (~is_lens).sum())
     trust = 0.8 * rarer / (rarer + 15)
 

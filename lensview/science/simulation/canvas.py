@@ -40,7 +40,7 @@ class Canvas:
         return (rows, columns), self.x[:, columns] - float(x), self.y[rows] - float(y)
 
     def observe(self, light: Floats) -> Floats:
-        """Blur by the PSF and sum into pixels."""
+        """Blur oversampled light by the PSF, and sum it into (y, x) pixels."""
         sigma = self.psf.fwhm_px / FWHM_PER_SIGMA * self.oversampling
         size = [fft.next_fast_len(n + int(7 * sigma), real=True) for n in light.shape]
         down = fft.fftfreq(size[0]).astype(np.float32)[:, None] * (1 + self.psf.ellipticity / 2)
@@ -61,10 +61,11 @@ def along_axes(x: Floats, y: Floats, axis_ratio: float, angle: float) -> tuple[F
 
 
 def sersic(u: Floats, v: Floats, radius: float, index: float) -> Floats:
-    """A profile of unit height with this half-light radius, its cusp slightly softened."""
+    """exp(−b (r / `radius`)^(1 / `index`)) with b = 2 index − 1/3, its cusp slightly softened."""
     scaled = (u * u + v * v + 0.012) / float(radius) ** 2
     return np.exp(np.maximum(-(2 * index - 1 / 3) * scaled ** (0.5 / index), -40))
 
 
 def with_flux(light: Floats, flux: float) -> Floats:
+    """The same light, scaled to this sum."""
     return light * float(flux / max(light.sum(), 1e-30))

@@ -72,7 +72,7 @@ def add_galaxy(
     radius_px: float,
     flux: float,
 ) -> None:
-    """Add a small galaxy to `light`. One much smaller than a pixel is a star."""
+    """Add a galaxy's light to an oversampled image, in place."""
     part, x, y = canvas.near(*place, 10 * radius_px + 1)
     u, v = along_axes(x, y, rng.uniform(0.25, 1), rng.uniform(0, np.pi))
     light[part] += with_flux(sersic(u, v, radius_px, rng.uniform(0.7, 2)), flux)

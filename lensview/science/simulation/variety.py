@@ -45,4 +45,5 @@ def random_survey(rng: np.random.Generator) -> tuple[Telescope, Population]:
 
 
 def random_kind(rng: np.random.Generator) -> str:
+    """A kind of object, drawn by its share of the training set."""
     return str(rng.choice(list(_KIND_SHARES), p=list(_KIND_SHARES.values())))

@@ -12,11 +12,13 @@ from lensview.model.colour import BandImages, ColourImage
 from lensview.model.stamp import Stamp
 from lensview.science.image.frame import Frame, make_frame, pixel_axes
 from lensview.science.image.noise import robust_sigma
-from lensview.science.mge.fit import fit_mge, sky_terms
+from lensview.science.mge.fit import CORE_PX, fit_mge, sky_terms
 from lensview.science.subtraction.base import Subtraction
 
 _BLURS_PX = (0, 0.5, 0.8, 1.1, 1.5, 2, 2.6, 3.3, 4.2, 5.5)
 _GALAXY_RGB = np.array([1.0, 0.66, 0.36])  # what the survey's typical galaxy is made to look like
+_SAME_GRID_PX = 0.05  # a smaller shift is not worth blurring the noise by interpolation
+_MASKED_SHARE = 0.35  # under a half, so that a mask grows when it is blurred
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +43,13 @@ class GridMap:
         return cls(scale * np.eye(2), (np.array(other.image.shape) - 1) / 2 - scale * middle)
 
     def onto_main(self, image: Floats, shape: tuple[int, ...]) -> Floats:
-        if (
-            image.shape == shape
-            and np.allclose(self.matrix, np.eye(2), atol=1e-3)
-            and np.abs(self.offset).max() < 0.05
-        ):
+        is_parallel = np.allclose(self.matrix, np.eye(2), atol=1e-3)
+        if image.shape == shape and is_parallel and np.abs(self.offset).max() < _SAME_GRID_PX:
             return image
         # Half a pixel beyond the outermost centres is still on the image.
         padded = np.pad(image, 1, "edge")
-        return ndimage.affine_transform(
-            padded, self.matrix, self.offset + 1, shape, order=1, cval=np.nan
-        )
+        offset = self.offset + 1
+        return ndimage.affine_transform(padded, self.matrix, offset, shape, order=1, cval=np.nan)
 
     def from_main(self, image: Floats, shape: tuple[int, ...]) -> Floats:
         inverse = np.linalg.inv(self.matrix)
@@ -73,29 +71,23 @@ def main_band(subtraction: Subtraction, residual: Floats) -> BandImages:
 
 
 def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImages:
-    """Fit the galaxy on the band's own pixels, with the analysed band's centre, angle and mask.
+    """Fit an MGE on the band's own pixels, with the analysed band's centre, angle and mask.
 
-    The radial profile is the band's own, so its PSF can be anything.
+    The radial profile is the band's own, so its PSF can be anything. The images come back as (y, x)
+    on the analysed band's pixels, in this band's σ, and NaN where it has no data.
     """
-    frame, mapping, shape = (
-        make_frame(other.image, other.rms),
-        GridMap.between(main, other),
-        main.image.shape,
-    )
+    frame = make_frame(other.image, other.rms)
+    mapping = GridMap.between(main, other)
+    shape = main.image.shape
     blur_px = _relative_blur(subtraction, mapping.onto_main(frame.image, shape))
     # Light that was masked spreads further through a wider PSF, but the core must stay in the fit.
-    core = _within(subtraction, 1.5 + max(blur_px, 0))
+    core = _within(subtraction, CORE_PX + max(blur_px, 0))
     mask = ndimage.gaussian_filter(subtraction.mask.astype(np.float32), max(blur_px, 0)) * ~core
-    row, column = np.clip(
-        mapping.matrix @ subtraction.centre[::-1] + mapping.offset,
-        1,
-        np.array(frame.image.shape) - 2,
-    )
+    centre = mapping.matrix @ subtraction.centre[::-1] + mapping.offset
+    row, column = np.clip(centre, 1, np.array(frame.image.shape) - 2).tolist()
     down, across = mapping.matrix @ [np.sin(subtraction.angle), np.cos(subtraction.angle)]
-    ignore = mapping.from_main(mask, frame.image.shape) > 0.35
-    original, residual, galaxy = _fit(
-        frame, (float(column), float(row)), float(np.arctan2(down, across)), ignore
-    )
+    ignore = mapping.from_main(mask, frame.image.shape) > _MASKED_SHARE
+    original, residual, galaxy = _fit(frame, (column, row), float(np.arctan2(down, across)), ignore)
     photons = subtraction.basis.photon_noise * galaxy
     noise = np.sqrt(1 / np.where(frame.weight > 0, frame.weight, np.nan) + photons)
     original, residual, noise, galaxy = (
@@ -113,10 +105,8 @@ def _missed_detail(subtraction: Subtraction) -> Floats:
 
     It misses the same in the others. The core is left out, since there the PSF rules.
     """
-    core = _within(subtraction, 1.5)
-    _, left, _ = _fit(
-        subtraction.frame, subtraction.centre, subtraction.angle, subtraction.mask & ~core
-    )
+    ignore = subtraction.mask & ~_within(subtraction, CORE_PX)
+    _, left, _ = _fit(subtraction.frame, subtraction.centre, subtraction.angle, ignore)
     return np.nan_to_num(left - subtraction.residual()) * ~_within(subtraction, 3)
 
 
@@ -164,15 +154,17 @@ def compose(
     *,
     residual: bool,
 ) -> ColourImage:
-    """`balance` is a typical galaxy's flux in each band; the `luminous` bands give the brightness.
+    """A colour picture of the originals or the residuals; its brightness is NaN where there is no data.
 
-    Colours are taken with every band blurred to the widest PSF, and fade to grey in the noise.
+    `balance` is a typical galaxy's flux in each band. Brightness is Σ image / √n over the
+    `luminous` bands, in σ. Colours are taken with every band blurred to the widest PSF, and fade to
+    grey in the noise.
     """
     images = {
         name: band.significance if residual else band.original for name, band in bands.items()
     }
     brightness = (
-        np.sum([np.nan_to_num(images[name]) for name in luminous], axis=0) / len(luminous) ** 0.5
+        np.nan_to_num([images[name] for name in luminous]).sum(axis=0) / len(luminous) ** 0.5
     )
     brightness[np.isnan(images[luminous[0]])] = np.nan
     variances = {name: np.sign(bands[name].blur_px) * bands[name].blur_px ** 2 for name in rgb}
@@ -189,14 +181,8 @@ def compose(
     if len(rgb) == 2:
         mixing = np.array([[1, 0.5, 0], [0, 0.5, 1]])
         channels, floor = channels @ mixing, floor @ mixing
-    clear = np.clip(
-        np.linalg.norm(np.maximum(channels, 0) / (floor + 1e-30), axis=-1, keepdims=True) / 3 - 0.7,
-        0,
-        1,
-    )
-    tint = (
-        clear * np.maximum(channels * _GALAXY_RGB, 0)
-        + 1.5 * float((floor * _GALAXY_RGB).max())
-        + 1e-30
-    )
+    snr = np.linalg.norm(np.maximum(channels, 0) / (floor + 1e-30), axis=-1, keepdims=True)
+    clear = np.clip(snr / 3 - 0.7, 0, 1)  # grey below 2σ, and in full colour above 5σ
+    grey = 1.5 * float((floor * _GALAXY_RGB).max())
+    tint = clear * np.maximum(channels * _GALAXY_RGB, 0) + grey + 1e-30
     return ColourImage(brightness, (tint / tint.max(axis=-1, keepdims=True)).astype(np.float32))

@@ -9,7 +9,7 @@ from lensview.model.basis import Basis
 from lensview.model.lazy import lazy
 from lensview.science.image.frame import Frame, pixel_axes
 
-_APERTURE_PER_RADIUS, _LEAST_APERTURE_PX = 3.5, 10
+_APERTURE_PER_RADIUS, _LEAST_APERTURE_PX = 3.5, 10  # q looks where the galaxy is, not at bare sky
 
 
 class Subtraction(ABC):
@@ -50,13 +50,14 @@ class Subtraction(ABC):
         """q and q_fit for 1, 2, ... components."""
 
     def residual(self, components: int | None = None) -> Floats:
-        """NaN where there is no data. A count of None means the automatic one."""
+        """Data − galaxy − sky, as (y, x) in σ; NaN where there is no data. None is the automatic count."""
         return np.where(self.valid, self._left(components or self.automatic_components), np.nan)
 
     def quality(self, significance: Floats) -> tuple[float, float]:
-        """q and q_fit of a residual divided by `noise`.
+        """q and q_fit of a (y, x) residual that has been divided by `noise`.
 
-        q is its mean square in a circle of `aperture_px`; q_fit leaves out the masked pixels.
+        q = mean(significance²) over the pixels with data within `aperture_px`. q_fit also leaves
+        out the masked pixels. With no pixel left, either is NaN.
         """
         q, q_fit = self._mean_squares(significance[self.aperture])
         return float(q), float(q_fit)

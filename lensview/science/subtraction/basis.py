@@ -17,7 +17,7 @@ from lensview.science.subtraction import grid
 _COMPONENTS = 48
 _GENERIC_GALAXIES = 200
 _LEAST_PER_BIN, _MOST_BINS = 100, 4
-_SMALL_SAMPLE = 400
+_SMALL_SAMPLE = 400  # so few galaxies leave gaps in size, which stretched copies fill
 _SMALL_SAMPLE_SCALES = (1.0, 0.88, 1.14)
 
 
@@ -32,6 +32,7 @@ class CleanGalaxy:
 
 
 def clean_galaxy(frame: Frame) -> CleanGalaxy:
+    """Fit an MGE to a stamp, in its σ, and measure its photon noise; that is NaN for a faint galaxy."""
     frame, mge_fit = align(frame, rounds=4)  # a fifth gains nothing once many galaxies are pooled
     reach = round(np.clip(4 * mge_fit.half_light_radius_px, 16, 48))
     column, row = (round(value) for value in mge_fit.region.origin)
@@ -49,7 +50,12 @@ def clean_galaxy(frame: Frame) -> CleanGalaxy:
 
 
 def build_basis(galaxies: Sequence[CleanGalaxy], sizes: str = "one") -> Basis:
-    """Learn from galaxies in any order. `sizes` is one of `SIZE_HANDLINGS`."""
+    """Learn a basis from galaxies in any order. `sizes` is one of `SIZE_HANDLINGS`.
+
+    Each galaxy is laid on the polar `grid` with its major axis along the first spoke, and scaled to
+    unit norm. The components, (grid point, component), are the leading right singular vectors of
+    those rows. They have no unit.
+    """
     size_px = float(np.median([galaxy.stamp_size_px for galaxy in galaxies]))
     usable = [galaxy for galaxy in galaxies if len(galaxy.mge.amplitudes)]
     usable.sort(key=lambda g: (g.half_light_radius_px, float(g.mge.amplitudes.sum())))
@@ -62,6 +68,7 @@ def build_basis(galaxies: Sequence[CleanGalaxy], sizes: str = "one") -> Basis:
 
 
 def typical_photon_noise(galaxies: Sequence[CleanGalaxy]) -> float:
+    """The median of the galaxies' `noise.photon_noise`, skipping NaN; never below zero."""
     measured = [galaxy.photon_noise for galaxy in galaxies if np.isfinite(galaxy.photon_noise)]
     return max(float(np.median(measured)), 0.0) if measured else 0.0
 
@@ -79,9 +86,7 @@ def _eigenbasis(galaxies: Sequence[CleanGalaxy], size_px: float, rescales: bool)
     stretches = _SMALL_SAMPLE_SCALES if len(galaxies) <= _SMALL_SAMPLE else (1.0,)
     rows = [on_grid(galaxy, stretch) for stretch in stretches for galaxy in galaxies]
     rows += map(on_grid, _generic_galaxies(size_px))
-    owners = np.r_[
-        np.tile(np.arange(len(galaxies)), len(stretches)), np.full(_GENERIC_GALAXIES, -1)
-    ]
+    owners = np.array([*range(len(galaxies))] * len(stretches) + [-1] * _GENERIC_GALAXIES)
     if rescales and galaxies:
         size_px *= RESCALED_RADIUS_PX / galaxies[len(galaxies) // 2].half_light_radius_px
 
@@ -99,7 +104,10 @@ def _eigenbasis(galaxies: Sequence[CleanGalaxy], size_px: float, rescales: bool)
 
 
 def _leading_vectors(stack: Floats) -> tuple[Floats, Floats]:
-    """Left singular vectors and singular values, by a seeded randomised SVD."""
+    """Left singular vectors and singular values, by a seeded randomised SVD.
+
+    scikit-learn's would draw other probes, and so change every basis, and takes a second to import.
+    """
     probes = np.random.default_rng(0).standard_normal((stack.shape[1], 72), dtype=np.float32)
     span, _ = np.linalg.qr(stack @ probes)
     span, _ = np.linalg.qr(stack @ (stack.T @ span))
@@ -116,10 +124,8 @@ def _generic_galaxies(size_px: float) -> list[CleanGalaxy]:
         axis_ratio = rng.uniform(0.3, 1)
         width = radius_px * np.exp(np.linspace(-3.5, 2, 14))
         flux = np.exp(-0.5 * (np.log(1.2 * width / radius_px) / rng.uniform(0.4, 1.3)) ** 2)
-        along, across = (
-            1 / (width**2 / axis_ratio + psf_px**2),
-            1 / (width**2 * axis_ratio + psf_px**2),
-        )
+        along = 1 / (width**2 / axis_ratio + psf_px**2)
+        across = 1 / (width**2 * axis_ratio + psf_px**2)
         coefficients = np.array([-along - across, across - along, 0 * along], np.float32).T / 4
         mge = Mge((flux * np.sqrt(along * across)).astype(np.float32), coefficients, 0)
         galaxies.append(CleanGalaxy(mge, float(np.hypot(radius_px, 1.2 * psf_px)), 0, np.nan))

@@ -35,7 +35,7 @@ def mirrored(rows: Floats) -> Floats:
 
 
 def warp(dx: Floats, dy: Floats, angle: float) -> sparse.csr_array:
-    """The matrix that interpolates a flattened grid to offsets from a galaxy at this angle."""
+    """The sparse (offset, grid point) matrix that interpolates the grid to a galaxy at this angle."""
     dx, dy = dx.ravel(), dy.ravel()
     radius = np.sqrt(dx * dx + dy * dy)
     outward = np.minimum(np.arcsinh(radius / _CORE_PX) / _RING_STEP, RINGS - 1.001)

@@ -10,17 +10,17 @@ from scipy import linalg
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import MAX_COMPONENTS, Eigenbasis
-from lensview.science.mge.fit import MgeFit
+from lensview.science.mge.fit import HALF_TRUST_CHI2, MgeFit
 from lensview.science.subtraction import grid
 
 _ROUNDS = 3
-_LOOKALIKES = 40
-_MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02
+_LOOKALIKES = 40  # training galaxies whose spread is the prior for this one
+_MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02  # shares of the galaxy's light that the basis may miss
 # Sky level, two tilts, and two shifts of the centre, which are held to about 0.2 px.
 _NUISANCE_PRIOR = np.diag([1e-6, 1e-6, 1e-6, 25, 25])
 _NUISANCES = len(_NUISANCE_PRIOR)
-_FILLED_WEIGHT = 0.5
-_CHI2_PER_COMPONENT = 3
+_FILLED_WEIGHT = 0.5  # a filled cell is a guess, so it counts less than a measured one
+_CHI2_PER_COMPONENT = 3  # that a component must gain; one that fits noise gains 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +59,11 @@ class _Problem:
 def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
     """Solve for 1 to `MAX_COMPONENTS` components, with the galaxy magnified by `scale`.
 
-    The components are first rotated among themselves so that those which matter for galaxies like
-    this one come first. A regularised fit then says what lies under the mask. Filling the mask
+    Each solution minimises Σ w (data − sky plane − shift · gradient − Σ cᵢ Eᵢ)² over the MGE fit's
+    cells, in its σ. The automatic count is the one with the least χ² + 3k.
+
+    The components Eᵢ are first rotated among themselves so that those which matter for galaxies
+    like this one come first. A regularised fit then says what lies under the mask. Filling the mask
     with it keeps a fit with many components from swinging freely beneath an arc.
     """
     region = mge_fit.region
@@ -71,12 +74,13 @@ def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
             mask = region.mask(residual, level, _MASK_TOLERANCE)
         weight = region.weights(level, _MODEL_ERROR)
         excess = np.maximum(residual, 0) ** 2 * weight
-        problem = _Problem.of(columns, weight * ~mask / (1 + excess / 9))
+        problem = _Problem.of(columns, weight * ~mask / (1 + excess / HALF_TRUST_CHI2))
         directions, signal = _ordered_directions(problem, basis)
         reference = directions @ (directions.T @ problem.vector / (signal + 1))
         light = columns[:, _NUISANCES:-1] @ reference
         rest = columns[:, :_NUISANCES] @ problem.nuisance_for(reference[:, None])[:, 0]
-        level, residual = np.maximum(light, 0), region.cells.value - light - rest
+        level = np.maximum(light, 0)
+        residual = region.cells.value - light - rest
 
     columns[mask, -1] -= residual[mask]
     problem = _Problem.of(columns, weight * np.where(mask, _FILLED_WEIGHT, 1))
@@ -100,9 +104,8 @@ def _columns(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Floats:
     columns[:, :3] = mge_fit.region.plane.T
     columns[:, 3] = (at(dx - 0.05, dy) - at(dx + 0.05, dy)) / 0.1
     columns[:, 4] = (at(dx, dy - 0.05) - at(dx, dy + 0.05)) / 0.1
-    columns[:, _NUISANCES:-1] = (
-        grid.warp(dx * scale, dy * scale, mge_fit.mge.angle) @ basis.components
-    )
+    warp = grid.warp(dx * scale, dy * scale, mge_fit.mge.angle)
+    columns[:, _NUISANCES:-1] = warp @ basis.components
     columns[:, -1] = cells.value
     return columns
 

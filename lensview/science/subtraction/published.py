@@ -18,8 +18,8 @@ from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import smooth
 from lensview.science.subtraction.base import Subtraction
 
-_COMPONENTS = 50
-_COMPANION_PX, _COMPANION_SHARE = 10, 0.5
+_COMPONENTS = 50  # as in the paper
+_COMPANION_PX, _COMPANION_SHARE = 10, 0.5  # the paper's cut on the training sample
 _LARGEST_SIDE_PX = 256
 _WINDOW_PX = 4.0
 
@@ -33,7 +33,7 @@ class Moments:
 
 
 def moments_of(image: Floats, start: tuple[float, float] | None = None) -> Moments:
-    """Centre and shape within a Gaussian window on the galaxy."""
+    """Centre and shape, from the moments of a finite (y, x) image in σ within a Gaussian window."""
     x, y = pixel_axes(image.shape)
     centre = start or find_centre(image)
     for _ in range(3):
@@ -66,6 +66,11 @@ def _aligned(image: Floats, moments: Moments, side: int) -> Floats:
 
 
 def published_basis(images: Sequence[Floats], photon_noise: float) -> Basis:
+    """The eigenvectors of finite (y, x) images in σ, each centred and turned to its major axis.
+
+    The components are (pixel, component), on a square of the images' typical side. A galaxy with a
+    bright companion is left out; raises `LensviewError` if that is all of them.
+    """
     side = min(int(np.median([max(image.shape) for image in images])), _LARGEST_SIDE_PX)
     rows = []
     for image in sorted(images, key=lambda image: float(image.sum())):
@@ -94,6 +99,8 @@ def _has_companion(image: Floats, centre: tuple[float, float]) -> bool:
 
 
 class PublishedSubtraction(Subtraction):
+    """The aligned image less its projection on the first k components, turned back."""
+
     def __init__(
         self, frame: Frame, basis: Basis, *, centre: tuple[float, float] | None = None
     ) -> None:

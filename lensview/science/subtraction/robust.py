@@ -15,7 +15,10 @@ from lensview.science.subtraction.pca_fit import fit_basis
 
 
 class RobustSubtraction(Subtraction):
-    """`centre` (x, y) and `ignore` overrule the automatic choices."""
+    """The default recipe: `align`, then `fit_basis`, then the basis warped to the stamp's pixels.
+
+    `centre` (x, y) and the (y, x) mask `ignore` overrule the automatic choices.
+    """
 
     def __init__(
         self,
@@ -37,9 +40,8 @@ class RobustSubtraction(Subtraction):
         self.mask = mge_fit.region.cells.to_pixels(fit.mask) & (frame.weight > 0)
 
         x, y = pixel_axes(frame.image.shape)
-        self._warp = grid.warp(
-            (x - self.centre[0]) * scale, (y - self.centre[1]) * scale, self.angle
-        )
+        dx, dy = x - self.centre[0], y - self.centre[1]
+        self._warp = grid.warp(dx * scale, dy * scale, self.angle)
         origin = mge_fit.region.origin
         self._sky_terms = sky_terms(x.ravel() - origin[0], y.ravel() - origin[1])
         super().__init__(frame, basis)
@@ -53,9 +55,8 @@ class RobustSubtraction(Subtraction):
         return (self._warp @ (self._components @ coefficients)).reshape(self.mask.shape)
 
     def _left(self, components: int) -> Floats:
-        galaxy = (
-            self.galaxy if components == self.automatic_components else self._galaxy(components)
-        )
+        is_automatic = components == self.automatic_components
+        galaxy = self.galaxy if is_automatic else self._galaxy(components)
         sky = self._fit.sky[:, components - 1].astype(np.float32) @ self._sky_terms
         return self.frame.image - galaxy - sky.reshape(galaxy.shape)
 

@@ -12,7 +12,8 @@ from lensview.model.errors import LensviewError
 from lensview.model.evaluation import Curve, Sample, Statistic
 from lensview.model.results import DETECTORS
 from lensview.science.evaluation import statistics as evaluation
-from lensview.science.evaluation.metrics import non_lenses_needed, wilson_interval
+from lensview.science.evaluation.metrics import non_lenses_needed
+from lensview.science.evaluation.statistics import wilson_interval
 from lensview.workflows.evaluation.diagnostics import draw_quality
 from lensview.workflows.evaluation.truth import Truth
 from lensview.workflows.parallel.workers import Workers
@@ -128,14 +129,9 @@ def _write_curves(curves: list[Curve], path: Path) -> None:
 def _write_map(
     radii: np.ndarray, snrs: np.ndarray, shares: np.ndarray, counts: np.ndarray, path: Path
 ) -> None:
+    low, high = wilson_interval(shares, counts)
     rows = [
-        (
-            *radius,
-            *snr,
-            counts[i, j],
-            shares[i, j],
-            *wilson_interval(shares[i, j], max(counts[i, j], 1)),
-        )
+        (*radius, *snr, counts[i, j], shares[i, j], low[i, j], high[i, j])
         for i, radius in enumerate(pairwise(radii))
         for j, snr in enumerate(pairwise(snrs))
     ]

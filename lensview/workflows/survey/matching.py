@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lensview.io.images.locator import parse_locator
-from lensview.io.images.names import parse_name, stem
+from lensview.io.images.names import parse_name
+from lensview.io.images.readers import stem
 from lensview.io.images.stamps import read_stamp
 from lensview.io.tables.positions import has_positions, positions
 from lensview.model.arrays import Floats, Ints

@@ -9,7 +9,7 @@ from typing import Any
 
 from lensview.io.images.listing import list_objects
 from lensview.io.images.locator import parse_locator
-from lensview.io.images.names import stem
+from lensview.io.images.readers import stem
 from lensview.io.images.stamps import is_as_listed, read_stamp
 from lensview.io.workspace.folder import SUFFIX, Manifest, Workspace, is_workspace
 from lensview.io.workspace.label_file import is_label_file

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from astropy.wcs import WCS
-from skies import SHAPE, galaxy, noisy, ring, wcs_header, write_fits
+from skies import SHAPE, galaxy, noisy, ring, spot, wcs_header, write_fits
 
 import lensview
 from lensview import BadStamp, LensviewError, open_survey
@@ -339,3 +339,78 @@ def test_bands_in_the_middle_of_names(tmp_path, files, said):
     for name in files.split():
         write_fits(tmp_path / f"{name}.fits", PIXELS[0, 0])
     assert str(open_survey(tmp_path).description).startswith(said)
+
+
+def psf_of_width(sigma, side=11):
+    return spot(side // 2, side // 2, 7, sigma, (side, side))
+
+
+def psf_sidecars(folder):
+    for band, image, width in zip(BANDS, PIXELS[0], (1, 2, 3), strict=True):
+        write_fits(folder / f"a_{band}.fits", image)
+        write_fits(folder / f"a_{band}_psf.fits", psf_of_width(width))
+
+
+def psf_in_band_folders(folder):
+    for band, image, width in zip(BANDS, PIXELS[0], (1, 2, 3), strict=True):
+        write_fits(folder / "a" / band / "data.fits", image)
+        write_fits(folder / "a" / band / "psf.fits", psf_of_width(width))
+
+
+def psf_extensions(folder):
+    images = [fits.ImageHDU(im, name=f"{b}_FLUX") for b, im in zip(BANDS, PIXELS[0], strict=True)]
+    psfs = [fits.ImageHDU(psf_of_width(n), name=f"{b}_PSF") for n, b in enumerate(BANDS, 1)]
+    write_hdus(folder / "a.fits", *images, *psfs[::-1])
+
+
+def psf_after_each_object(folder):
+    hdus = []
+    for number, bands in enumerate(PIXELS):
+        hdus.append(fits.ImageHDU(bands[1], wcs_header(ra=number)))
+        hdus.append(fits.ImageHDU(psf_of_width(4 - number), name="PSF"))
+    write_hdus(folder / "x.fits", *hdus)
+
+
+def psf_stack(folder):
+    with h5py.File(folder / "s.h5", "w") as file:
+        file["images"], file.attrs["bands"] = PIXELS, list(BANDS)
+        file["psf"] = [[psf_of_width(3 - n + b) for b in (1, 1, 5)] for n in range(3)]
+
+
+def one_psf_for_a_stack(folder):
+    with h5py.File(folder / "s.h5", "w") as file:
+        file["images"], file["id"], file["psf"] = PIXELS[:, 1], NAMES, psf_of_width(2)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        psf_sidecars,
+        psf_in_band_folders,
+        psf_extensions,
+        psf_after_each_object,
+        psf_stack,
+        one_psf_for_a_stack,
+    ],
+)
+def test_a_stamp_carries_the_psf_of_its_own_object_and_band(tmp_path, write):
+    write(tmp_path)
+    expected = psf_of_width(2)
+    np.testing.assert_allclose(list(open_survey(tmp_path))[-1].psf, expected / expected.sum())
+
+
+@pytest.mark.parametrize("fault", ["absent", "blank", "broken", "a segmentation map"])
+def test_a_stamp_does_without_a_psf(tmp_path, fault):
+    write_fits(tmp_path / "a.fits", PIXELS[0, 0])
+    if fault == "blank":
+        write_fits(tmp_path / "a_psf.fits", PSF * np.nan)
+    elif fault == "broken":
+        (tmp_path / "a_psf.fits").write_text("broken")
+    elif fault == "a segmentation map":
+        write_fits(tmp_path / "a_seg.fits", RMS)
+    assert open_survey(tmp_path)[0].psf is None
+
+
+def test_euclid_stamps_carry_their_psf(real_data):
+    survey = open_survey(real_data / "layouts" / "folder-per-object")
+    assert [stamp.psf.sum() for stamp in survey] == pytest.approx([1] * len(survey))

@@ -2,6 +2,7 @@ import gzip
 
 import numpy as np
 import pytest
+from astropy.coordinates import Angle
 from astropy.table import MaskedColumn, Table
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from lensview import LensviewError
 from lensview.io.tables.positions import positions
 from lensview.io.tables.reading import read_table
 from lensview.io.tables.writing import write_table
+from lensview.model.catalogue import Catalogue
 
 IDS = ["-506795428267682807", "007", "é 1"]
 RA, DEC = [150.125, 15.5, 359.0], [-0.5, 2.25, -45.0]
@@ -93,3 +95,11 @@ def test_real_catalogues(real_data):
         assert np.isfinite(positions(table)).all()
     for name in ("sextractor_cymorph_test.cat", "sextractor_dinos_pysex.cat"):
         assert np.isfinite(read_table(real_data / "tables" / name).numbers("X_IMAGE")).all()
+
+
+@given(st.floats(0, 359.9), st.floats(-89.9, 89.9), st.sampled_from([":", " ", "fromunit"]))
+def test_sexagesimal_positions_agree_with_astropy(ra, dec, separator):
+    angles = Angle(ra, "deg").to("hourangle"), Angle(dec, "deg")
+    ra_text, dec_text = (np.array([each.to_string(sep=separator, precision=6)]) for each in angles)
+    found = positions(Catalogue("table", {"ra": ra_text, "dec": dec_text}, {}))
+    np.testing.assert_allclose(np.ravel(found), [ra, dec], atol=1e-7)

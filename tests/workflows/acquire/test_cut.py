@@ -3,10 +3,14 @@ import numpy as np
 import pytest
 from astropy.io import fits
 from astropy.wcs import WCS
+from hypothesis import given
+from hypothesis import strategies as st
 from skies import GALAXIES, TILE, read_csv, tile_image, wcs_header
 
 from lensview import open_survey
 from lensview.cli.main import main
+from lensview.io.images.fits_header import shifted, sky_map
+from lensview.io.images.tiles import cut_square
 from lensview.model.sky import position_name
 
 HEADER = wcs_header(TILE)
@@ -106,3 +110,18 @@ def test_a_real_tile_reaches_a_ranked_list_in_two_commands(real_data, tmp_path):
     survey = cut(tmp_path, [real_data / "kids-tile"], "--mag", 18, 19.5)
     assert main(["find", str(tmp_path / "s.h5"), "-o", str(tmp_path / "t.csv")]) == 0
     assert 20 < len(survey) == sum(row["status"] == "ok" for row in read_csv(tmp_path / "t.csv"))
+
+
+@given(st.integers(-30, 50), st.integers(-30, 40), st.integers(16, 19))
+def test_a_square_is_cut_at_its_corner_and_filled_out_with_nan(left, top, side):
+    image = np.arange(30 * 40, dtype=">i2").reshape(30, 40)
+    padded = np.pad(image.astype(float), 50, constant_values=np.nan)
+    expected = padded[top + 50 :, left + 50 :][:side, :side]
+    np.testing.assert_array_equal(cut_square(image, left, top, side), expected)
+
+
+@given(st.integers(0, 50), st.integers(0, 40))
+def test_a_shifted_wcs_agrees_with_astropy_s_slice(left, top):
+    sky = sky_map(wcs_header())
+    expected = sky.wcs.slice(np.s_[top:, left:]).all_pix2world(3, 7, 0)
+    assert shifted(sky, left, top).position(3, 7) == pytest.approx(np.array(expected), abs=1e-9)

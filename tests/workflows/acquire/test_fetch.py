@@ -16,7 +16,7 @@ from skies import noisy, read_csv, wcs_header
 
 from lensview import open_survey
 from lensview.cli.main import main
-from lensview.io.remote import http
+from lensview.io.remote import archives, http
 
 CATALOGUE = "id_str,right_ascension,declination,grade\n1_NEG5,10,2,A\n../up,20,2,A\nnone,30,-80,A\nc,40,2,C\n"
 
@@ -163,3 +163,11 @@ def test_what_keeps_failing_is_listed_not_kept_and_fetched_next_time(fetch, serv
     assert (code, statuses["c"]) == (1, "failed: the reply was not a whole FITS file (5 tries)")
     assert not list(tmp_path.glob("out/*.fits"))
     assert Counter(fetch("legacy")[1].values()) == {"ok": 3, "no coverage": 1}
+
+
+def test_a_refused_query_is_not_taken_for_no_coverage():
+    empty = as_bytes(Table({"file_name": ["x"], "file_path": ["y"]})[:0], format="votable")
+    assert archives._tile_paths(empty) == []
+    status = b'<INFO name="QUERY_STATUS" value="ERROR">overloaded</INFO><TABLE'
+    with pytest.raises(ValueError, match="not the table"):
+        archives._tile_paths(empty.replace(b"<TABLE", status, 1))

@@ -1,0 +1,31 @@
+"""Choose the module of `containers` that reads a file."""
+
+import re
+from contextlib import AbstractContextManager
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+from lensview.io.images import containers
+from lensview.io.images.arrays import Container
+from lensview.model.errors import BadStamp
+
+_MODULES = [
+    import_module(f"{containers.__name__}.{m.name}") for m in iter_modules(containers.__path__)
+]
+_OPENERS = {suffix: module.open_file for module in _MODULES for suffix in module.SUFFIXES}
+_SUFFIX = re.compile(f"({'|'.join(map(re.escape, _OPENERS))})$", re.IGNORECASE)
+
+
+def stem(name: str) -> str | None:
+    """The name less its image and compression suffixes; None if it has none."""
+    match = _SUFFIX.search(name)
+    return name[: match.start()] if match else None
+
+
+def open_container(path: Path) -> AbstractContextManager[Container]:
+    """A file with an unknown suffix is tried as FITS."""
+    if path.suffix.lower() == ".npz":
+        raise BadStamp("an .npz archive cannot be read in parts; unzip it into .npy files")
+    match = _SUFFIX.search(path.name)
+    return _OPENERS[match[0].lower() if match else ".fits"](path)  # type: ignore[no-any-return]
