@@ -61,3 +61,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.M)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_architecture_names_files_that_exist():
+    root = Path(__file__).parents[1]
+    paths = re.findall(r"`(\w+/[\w/.]*)`", (root / "docs" / "architecture.md").read_text())
+    assert len(paths) > 20
+    assert not [p for p in paths if not ((root / p).exists() or (root / "lensview" / p).exists())]

@@ -44,3 +44,9 @@ def test_intervals_hold_the_known_answer_and_small_groups_get_a_note():
     assert figures["SNR 0–15", "AUC"].note == "needs at least 10 lenses"
     strict = figures["all", "completeness at 99% purity"]
     assert (strict.note, np.isnan(strict.value)) == ("needs at least 200 non-lenses", True)
+
+
+def test_wilson_intervals_worked_by_hand():
+    low, high = evaluation.wilson_interval([0, 0.5, 1, np.nan], np.array([9, 8, 9, 0]))
+    np.testing.assert_allclose(low, [0, 1 / 3, 0.9, np.nan], atol=1e-5)
+    np.testing.assert_allclose(high, [0.1, 2 / 3, 1, np.nan], atol=1e-5)
