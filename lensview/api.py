@@ -40,6 +40,7 @@ def find(
     **options: Any,
 ) -> "Table":
     """The table of ``lensview find``. `options` are those of `open_survey`."""
-    survey, folder = open_survey(paths, **options), Path(residuals) if residuals else None
+    survey = open_survey(paths, **options)
+    folder = Path(residuals) if residuals else None
     with Workers(jobs, scheduler=scheduler) as workers, scored(survey, workers, folder) as scoring:
         return as_table(result_columns(survey, scoring.results))

@@ -1,22 +1,13 @@
 """lensview cluster"""
 
 from argparse import BooleanOptionalAction, Namespace
+from dataclasses import fields
 from pathlib import Path
 
 from lensview.cli import options as common
 from lensview.model.errors import LensviewError
 from lensview.model.selection import Condition
 from lensview.model.shapes import FEATURES, METHODS, WEIGHTINGS, ShapeOptions
-
-_CHOICES = (
-    "on_residual",
-    "resolution",
-    "kernel",
-    "weighting",
-    "standardise",
-    "dimensions",
-    "method",
-)
 
 
 class Cluster(common.Command):
@@ -27,52 +18,26 @@ class Cluster(common.Command):
         common.add_survey_options(
             parser, grader="whose grades --where means (default: the consensus)"
         )
-        add = parser.add_argument
-        add("-o", "--output", type=Path, required=True, metavar="TABLE")
-        add("--clusters", type=common.positive, default=10, metavar="N", help="default: 10")
+        add = parser.add
+        add("-o --output TABLE", type=Path, required=True)
+        add("--clusters N", "default: 10", type=common.positive, default=10)
         common.add_where_option(parser)
-        add(
-            "--features",
-            choices=FEATURES,
-            default=FEATURES[0],
-            help="published: the paper's recipe",
-        )
-        add("--method", choices=METHODS, help="default: ward, or complete for the published recipe")
+        add("--features", "published: the paper's recipe", choices=FEATURES, default=FEATURES[0])
+        add("--method", "default: ward, or complete for the published recipe", choices=METHODS)
         add(
             "--residual",
+            "work on the PCA residual",
             dest="on_residual",
             action=BooleanOptionalAction,
-            help="work on the PCA residual",
         )
-        add("--resolution", type=common.positive, metavar="N", help="of a persistence image")
-        add(
-            "--kernel",
-            type=common.amount,
-            metavar="SHARE",
-            help="its Gaussian's width, as a share of its side",
-        )
-        add("--weighting", choices=WEIGHTINGS, help="of each feature, by its persistence")
-        add("--standardise", action=BooleanOptionalAction, help="give every value unit variance")
-        add(
-            "--dimensions",
-            type=common.positive,
-            metavar="N",
-            help="of pca and embedding (default: 20)",
-        )
-        add("--vectors", type=Path, metavar="FILE.h5", help="also save the vectors")
-        add(
-            "--figures",
-            type=Path,
-            metavar="DIR",
-            help="also save a dendrogram, diagrams and contact sheets",
-        )
-        add(
-            "--diagram",
-            action="append",
-            default=[],
-            metavar="ID",
-            help="draw this object's diagram there",
-        )
+        add("--resolution N", "of a persistence image", type=common.positive)
+        add("--kernel SHARE", "its Gaussian's width, as a share of its side", type=common.amount)
+        add("--weighting", "of each feature, by its persistence", choices=WEIGHTINGS)
+        add("--standardise", "give every value unit variance", action=BooleanOptionalAction)
+        add("--dimensions N", "of pca and embedding (default: 20)", type=common.positive)
+        add("--vectors FILE.h5", "also save the vectors", type=Path)
+        add("--figures DIR", "also save a dendrogram, diagrams and contact sheets", type=Path)
+        add("--diagram ID", "draw this object's diagram there", action="append", default=[])
         common.add_batch_options(parser)
 
     @staticmethod
@@ -82,22 +47,18 @@ class Cluster(common.Command):
         from lensview.io.atomic import check_writable
         from lensview.io.tables.writing import check_table_path, write_table
         from lensview.workflows.exchange.labelled_survey import LabelledSurvey
-        from lensview.workflows.morphology import grouping as shapes
-        from lensview.workflows.morphology import output as cluster_output
+        from lensview.workflows.morphology import grouping, output
         from lensview.workflows.pipeline.find import results_for
         from lensview.workflows.pipeline.learn import learn_basis
         from lensview.workflows.pipeline.resuming import cache_folder
 
         check_table_path(options.output)
-        chosen = ShapeOptions.of(
-            options.features, **{name: getattr(options, name) for name in _CHOICES}
-        )
+        names = (field.name for field in fields(ShapeOptions))
+        chosen = ShapeOptions.of(**{name: getattr(options, name) for name in names})
         conditions = [Condition.parse(text) for text in options.where]
         survey = common.survey_from(options)
-        for path in filter(
-            None,
-            (options.output, options.vectors, options.figures and options.figures / "clusters.csv"),
-        ):
+        summary = options.figures and options.figures / "clusters.csv"
+        for path in filter(None, (options.output, options.vectors, summary)):
             check_writable(path)
             survey.check_not_input(path)
         if unknown := set(options.diagram) - set(survey.ids):
@@ -106,26 +67,23 @@ class Cluster(common.Command):
             common.workers_from(options) as workers,
             cache_folder(survey.workspace, options.output) as cache,
         ):
-            labelled = LabelledSurvey.of(
-                survey, results_for(survey, conditions, workers), workers, options.grader
-            )
+            results = results_for(survey, conditions, workers)
+            labelled = LabelledSurvey.of(survey, results, workers, options.grader)
             rows = np.flatnonzero(labelled.columns.meeting(conditions)[: len(survey)])
-            shapes.check_count(len(rows), 2 if chosen.method == "hdbscan" else options.clusters)
+            grouping.check_count(len(rows), 2 if chosen.method == "hdbscan" else options.clusters)
             basis = learn_basis(survey, workers, cache=cache)
-            space = shapes.shape_space(survey, rows, basis, chosen, cache, workers)
-            grouping, grades = (
-                shapes.group(space, chosen.method, options.clusters),
-                labelled.columns["grade"].tolist(),
-            )
-            write_table(cluster_output.cluster_columns(survey, grouping), options.output)
+            space = grouping.shape_space(survey, rows, basis, chosen, cache, workers)
+            groups = grouping.group(space, chosen.method, options.clusters)
+            grades = labelled.columns["grade"].tolist()
+            write_table(output.cluster_columns(survey, groups), options.output)
             if options.vectors:
-                cluster_output.write_vectors(survey, grouping, chosen, options.vectors)
+                output.write_vectors(survey, groups, chosen, options.vectors)
             if options.figures:
                 shown = [survey.objects.row_of[name] for name in options.diagram]
-                cluster_output.write_figures(
-                    survey, basis, grouping, chosen, grades, shown, options.figures, workers
+                output.write_figures(
+                    survey, basis, groups, chosen, grades, shown, options.figures, workers
                 )
-        print("\n".join(map(shapes.in_words, grouping.summary(grades))))
+        print("\n".join(map(grouping.in_words, groups.summary(grades))))
         aside = (
             f"; {len(space.set_aside)} set aside (see the status column)" if space.set_aside else ""
         )

@@ -14,16 +14,10 @@ class Evaluate(common.Command):
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
         common.add_survey_options(parser)
-        add = parser.add_argument
-        add("-o", "--output", type=Path, required=True, metavar="DIR")
-        add("--truth", type=Path, metavar="TABLE", help=f"{_TRUTH_HELP} (default: paint arcs)")
-        add(
-            "--purity",
-            type=common.share,
-            default=0.95,
-            metavar="P",
-            help="of the map (default: 0.95)",
-        )
+        add = parser.add
+        add("-o --output DIR", type=Path, required=True)
+        add("--truth TABLE", f"{_TRUTH_HELP} (default: paint arcs)", type=Path)
+        add("--purity P", "of the map (default: 0.95)", type=common.share, default=0.95)
         common.add_batch_options(parser)
 
     @staticmethod
@@ -58,7 +52,7 @@ class TuneIslands(common.Command):
     def add_arguments(parser: common.Parser) -> None:
         common.add_survey_options(parser)
         help_text = f"{_TRUTH_HELP} (default: your grades, A and B against X)"
-        parser.add_argument("--truth", type=Path, metavar="TABLE", help=help_text)
+        parser.add("--truth TABLE", help_text, type=Path)
         common.add_batch_options(parser)
 
     @staticmethod

@@ -13,22 +13,15 @@ class Fetch(common.Command):
 
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
-        add = parser.add_argument
-        add("table", type=Path, metavar="TABLE", help="with RA and Dec, and ids if it has them")
+        add = parser.add
+        add("table TABLE", "with RA and Dec, and ids if it has them", type=Path)
         add("--survey", required=True, choices=("euclid-q1", "legacy"))
-        add("-o", "--output", type=Path, required=True, metavar="DIR")
-        add(
-            "--size",
-            type=common.positive,
-            metavar="PX",
-            help="default: 119 for Euclid, 101 for Legacy",
-        )
-        add(
-            "--bands", default="", metavar="LIST", help="such as VIS,Y,J,H (default: VIS, or g,r,z)"
-        )
+        add("-o --output DIR", type=Path, required=True)
+        add("--size PX", "default: 119 for Euclid, 101 for Legacy", type=common.positive)
+        add("--bands LIST", "such as VIS,Y,J,H (default: VIS, or g,r,z)", default="")
         common.add_where_option(parser)
-        add("--server", metavar="URL", help="in place of the survey's own")
-        add("--timeout", type=common.amount, default=60, metavar="SECONDS", help="for one reply")
+        add("--server URL", "in place of the survey's own")
+        add("--timeout SECONDS", "for one reply", type=common.amount, default=60)
 
     @staticmethod
     def run(options: Namespace) -> int:
@@ -42,9 +35,8 @@ class Fetch(common.Command):
         kept, _ = select(table, [Condition.parse(text) for text in options.where])
         bands = re.findall(r"\w" if options.survey == "legacy" else r"\w+", options.bands)
         wanted = FetchRequest.of(options.survey, options.output, options.size, bands)
-        client = Client(
-            options.server or ARCHIVES[options.survey].server, timeout_s=options.timeout
-        )
+        server = options.server or ARCHIVES[options.survey].server
+        client = Client(server, timeout_s=options.timeout)
         with common.workers_from(options) as workers:
             counts = fetch_stamps(table.only(kept), wanted, client, workers)
         summary = ", ".join(f"{count} {status}" for status, count in counts.most_common())

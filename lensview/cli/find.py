@@ -12,17 +12,12 @@ class Find(common.Command):
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
         common.add_survey_options(parser)
-        add = parser.add_argument
-        add("-o", "--output", type=Path, required=True, metavar="TABLE", help=".csv, .fits, .vot")
-        add("--residuals", type=Path, metavar="DIR", help="also write each residual, as <id>.fits")
-        add("--components", type=common.positive, metavar="K", help="default: automatic per stamp")
-        add(
-            "--purity",
-            type=common.share,
-            metavar="P",
-            help="flag what passes each detector, e.g. 0.99",
-        )
-        add("--save-basis", type=Path, metavar="FILE", help="keep the basis, for --basis-from")
+        add = parser.add
+        add("-o --output TABLE", ".csv, .fits, .vot", type=Path, required=True)
+        add("--residuals DIR", "also write each residual, as <id>.fits", type=Path)
+        add("--components K", "default: automatic per stamp", type=common.positive)
+        add("--purity P", "flag what passes each detector, e.g. 0.99", type=common.share)
+        add("--save-basis FILE", "keep the basis, for --basis-from", type=Path)
         common.add_batch_options(parser)
 
     @staticmethod

@@ -20,7 +20,7 @@ def _pairs(texts: list[str]) -> dict[str, str]:
 
 def _add_cuts_option(parser: common.Parser) -> None:
     text = "the mean vote that a grade must exceed (default: A=2,B=1.5,C=0.5)"
-    parser.add_argument("--cuts", action="append", default=[], metavar="A=2.5,B=1.5", help=text)
+    parser.add("--cuts A=2.5,B=1.5", text, action="append", default=[])
 
 
 def _with_cuts(options: Namespace) -> Any:
@@ -34,24 +34,12 @@ class Import(common.Command):
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
         common.add_survey_options(parser, paths=1)
-        add = parser.add_argument
-        add("tables", nargs="+", type=Path, metavar="TABLE")
-        add("--grade", metavar="COLUMN", help="default: grade, classification, label or class")
-        add("--map", action="append", default=[], metavar="OLD=NEW", help="translate a grade")
-        add(
-            "--score",
-            action="append",
-            default=[],
-            metavar="COLUMN",
-            help="default: any named like a score",
-        )
-        add(
-            "--radius",
-            type=common.amount,
-            default=1.5,
-            metavar="ARCSEC",
-            help="of a match by position",
-        )
+        add = parser.add
+        add("tables TABLE", nargs="+", type=Path)
+        add("--grade COLUMN", "default: grade, classification, label or class")
+        add("--map OLD=NEW", "translate a grade", action="append", default=[])
+        add("--score COLUMN", "default: any named like a score", action="append", default=[])
+        add("--radius ARCSEC", "of a match by position", type=common.amount, default=1.5)
         common.add_jobs_option(parser)
 
     @staticmethod
@@ -78,32 +66,21 @@ class Export(common.Command):
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
         common.add_survey_options(parser, grader="only this grader's labels (default: everyone's)")
-        add = parser.add_argument
-        add("-o", "--output", type=Path, required=True, metavar="FILE")
+        add = parser.add
+        add("-o --output FILE", type=Path, required=True)
         common.add_where_option(parser)
-        add("--all", action="store_true", help="also the objects that nobody has labelled")
-        add(
-            "--top",
-            type=common.positive,
-            metavar="N",
-            help="only the best, by verdict and then by score",
-        )
+        add("--all", "also the objects that nobody has labelled", action="store_true")
+        add("--top N", "only the best, by verdict and then by score", type=common.positive)
         _add_cuts_option(parser)
-        add("--format", choices=["qt-stamp"], help="Qt-stamp-visualizer's CSV")
-        add(
-            "--split",
-            type=float,
-            nargs=3,
-            default=(0.8, 0.1, 0.1),
-            metavar=("TRAIN", "VALIDATION", "TEST"),
-        )
-        add("--seed", type=common.count, default=0, help="of the split")
+        add("--format", "Qt-stamp-visualizer's CSV", choices=["qt-stamp"])
+        add("--split TRAIN VALIDATION TEST", type=float, default=(0.8, 0.1, 0.1))
+        add("--seed", "of the split", type=common.count, default=0)
         add(
             "--show",
+            "on a contact sheet (default: a pair, in colour if it can be)",
             choices=THUMBNAIL_KINDS,
-            help="on a contact sheet (default: a pair, in colour if it can be)",
         )
-        add("--zoom", type=common.amount, default=1.0, help="on a contact sheet")
+        add("--zoom", "on a contact sheet", type=common.amount, default=1.0)
         common.add_batch_options(parser)
 
     @staticmethod

@@ -34,6 +34,16 @@ class Parser(argparse.ArgumentParser):
         formatter = argparse.RawDescriptionHelpFormatter
         super().__init__(allow_abbrev=False, formatter_class=formatter, **options)
 
+    def add(self, usage: str, help_text: str | None = None, **options: Any) -> None:
+        """`usage` is the option's names and then its values, as in ``-o --output TABLE``."""
+        first, *rest = usage.split()
+        values = tuple(word for word in rest if word[0] != "-")
+        if len(values) > 1:
+            options |= {"metavar": values, "nargs": len(values)}
+        elif values:
+            options["metavar"] = values[0]
+        self.add_argument(first, *rest[: len(rest) - len(values)], help=help_text, **options)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
@@ -80,47 +90,36 @@ def share(text: str) -> float:
 
 
 def add_workspace_options(parser: Parser, grader: str = "") -> None:
-    add = parser.add_argument
-    add("-w", "--workspace", type=Path, metavar="DIR", help="default: beside the stamps")
-    add("--grader", metavar="NAME", help=grader or "whose labels (default: your login name)")
+    add = parser.add
+    add("-w --workspace DIR", "default: beside the stamps", type=Path)
+    add("--grader NAME", grader or "whose labels (default: your login name)")
 
 
 def add_survey_options(parser: Parser, *, paths: str | int = "+", grader: str = "") -> None:
-    add = parser.add_argument
-    add("paths", nargs=paths, type=Path, metavar="PATH", help="stamps, or a workspace")
+    add = parser.add
+    add("paths PATH", "stamps, or a workspace", nargs=paths, type=Path)
     add_workspace_options(parser, grader)
-    add("--band", metavar="NAME", help="the band to analyse (default: VIS, else r, else i)")
+    add("--band NAME", "the band to analyse (default: VIS, else r, else i)")
     add(
-        "--basis-from",
+        "--basis-from PATH",
+        "other stamps to learn the PCA basis from, or a saved basis",
         type=Path,
         action="append",
-        metavar="PATH",
-        help="other stamps to learn the PCA basis from, or a saved basis",
     )
     add_planes_option(parser)
-    add(
-        "--catalogue",
-        "--catalog",
-        type=Path,
-        metavar="TABLE",
-        help="further columns, by id or position",
-    )
-    add("--recipe", choices=RECIPES, help="published: the paper's subtraction, as a baseline")
-    add(
-        "--sizes", choices=SIZE_HANDLINGS, help="one basis (default), one per size bin, or rescaled"
-    )
-    add("--scorer", choices=SCORERS, help="built-in: do not adapt the score to these stamps")
+    add("--catalogue --catalog TABLE", "further columns, by id or position", type=Path)
+    add("--recipe", "published: the paper's subtraction, as a baseline", choices=RECIPES)
+    add("--sizes", "one basis (default), one per size bin, or rescaled", choices=SIZE_HANDLINGS)
+    add("--scorer", "built-in: do not adapt the score to these stamps", choices=SCORERS)
 
 
 def add_planes_option(parser: Parser) -> None:
-    parser.add_argument(
-        "--planes", choices=PLANES, help="what a file's images are, if it does not say"
-    )
+    parser.add("--planes", "what a file's images are, if it does not say", choices=PLANES)
 
 
 def add_where_option(parser: Parser) -> None:
     text = 'keep only rows that meet it, such as "mag<21" or grade=A,B; repeatable'
-    parser.add_argument("--where", action="append", default=[], metavar="CONDITION", help=text)
+    parser.add("--where CONDITION", text, action="append", default=[])
 
 
 def check_not_among(output: Path, inputs: Sequence[Path | None]) -> None:
@@ -173,9 +172,8 @@ def workers_from(options: argparse.Namespace) -> Iterator["Workers"]:
         if stage not in bars:
             close_bars()
             # In a log file, a line now and then is enough.
-            pace = (
-                {} if sys.stderr.isatty() else {"delay": 10, "mininterval": 30, "maxinterval": 60}
-            )
+            pace = {"delay": 10, "mininterval": 30, "maxinterval": 60}
+            pace = {} if sys.stderr.isatty() else pace
             bars[stage] = tqdm(
                 desc=stage, total=total, unit="", leave=False, smoothing=0.05, **pace
             )
@@ -185,12 +183,9 @@ def workers_from(options: argparse.Namespace) -> Iterator["Workers"]:
         while bars:
             bars.popitem()[1].close()
 
+    jobs, scheduler = (getattr(options, name, None) for name in ("jobs", "scheduler"))
     try:
-        with Workers(
-            getattr(options, "jobs", None),
-            scheduler=getattr(options, "scheduler", None),
-            report=report,
-        ) as workers:
+        with Workers(jobs, scheduler=scheduler, report=report) as workers:
             yield workers
     finally:
         close_bars()

@@ -15,37 +15,24 @@ class Simulate(common.Command):
 
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
-        add, amount = parser.add_argument, common.amount
-        add("-o", "--output", type=Path, required=True, metavar="DIR", help="a new folder")
-        add(
-            "--plain", type=common.count, default=400, metavar="N", help="non-lenses (default: 400)"
-        )
-        add("--lenses", type=common.count, default=100, metavar="N", help="default: 100")
-        add("--no-impostors", action="store_true", help="no spirals, ring galaxies or mergers")
-        add("--quasars", action="store_true", help="lens point sources")
-        add("--halo", action="store_true", help="add an NFW halo to each lens")
-        add("--snr", type=amount, nargs=2, metavar=("LOW", "HIGH"), help="default: 10 200")
-        add(
-            "--radius",
-            type=amount,
-            nargs=2,
-            metavar=("LOW", "HIGH"),
-            help="Einstein radii in pixels",
-        )
-        add("--fwhm", type=amount, metavar="PX", help="of the PSF (default: 0.18 arcsec)")
-        add("--size", type=common.positive, default=128, metavar="PX", help="default: 128")
-        add("--pixel-scale", type=amount, default=0.1, metavar="ARCSEC", help="default: 0.1")
-        add("--sky-rms", type=amount, metavar="ELECTRONS", help="default: 18.9, as Euclid VIS")
-        add("--arcs", action="store_true", help="also write each lensed source alone")
+        add = parser.add
+        add("-o --output DIR", "a new folder", type=Path, required=True)
+        add("--plain N", "non-lenses (default: 400)", type=common.count, default=400)
+        add("--lenses N", "default: 100", type=common.count, default=100)
+        add("--no-impostors", "no spirals, ring galaxies or mergers", action="store_true")
+        add("--quasars", "lens point sources", action="store_true")
+        add("--halo", "add an NFW halo to each lens", action="store_true")
+        add("--snr LOW HIGH", "default: 10 200", type=common.amount)
+        add("--radius LOW HIGH", "Einstein radii in pixels", type=common.amount)
+        add("--fwhm PX", "of the PSF (default: 0.18 arcsec)", type=common.amount)
+        add("--size PX", "default: 128", type=common.positive, default=128)
+        add("--pixel-scale ARCSEC", "default: 0.1", type=common.amount, default=0.1)
+        add("--sky-rms ELECTRONS", "default: 18.9, as Euclid VIS", type=common.amount)
+        add("--arcs", "also write each lensed source alone", action="store_true")
         add("--seed", type=common.count, default=1)
-        add(
-            "--paint-into",
-            type=Path,
-            metavar="PATH",
-            help="paint arcs into these stamps; needs --fwhm",
-        )
-        add("--share", type=common.share, default=0.3, help="of them to paint (default: 0.3)")
-        add("--band", metavar="NAME", help="of them to paint")
+        add("--paint-into PATH", "paint arcs into these stamps; needs --fwhm", type=Path)
+        add("--share", "of them to paint (default: 0.3)", type=common.share, default=0.3)
+        add("--band NAME", "of them to paint")
         common.add_jobs_option(parser)
 
     @staticmethod
@@ -94,10 +81,5 @@ def _paint(options: Namespace, output: Any) -> int:
     ranges = _given(fwhm_px=options.fwhm, radius_px=_range(options.radius), snr=_range(options.snr))
     ranges |= {"halo": options.halo, "point_share": float(options.quasars)}
     with common.workers_from(options) as workers:
-        return paint_survey(
-            output,
-            open_survey(options.paint_into, band=options.band),
-            options.share,
-            ranges,
-            workers,
-        )
+        hosts = open_survey(options.paint_into, band=options.band)
+        return paint_survey(output, hosts, options.share, ranges, workers)

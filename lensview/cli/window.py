@@ -42,20 +42,19 @@ class Demo(common.Command):
 
 
 def _add_team_options(parser: common.Parser) -> None:
-    add = parser.add_argument
+    add = parser.add
     add(
         "--blind",
+        "hide names, scores and others' grades, and shuffle",
         action=BooleanOptionalAction,
-        help="hide names, scores and others' grades, and shuffle",
     )
-    add("--shuffle", type=common.count, metavar="SEED", help="list the objects in a seeded order")
+    add("--shuffle SEED", "list the objects in a seeded order", type=common.count)
     for option, name in (("--repeats", "repeat_share"), ("--painted", "painted_share")):
         add(
-            option,
+            f"{option} SHARE",
+            "of hidden tests in blind grading, e.g. 0.05",
             dest=name,
             type=_test_share,
-            metavar="SHARE",
-            help="of hidden tests in blind grading, e.g. 0.05",
         )
 
 

@@ -21,7 +21,8 @@ class HeldKeys(QObject):
     def eventFilter(self, _: QObject | None, event: QEvent | None) -> bool:
         if isinstance(event, QKeyEvent):
             if event.type() == QEvent.Type.KeyRelease:
-                self._released, self.is_repeat = (event.nativeScanCode(), event.timestamp()), False
+                self._released = (event.nativeScanCode(), event.timestamp())
+                self.is_repeat = False
             else:
                 code, time = self._released
                 at_once = (

@@ -55,7 +55,8 @@ class QtLoop(QObject):
                 bar.setMaximum(total)
                 bar.setValue(done)
 
-        loop, patience = QEventLoop(), QTimer()
+        loop = QEventLoop()
+        patience = QTimer()
         patience.setSingleShot(True)
         patience.timeout.connect(loop.quit)
         patience.start(_QUICK_MS)

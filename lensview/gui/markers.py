@@ -16,7 +16,8 @@ def circle(centre: tuple[float, float], radius: float, colour: str) -> Outline:
 
 
 def centre_cross(centre: tuple[float, float], colour: str = theme.MARKER) -> list[Outline]:
-    reach, level = np.array([-0.8, 0.8]), np.zeros(2)
+    reach = np.array([-0.8, 0.8])
+    level = np.zeros(2)
     x, y = centre
     return [Outline(x + reach, y + level, colour), Outline(x + level, y + reach, colour)]
 
@@ -32,36 +33,27 @@ def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
 
 def found_outlines(centre: tuple[float, float], findings: Findings) -> list[Outline]:
     """The fitted ring if it has light on it, the sources near it with their points, and point images."""
-    outlines, found, middle = centre_cross(centre), findings.sources, complex(*centre)
+    outlines = centre_cross(centre)
+    found = findings.sources
+    middle = complex(*centre)
     is_the_ring = abs(np.log(findings.lens.einstein_radius_px / findings.einstein_radius_px)) < 0.25
     if is_the_ring and findings.ellipse.coverage > _LEAST_COVERAGE:
         ring = middle + findings.ellipse.radius_px(_TURN) * np.exp(1j * _TURN)
         outlines.append(Outline(ring.real, ring.imag, dashed=True))
-    for index in np.flatnonzero(
-        (findings.points >= 1) | ((found.nearness > 0.5) & (found.peak > 5))
-    )[:_MOST_OUTLINES]:
-        turn = _TURN[::2]
-        shape = 2.5 * (
-            found.major_px[index] * np.cos(turn) + 1j * found.minor_px[index] * np.sin(turn)
-        )
-        edge = (
-            middle
-            + complex(found.x[index], found.y[index])
-            + shape * np.exp(1j * found.angle[index])
-        )
-        outlines.append(
-            Outline(edge.real, edge.imag, theme.ACCENT, caption=_short(findings.points[index]))
-        )
+    is_shown = (findings.points >= 1) | ((found.nearness > 0.5) & (found.peak > 5))
+    turn = _TURN[::2]
+    for index in np.flatnonzero(is_shown)[:_MOST_OUTLINES]:
+        shape = found.major_px[index] * np.cos(turn) + 1j * found.minor_px[index] * np.sin(turn)
+        place = middle + complex(found.x[index], found.y[index])
+        edge = place + 2.5 * shape * np.exp(1j * found.angle[index])
+        points = _short(findings.points[index])
+        outlines.append(Outline(edge.real, edge.imag, theme.ACCENT, caption=points))
     for x, y, _ in findings.point_images:
         outlines += centre_cross((centre[0] + x, centre[1] + y), theme.ACCENT)
     return outlines
 
 
 def _short(points: float) -> str:
-    return (
-        f"{points:.0f}"
-        if points < 1e4
-        else f"{points / 1000:.0f}k"
-        if points < 1e7
-        else f"{points:.0e}"
-    )
+    if points < 1e4:
+        return f"{points:.0f}"
+    return f"{points / 1000:.0f}k" if points < 1e7 else f"{points:.0e}"

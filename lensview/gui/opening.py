@@ -93,7 +93,8 @@ def _offer_cutting(
         return request.choosing(refuse_tiles=False)
     from lensview.gui.cutting import cut_interactively
 
-    band, planes = request.choices.get("band") or "", request.choices.get("planes")
+    band = request.choices.get("band") or ""
+    planes = request.choices.get("planes")
     stamps = cut_interactively(as_paths(request.paths), band, planes, parent)
     return replace(request, paths=(stamps,)).choosing(refuse_tiles=False, planes=None)
 

@@ -26,7 +26,8 @@ class StartWindow(QWidget):
             f"border: 2px dashed {theme.RAISED}; border-radius: 8px; padding: 36px"
         )
         target.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.folder, self.files = QPushButton("Open a &folder…"), QPushButton("&Open files…")
+        self.folder = QPushButton("Open a &folder…")
+        self.files = QPushButton("&Open files…")
         self.demo = QPushButton("Try the &demo")
         buttons = QHBoxLayout()
         for each in (self.folder, self.files, self.demo):

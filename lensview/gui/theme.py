@@ -16,7 +16,8 @@ def grade_colour(position: int) -> str:
 
 def apply_theme(application: QApplication) -> None:
     application.setStyle("Fusion")
-    palette, role = QPalette(QColor(RAISED), QColor(SURFACE)), QPalette.ColorRole
+    palette = QPalette(QColor(RAISED), QColor(SURFACE))
+    role = QPalette.ColorRole
     for roles, colour in (
         ((role.WindowText, role.Text, role.ButtonText, role.HighlightedText), TEXT),
         ((role.Base,), BACKGROUND),

@@ -64,7 +64,8 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         self.panels.add_beside(self.shapes.diagram_slot)
         self.mosaic.add_above(self.shapes.tree_slot)
-        single, stage = QWidget(), QWidget()
+        single = QWidget()
+        stage = QWidget()
         column = QVBoxLayout(single)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(5)
@@ -85,7 +86,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._splitter)
         self.setStatusBar(self.status)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        stored, screen = settings(), self.screen()
+        stored = settings()
+        screen = self.screen()
         if stored.contains("geometry"):
             self.restoreGeometry(stored.value("geometry"))
             self._splitter.restoreState(stored.value("splitter"))

@@ -47,7 +47,9 @@ class Ellipse:
     scatter: float  # of that light about the curve, as a share of the radius
 
     def radius_px(self, angles: Floats) -> Floats:
-        a, b, turn = self.semi_major_px, self.semi_minor_px, angles - self.angle
+        a = self.semi_major_px
+        b = self.semi_minor_px
+        turn = angles - self.angle
         return a * b / np.hypot(b * np.cos(turn), a * np.sin(turn))
 
 
@@ -118,7 +120,8 @@ class Findings:
     @property
     def einstein_radius_px(self) -> float:
         """A ring that is nearly whole gives it directly, and better than any template."""
-        matched, ring = self.lens.einstein_radius_px, self.ellipse
+        matched = self.lens.einstein_radius_px
+        ring = self.ellipse
         if abs(np.log(self.lens.likeliest_radius_px / matched)) > _OTHER_RADIUS:
             return self.lens.likeliest_radius_px
         wholeness = np.interp(ring.coverage, _WHOLE_RING_COVERAGE, (0, 1))

@@ -26,7 +26,8 @@ class AmbiguousLayout(LensviewError):
             f"{path} holds {count} images that could be bands or objects; "
             "say which with --planes bands or --planes objects"
         )
-        self.path, self.count = path, count
+        self.path = path
+        self.count = count
 
 
 class LooksLikeTile(LensviewError):

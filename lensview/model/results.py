@@ -83,7 +83,8 @@ class ResultTable:
 
     def with_blank_rows(self, count: int) -> "ResultTable":
         """A copy, with this many more at its end."""
-        longer, own = ResultTable(len(self.done) + count), slice(len(self.done))
+        longer = ResultTable(len(self.done) + count)
+        own = slice(len(self.done))
         for name in ("values", "built_in", "done", "fingerprints"):
             getattr(longer, name)[own] = getattr(self, name)
         longer.problems = dict(self.problems)

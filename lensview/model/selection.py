@@ -48,7 +48,8 @@ class Condition:
             found |= np.isnan(values) & ("" in choices)
         else:
             filled = values != ""
-            folded, texts = {choice.casefold() for choice in choices}, values[filled].tolist()
+            folded = {choice.casefold() for choice in choices}
+            texts = values[filled].tolist()
             spellings = {text for text in set(texts) if text.casefold() in folded}
             found = np.full(len(values), "" in folded)
             found[filled] = np.fromiter(map(spellings.__contains__, texts), bool, len(texts))
@@ -70,7 +71,8 @@ def between(column: str, low: float, high: float) -> list[Condition]:
 
 def select(table: Catalogue, conditions: Sequence[Condition]) -> tuple[Mask, list[tuple[str, int]]]:
     """The rows that meet every condition, and how many each one removed in its turn."""
-    kept, removed = np.ones(len(table), bool), []
+    kept = np.ones(len(table), bool)
+    removed = []
     for condition in conditions:
         failing = kept & ~condition.holds(table)
         kept &= ~failing

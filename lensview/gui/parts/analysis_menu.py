@@ -19,7 +19,8 @@ from lensview.workflows.inspection.views import COLOUR
 
 class AnalysisMenu:
     def __init__(self, inspection: Inspection, commands: Actions, parent: QWidget) -> None:
-        self._inspection, self._parent = inspection, parent
+        self._inspection = inspection
+        self._parent = parent
         commands.connect(
             {
                 "colour": self._toggle_colour,

@@ -46,7 +46,9 @@ class ComponentBar(QWidget):
         self.automatic = button("Auto", "Choose k for each stamp (A)", toggles=True)
         self.for_all = button("Same for all", "Use this k for every stamp (Shift+A)", toggles=True)
         name = plain_label("Components")
-        self.count, self.quality, self.verdict = plain_label(), plain_label(), plain_label()
+        self.count = plain_label()
+        self.quality = plain_label()
+        self.verdict = plain_label()
         for label, widest in (
             (self.count, "k = 188"),
             (self.quality, "q 8888.88    q_fit 888.88"),
@@ -90,10 +92,8 @@ class ComponentBar(QWidget):
         inspection.set_components(self.slider.value() if for_all else None, for_all=for_all)
 
     def _show(self) -> None:
-        residual, for_all = (
-            self._inspection.view.residual,
-            self._inspection.preferences.components_for_all,
-        )
+        residual = self._inspection.view.residual
+        for_all = self._inspection.preferences.components_for_all
         wanted = for_all or self._inspection.adjustment.components
         self.for_all.setChecked(bool(for_all))
         self.automatic.setChecked(not wanted)

@@ -18,7 +18,8 @@ from lensview.workflows.inspection.inspection import Inspection
 
 class FileMenu:
     def __init__(self, inspection: Inspection, commands: Actions, parent: QWidget) -> None:
-        self._inspection, self._parent = inspection, parent
+        self._inspection = inspection
+        self._parent = parent
         qt_stamp_name = (
             f"classification_single_{inspection.grader.name}_{len(inspection.survey)}.csv"
         )

@@ -13,8 +13,10 @@ from lensview.workflows.inspection.inspection import Inspection
 class GradeBar(QWidget):
     def __init__(self, inspection: Inspection, commands: Actions) -> None:
         super().__init__()
-        self._inspection, scheme = inspection, inspection.survey.scheme
-        grades, notes = QHBoxLayout(), QHBoxLayout()
+        self._inspection = inspection
+        scheme = inspection.survey.scheme
+        grades = QHBoxLayout()
+        notes = QHBoxLayout()
         self.grades = {
             grade.name: button(f"[{grade.key}]  {grade.name} · {grade.meaning}", toggles=True)
             for grade in scheme.grades
@@ -67,7 +69,8 @@ class GradeBar(QWidget):
         release_keys(self)
 
     def _show(self) -> None:
-        label, view = self._inspection.label, self._inspection.view
+        label = self._inspection.label
+        view = self._inspection.view
         self.setEnabled(view.stamp is not None or not view.problem)
         for name, each in self.grades.items():
             each.setChecked(name == label.grade)

@@ -49,7 +49,8 @@ class Heading(QWidget):
         self.title.setText(f"{self._inspection.title}    {self._inspection.label.grade}".rstrip())
 
     def _show_others(self) -> None:
-        colleagues, name = self._inspection.colleagues, self._inspection.view.request.key[0]
+        colleagues = self._inspection.colleagues
+        name = self._inspection.view.request.key[0]
         settled = colleagues.verdict_on(name).settled
         parts = [f"settled as {settled}"] if settled else []
         for grader, ledgers in colleagues.others.items():
@@ -59,10 +60,12 @@ class Heading(QWidget):
         self.others.setVisible(bool(parts or colleagues.others))
 
     def _show_findings(self) -> None:
-        view, scoring = self._inspection.view, self._inspection.scoring
+        view = self._inspection.view
+        scoring = self._inspection.scoring
         if view.detection is None or view.stamp is None:
             return
-        findings, parts = view.detection.findings, []
+        findings = view.detection.findings
+        parts = []
         score = scoring.results.values["score"][self._inspection.viewer.entry]
         for detector, value, text in (
             ("score", score, f"score {score:.2f}" + " (provisional)" * (not scoring.is_complete)),

@@ -21,10 +21,13 @@ _FEWEST_PLACES = 6  # so that a small group is not blown up to fill the page
 class MosaicPage(QWidget):
     def __init__(self, inspection: Inspection, commands: Actions) -> None:
         super().__init__()
-        self._inspection, self._mosaic = inspection, inspection.mosaic
+        self._inspection = inspection
+        self._mosaic = inspection.mosaic
         self._place: tuple[int, int] | None = None  # which members, and from where
-        scheme, tip = inspection.survey.scheme, "Only the marked ones, if any are marked"
-        self.grid, self.title = MosaicGrid(), plain_label(shrinks=True)
+        scheme = inspection.survey.scheme
+        tip = "Only the marked ones, if any are marked"
+        self.grid = MosaicGrid()
+        self.title = plain_label(shrinks=True)
         self.kind = _choice_box(THUMBNAIL_KINDS, "What each thumbnail shows (V)")
         self.page_size = _choice_box([f"{size} a page" for size in _PAGE_SIZES])
         self.passes = _choice_box([], "Each pass shows what the one before it marked")
@@ -52,7 +55,9 @@ class MosaicPage(QWidget):
         self._splitter.setSizes([210, 420])
 
     def _connect(self, inspection: Inspection, commands: Actions) -> None:
-        mosaic, grid, preferences = self._mosaic, self.grid, inspection.preferences
+        mosaic = self._mosaic
+        grid = self.grid
+        preferences = inspection.preferences
         scheme = inspection.survey.scheme
         grid.clicked.connect(
             lambda number, shift: mosaic.mark(number, INTERESTING if shift else MARKED)
@@ -128,12 +133,16 @@ class MosaicPage(QWidget):
             self._inspection.events.say(f"{each.seen.id}   {hint}")
 
     def _show(self) -> None:
-        mosaic, book = self._mosaic, self._inspection.grader.book
+        mosaic = self._mosaic
+        book = self._inspection.grader.book
         if not mosaic.is_open:
             return
         if (place := (id(mosaic.members), mosaic.start)) != self._place:
-            self._place, self.grid.cursor_at = place, 0
-        page, style, size = mosaic.page, mosaic.style, self._inspection.preferences.mosaic_size
+            self._place = place
+            self.grid.cursor_at = 0
+        page = mosaic.page
+        style = mosaic.style
+        size = self._inspection.preferences.mosaic_size
         notes = ["unreadable" if each.problem else book.label(each.seen.id).grade for each in page]
         tiles = [
             Tile(each.pixels, note, mosaic.mark_of(each.seen.id))
@@ -157,7 +166,8 @@ class MosaicPage(QWidget):
         self._show_controls()
 
     def _show_controls(self) -> None:
-        preferences, count = self._inspection.preferences, self._mosaic.pass_count
+        preferences = self._inspection.preferences
+        count = self._mosaic.pass_count
         if self.passes.count() != count:
             self.passes.clear()
             self.passes.addItems([f"Pass {number + 1}" for number in range(count)])

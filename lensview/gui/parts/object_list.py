@@ -50,8 +50,11 @@ class SortBox(QComboBox):
 class ListPane(QWidget):
     def __init__(self, inspection: Inspection, commands: Actions) -> None:
         super().__init__()
-        self._inspection, self._preferences = inspection, inspection.preferences
-        self.objects, self.filter, self.sort_by = ObjectList(), FilterBox(), SortBox()
+        self._inspection = inspection
+        self._preferences = inspection.preferences
+        self.objects = ObjectList()
+        self.filter = FilterBox()
+        self.sort_by = SortBox()
         self.sort_by.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.sort_by.setToolTip("Sort by any column; choose it again to reverse")
         self.sort_by.setFixedWidth(100)
@@ -129,7 +132,8 @@ class ListPane(QWidget):
         self.objects.show_position(self._inspection.position)
 
     def _show_list(self) -> None:
-        order, sort_by = self._inspection.order, self._preferences.sort_by
+        order = self._inspection.order
+        sort_by = self._preferences.sort_by
         self._columns = FILE_ORDER, "id", "score" if order.values is None else sort_by, "grade"
         self._model.show(order.entries, ["#", *self._columns[1:]])
         self.filter.setText(self._preferences.filter)
@@ -160,7 +164,8 @@ class ListPane(QWidget):
             return name.removeprefix(self._shared_prefix) if len(
                 name
             ) > _LONG_ID else name, theme.TEXT
-        values, results = inspection.order.values, inspection.scoring.results
+        values = inspection.order.values
+        results = inspection.scoring.results
         if values is None and entry in results.problems:
             return "failed", theme.WARNING
         value = (results.values["score"] if values is None else values)[entry]

@@ -50,7 +50,8 @@ class Pictures(Panels):
 
     def __init__(self, inspection: Inspection, commands: Actions) -> None:
         super().__init__()
-        self._inspection, self._preferences = inspection, inspection.preferences
+        self._inspection = inspection
+        self._preferences = inspection.preferences
         self._drawn: View | None = None
         self._stroke = object()  # a new one at each press of the mouse
         self.zoom(self._preferences.zoom)
@@ -122,7 +123,8 @@ class Pictures(Panels):
         self._inspection.events.say(_TOOL_HINTS[tool] if tool else "")
 
     def _touch(self, x: float, y: float) -> None:
-        inspection, stamp = self._inspection, self._inspection.view.stamp
+        inspection = self._inspection
+        stamp = self._inspection.view.stamp
         if stamp and -1 < x < stamp.image.shape[1] and -1 < y < stamp.image.shape[0]:
             if inspection.tool == Tool.RECENTRE:
                 inspection.recentre(x, y)
@@ -167,7 +169,8 @@ class Pictures(Panels):
         self.profile.empty()
 
     def _draw(self) -> None:
-        view, drawn = self._inspection.view, self._drawn
+        view = self._inspection.view
+        drawn = self._drawn
         self._drawn = view
         is_other = (
             drawn is None
@@ -194,21 +197,26 @@ class Pictures(Panels):
             cause = f"{sentence(str(view.problem))}\n\nThis object takes no grade.{hint}"
             self.original.show_message("Original", cause if view.problem else "")
             return
-        stamp, frame, residual = view.original.stamp, view.original.frame, view.residual
+        stamp = view.original.stamp
+        frame = view.original.frame
+        residual = view.residual
         overlay = self._inspection.overlay if residual else None
         blinks = overlay == Overlay.RESIDUAL
         title = (
             "Residual, at the original's levels" if blinks else "Model" if overlay else "Original"
         )
         image: Floats | ColourImage = frame.with_gaps
-        levels, note = view.original.levels, stamp.band
+        levels = view.original.levels
+        note = stamp.band
         if residual and overlay == Overlay.MODEL:
             image = (residual.model - frame.sky) / frame.sigma
         elif view.colours:
-            image, note = view.colours[blinks], " ".join(colour_bands(stamp.bands))
+            image = view.colours[blinks]
+            note = " ".join(colour_bands(stamp.bands))
             levels = original_levels(view.colours[0].brightness)
         elif other := view.other_band:
-            image, note = other.residual if blinks else other.original, view.request.also
+            image = other.residual if blinks else other.original
+            note = view.request.also
             levels = original_levels(other.original)
         elif residual and blinks:
             image = residual.image / frame.sigma
@@ -245,7 +253,9 @@ class Pictures(Panels):
         return [markers.circle((x, y), radius, theme.WARNING) for x, y, radius in discs]
 
     def _draw_residual(self, view: View, residual: Residual) -> None:
-        panel, limit, count = self.residual, self._limit(view), f"k = {residual.components}"
+        panel = self.residual
+        limit = self._limit(view)
+        count = f"k = {residual.components}"
         if view.colours:
             pixels = self._shaded(view.colours[1], COLOUR_RESIDUAL_FLOOR, limit, "")
             legend = Legend("Colour residual", count)
@@ -268,11 +278,9 @@ class Pictures(Panels):
     def _draw_detection(self, view: View) -> None:
         if not (view.residual and view.detection):
             return
-        centre, findings, marked = (
-            view.residual.centre,
-            view.detection.findings,
-            self._shows_markers,
-        )
+        centre = view.residual.centre
+        findings = view.detection.findings
+        marked = self._shows_markers
         self.denoised.show_picture(
             *self._about_zero(view, view.detection.denoised), Legend("Denoised")
         )
@@ -285,7 +293,8 @@ class Pictures(Panels):
         self.profile.show_ring(findings.ring)
 
     def _read_out(self, x: float, y: float) -> None:
-        stamp, residual = self._inspection.view.stamp, self._inspection.view.residual
+        stamp = self._inspection.view.stamp
+        residual = self._inspection.view.residual
         row, column = round(y), round(x)
         if stamp and 0 <= row < stamp.image.shape[0] and 0 <= column < stamp.image.shape[1]:
             parts = [f"x {column}  y {row}", f"{stamp.image[row, column]:.4g} {stamp.unit}"]

@@ -16,7 +16,8 @@ class ShapePanes:
 
     def __init__(self, inspection: Inspection, commands: Actions) -> None:
         self.model = shapes = Shapes(inspection)
-        self.diagram_slot, self.tree_slot = QWidget(), QWidget()
+        self.diagram_slot = QWidget()
+        self.tree_slot = QWidget()
         for slot in (self.diagram_slot, self.tree_slot):
             slot.hide()
         shapes.diagram_changed.connect(lambda found: self.diagram.show_persistence(found))

@@ -13,7 +13,8 @@ from lensview.workflows.inspection.inspection import Inspection
 
 class TeamMenu:
     def __init__(self, inspection: Inspection, commands: Actions, parent: QWidget) -> None:
-        self._inspection, self._parent = inspection, parent
+        self._inspection = inspection
+        self._parent = parent
         commands.connect(
             {
                 "blind": self._toggle_blind,
@@ -54,7 +55,8 @@ class TeamMenu:
         inspection.settle(ask(self._parent, question, answers, default=verdict.grade))
 
     def _edit_scheme(self) -> None:
-        team, before = self._inspection.team(), self._inspection.survey.scheme
+        team = self._inspection.team()
+        before = self._inspection.survey.scheme
         dialog = SchemeDialog(before, grades_in_use(team), self._parent)
         is_accepted = dialog.exec()
         dialog.deleteLater()

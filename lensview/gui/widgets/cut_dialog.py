@@ -17,7 +17,7 @@ from PyQt6.QtWidgets import (
 )
 
 from lensview.gui import theme
-from lensview.gui.widgets.labels import button, plain_label, sentence
+from lensview.gui.widgets.labels import button, plain_label, row_of, sentence
 from lensview.model.arrays import Floats, Ints
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError
@@ -33,24 +33,23 @@ class Histogram(pg.PlotWidget):
 
     def __init__(self, column: str, values: Floats) -> None:
         super().__init__(enableMenu=False)
-        self.column, self._values = column, values
+        self.column = column
+        self._values = values
         finite = values[np.isfinite(values)]
         low, high = np.quantile(finite, [0.001, 0.995]) if len(finite) else (0, 1)
         self._edges = np.linspace(low, max(high, low + 1e-3), 41)
         self.setLabel("bottom", _TITLES.get(column, f"colour, {column}".replace("<", "")))
         self.getAxis("bottom").enableAutoSIPrefix(False)
-        self.getAxis("left").setTicks(
-            [[(np.log10(n + 1), f"{n:g}") for n in (1, 10, 100, 1e3, 1e4, 1e5)]]
-        )
+        counts = 1, 10, 100, 1e3, 1e4, 1e5
+        self.getAxis("left").setTicks([[(np.log10(n + 1), f"{n:g}") for n in counts]])
         self.setMouseEnabled(False, False)
         self.hideButtons()
         style = {"stepMode": "center", "fillLevel": 0, "pen": None}
         self.plot(self._edges, self._heights(values), brush="#454a52", **style)
         self._kept = self.plot(self._edges, self._heights(values), brush=theme.ACCENT, **style)
         ends = self._edges[0], self._edges[-1]
-        self.region = pg.LinearRegionItem(
-            ends, bounds=ends, brush=(255, 255, 255, 12), pen=pg.mkPen(theme.WARNING, width=3)
-        )
+        pen = pg.mkPen(theme.WARNING, width=3)
+        self.region = pg.LinearRegionItem(ends, bounds=ends, brush=(255, 255, 255, 12), pen=pen)
         self.addItem(self.region)
 
     def _heights(self, values: Floats) -> Floats:
@@ -88,12 +87,10 @@ class CutDialog(QDialog):
         self.histograms = [
             Histogram(name, table.numbers(name)) for name in (*_TITLES, *colours[:3])
         ]
-        self.stars, self.snr, self.side, self.more = (
-            button("Keep stars", toggles=True),
-            QSpinBox(),
-            QSpinBox(),
-            QLineEdit(),
-        )
+        self.stars = button("Keep stars", toggles=True)
+        self.snr = QSpinBox()
+        self.side = QSpinBox()
+        self.more = QLineEdit()
         self.snr.setRange(0, 100_000)
         self.snr.setValue(least_snr)
         self.snr.setPrefix("Signal-to-noise at least ")
@@ -111,20 +108,19 @@ class CutDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
 
-        grid, middle, options = QGridLayout(), QHBoxLayout(), QHBoxLayout()
+        grid = QGridLayout()
+        middle = QHBoxLayout()
         for number, histogram in enumerate(self.histograms):
             grid.addWidget(histogram, *divmod(number, 3))
             histogram.region.sigRegionChangeFinished.connect(self.update_choice)
         middle.addLayout(grid, 1)
         middle.addWidget(self.report)
-        for widget in (self.stars, self.snr, self.side, self.more):
-            options.addWidget(widget)
         column = QVBoxLayout(self)
         column.addWidget(
             plain_label("Drag the yellow limits. Blue is what you keep; grey is everything found.")
         )
         column.addLayout(middle, 1)
-        column.addLayout(options)
+        column.addLayout(row_of(self.stars, self.snr, self.side, self.more))
         column.addWidget(buttons)
         for signal in (self.stars.toggled, self.snr.valueChanged, self.more.textChanged):
             signal.connect(self.update_choice)
@@ -136,7 +132,8 @@ class CutDialog(QDialog):
             conditions += parse_conditions(self.more.text())
             self.rows, report = self._choose(self.stars.isChecked(), self.snr.value(), conditions)
         except LensviewError as error:
-            self.rows, report = np.zeros(0, int), sentence(str(error))
+            self.rows = np.zeros(0, int)
+            report = sentence(str(error))
         self.report.setText("\n".join(line.strip() for line in str(report).splitlines()))
         if self._go:
             self._go.setEnabled(len(self.rows) > 0)

@@ -20,12 +20,12 @@ class FigureDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._figure = figure
-        pixmap, label = QPixmap(), QLabel()
+        pixmap = QPixmap()
+        label = QLabel()
         pixmap.loadFromData(picture)
         scale = self.devicePixelRatioF()
-        pixmap = pixmap.scaledToWidth(
-            int(pixmap.width() * scale / 2), Qt.TransformationMode.SmoothTransformation
-        )
+        width = int(pixmap.width() * scale / 2)
+        pixmap = pixmap.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
         pixmap.setDevicePixelRatio(scale)
         label.setPixmap(pixmap)
         buttons = QDialogButtonBox(
@@ -41,6 +41,5 @@ class FigureDialog(QDialog):
         from lensview.io.plots.figures import save_figure
 
         with suppress(Cancelled):
-            save_figure(
-                self._figure, ask_where_to_save(self, "Save the figure", "figure.pdf", "pdf", "png")
-            )
+            path = ask_where_to_save(self, "Save the figure", "figure.pdf", "pdf", "png")
+            save_figure(self._figure, path)

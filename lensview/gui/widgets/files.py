@@ -12,9 +12,8 @@ def ask_where_to_save(parent: QWidget, title: str, suggestion: str, *suffixes: s
 
     Raises `Cancelled` if the user gives up.
     """
-    dialog = QFileDialog(
-        parent, title, suggestion, f"{', '.join(suffixes)} ({' '.join(f'*.{s}' for s in suffixes)})"
-    )
+    patterns = " ".join(f"*.{suffix}" for suffix in suffixes)
+    dialog = QFileDialog(parent, title, suggestion, f"{', '.join(suffixes)} ({patterns})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffixes[0])
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None

@@ -7,13 +7,12 @@ from typing import Any
 from PyQt6.QtWidgets import (
     QComboBox,
     QDialog,
-    QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
     QWidget,
 )
 
-from lensview.gui.widgets.labels import plain_label
+from lensview.gui.widgets.labels import dialog_buttons, plain_label
 from lensview.model.errors import Cancelled
 
 
@@ -42,12 +41,7 @@ def ask_form(
     form.addRow(heading)
     for text, box in zip(questions, boxes, strict=True):
         form.addRow(text, box)
-    buttons = QDialogButtonBox(
-        QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-    )
-    buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
-    form.addRow(buttons)
+    form.addRow(dialog_buttons(dialog))
     is_accepted = dialog.exec()
     dialog.deleteLater()
     if not is_accepted:

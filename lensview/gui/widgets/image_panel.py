@@ -41,7 +41,8 @@ class ImagePanel(pg.GraphicsView):
         self.box.disableAutoRange()
         self.setCentralItem(self.box)
         repaint_on_request(self, self.box)
-        self.picture, self._mask = pg.ImageItem(), pg.ImageItem()
+        self.picture = pg.ImageItem()
+        self._mask = pg.ImageItem()
         for item in (self.picture, self._mask):
             item.setPos(-0.5, -0.5)
             self.box.addItem(item, ignoreBounds=True)
@@ -55,12 +56,14 @@ class ImagePanel(pg.GraphicsView):
         self.picture.setLookupTable(colours, update=False)
         self.picture.setImage(pixels, autoLevels=False, levels=None)
         self.picture.show()
-        self.legend, self.message = legend, ""
+        self.legend = legend
+        self.message = ""
         self.viewport().update()
 
     def show_message(self, title: str, message: str) -> None:
         self.picture.hide()
-        self.legend, self.message = Legend(title), message
+        self.legend = Legend(title)
+        self.message = message
         self.show_markers(None, ())
 
     def show_markers(self, mask: Mask | None, outlines: Sequence[Outline]) -> None:
@@ -72,9 +75,8 @@ class ImagePanel(pg.GraphicsView):
 
     def hold_tool(self, held: bool) -> None:
         self._tool_held = held
-        self.viewport().setCursor(
-            Qt.CursorShape.CrossCursor if held else Qt.CursorShape.ArrowCursor
-        )
+        shape = Qt.CursorShape
+        self.viewport().setCursor(shape.CrossCursor if held else shape.ArrowCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._tool_held and event.button() == Qt.MouseButton.LeftButton:
@@ -102,7 +104,8 @@ class ImagePanel(pg.GraphicsView):
         area = self.sceneRect().adjusted(6, 6, -6, -6)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_outlines(painter, self.box, self.outlines)
-        legend, align = self.legend, Qt.AlignmentFlag
+        legend = self.legend
+        align = Qt.AlignmentFlag
         _caption(painter, area, align.AlignTop | align.AlignLeft, legend.title, theme.TEXT)
         _caption(painter, area, align.AlignTop | align.AlignRight, legend.note, theme.TEXT)
         if self.message:
@@ -145,13 +148,13 @@ def _draw_compass(painter: QPainter, origin: QPointF, angles: tuple[float, float
         painter.setPen(colour)
         for letter, angle, length in zip("NE", angles, (22, 14), strict=True):
             direction = QPointF(np.cos(angle), -np.sin(angle))
-            start, across = origin + offset, QPointF(-direction.y(), direction.x())
+            start = origin + offset
+            across = QPointF(-direction.y(), direction.x())
             tip = start + direction * length
             painter.drawLine(start, tip)
             if letter == "N":
-                painter.drawPolyline(
-                    [tip - direction * 5 + across * 3, tip, tip - direction * 5 - across * 3]
-                )
+                base = tip - direction * 5
+                painter.drawPolyline([base + across * 3, tip, base - across * 3])
             painter.drawText(tip + direction * 9 + QPointF(-4, 5), letter)
 
 
@@ -159,11 +162,9 @@ def _draw_colour_bar(painter: QPainter, area: QRectF, colours: np.ndarray, limit
     bar = QRectF(area.right() - 130, area.bottom() - 6, 130, 6)
     strip = colours[1:].tobytes()
     painter.drawImage(bar, QImage(strip, len(colours) - 1, 1, QImage.Format.Format_RGB888))
-    above, align = bar.adjusted(0, -24, 0, -7), Qt.AlignmentFlag
+    above = bar.adjusted(0, -24, 0, -7)
+    align = Qt.AlignmentFlag
     shown = f"{limit:.0f}σ" if limit >= 3 else f"{limit:.1f}σ"
-    for side, text in (
-        (align.AlignLeft, f"−{shown}"),
-        (align.AlignHCenter, "0"),
-        (align.AlignRight, f"+{shown}"),
-    ):
+    sides = align.AlignLeft, align.AlignHCenter, align.AlignRight
+    for side, text in zip(sides, (f"−{shown}", "0", f"+{shown}"), strict=True):
         _caption(painter, above, align.AlignBottom | side, text, theme.TEXT)

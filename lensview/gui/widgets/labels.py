@@ -5,7 +5,16 @@ from typing import TypeVar
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QFontDatabase, QPalette
-from PyQt6.QtWidgets import QHBoxLayout, QLabel, QMessageBox, QPushButton, QSizePolicy, QWidget
+from PyQt6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QHBoxLayout,
+    QLabel,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QWidget,
+)
 
 from lensview.model.errors import Cancelled
 
@@ -97,3 +106,12 @@ def release_keys(widget: QWidget) -> None:
     """Take the keyboard from a text box, and give it back to the grading keys."""
     if window := widget.window():
         window.setFocus()
+
+
+def dialog_buttons(dialog: QDialog) -> QDialogButtonBox:
+    """OK and Cancel."""
+    standard = QDialogButtonBox.StandardButton
+    buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons

@@ -34,10 +34,13 @@ class MosaicGrid(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.tiles: Sequence[Tile] = ()
         self.cursor_at = 0
-        self._capacity, self._aspect = 1, 1
+        self._capacity = 1
+        self._aspect = 1
 
     def show_tiles(self, tiles: Sequence[Tile], capacity: int, aspect: int) -> None:
-        self.tiles, self._capacity, self._aspect = tiles, capacity, aspect
+        self.tiles = tiles
+        self._capacity = capacity
+        self._aspect = aspect
         self.cursor_at = max(min(self.cursor_at, len(tiles) - 1), 0)
         self.update()
 
@@ -52,10 +55,8 @@ class MosaicGrid(QWidget):
 
         def height(columns: int) -> int:
             rows = -(-self._capacity // columns)
-            return min(
-                self.height() // rows - 2 * _GAP,
-                (self.width() // columns - 2 * _GAP) // self._aspect,
-            )
+            widest = self.width() // columns - 2 * _GAP
+            return min(self.height() // rows - 2 * _GAP, widest // self._aspect)
 
         columns = max(range(1, self._capacity + 1), key=height)
         return columns, max(height(columns), 4)
@@ -63,16 +64,10 @@ class MosaicGrid(QWidget):
     def places(self) -> list[QRect]:
         columns, height = self._layout()
         width = height * self._aspect
-        left = (self.width() - columns * (width + 2 * _GAP)) // 2 + _GAP
-        return [
-            QRect(
-                left + n % columns * (width + 2 * _GAP),
-                _GAP + n // columns * (height + 2 * _GAP),
-                width,
-                height,
-            )
-            for n in range(len(self.tiles))
-        ]
+        across, down = width + 2 * _GAP, height + 2 * _GAP
+        first = QRect((self.width() - columns * across) // 2 + _GAP, _GAP, width, height)
+        cells = (divmod(number, columns) for number in range(len(self.tiles)))
+        return [first.translated(column * across, row * down) for row, column in cells]
 
     def paintEvent(self, _: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
@@ -85,10 +80,8 @@ class MosaicGrid(QWidget):
         self.drawn.emit()
 
     def _tile_at(self, event: QMouseEvent | None) -> int | None:
-        return next(
-            (n for n, place in enumerate(self.places()) if event and place.contains(event.pos())),
-            None,
-        )
+        places = enumerate(self.places())
+        return next((n for n, place in places if event and place.contains(event.pos())), None)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if (number := self._tile_at(event)) is not None:
@@ -100,9 +93,8 @@ class MosaicGrid(QWidget):
             if event.button() == Qt.MouseButton.RightButton:
                 self.opened.emit(number)
             else:
-                self.clicked.emit(
-                    number, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-                )
+                with_shift = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
+                self.clicked.emit(number, with_shift)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
         self.mousePressEvent(event)  # which takes back the mark of the first click

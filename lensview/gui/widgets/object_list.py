@@ -20,7 +20,8 @@ class ObjectModel(QAbstractTableModel):
 
     def show(self, entries: Ints, headings: list[str]) -> None:
         self.beginResetModel()
-        self._entries, self._headings = entries, headings
+        self._entries = entries
+        self._headings = headings
         self.endResetModel()
 
     def rowCount(self, parent: QModelIndex = _NO_PARENT) -> int:
@@ -90,7 +91,8 @@ class ObjectList(QTableView):
             self.clearSelection()
             return
         self.selectRow(position)
-        top, height = self.rowViewportPosition(position), self.rowHeight(position)
+        top = self.rowViewportPosition(position)
+        height = self.rowHeight(position)
         if not 0 <= top <= self.height() - self.header.height() - 2 * height:
             self.scrollTo(model.index(position, 0), QAbstractItemView.ScrollHint.PositionAtCenter)
 

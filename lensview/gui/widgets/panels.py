@@ -20,7 +20,9 @@ class Panels(QWidget):
             "and a cross on a point image. O hides them."
         )
         self.images = self.original, self.residual, self.denoised
-        self.quality, self.profile, self.polar = QualityPlot(), ProfilePlot(), PolarPanel()
+        self.quality = QualityPlot()
+        self.profile = ProfilePlot()
+        self.polar = PolarPanel()
         self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(3)
@@ -44,7 +46,8 @@ class Panels(QWidget):
             self._apply()
 
     def zoom(self, factor: float) -> None:
-        middle, side = self._visible.center(), self._visible.width()
+        middle = self._visible.center()
+        side = self._visible.width()
         factor = min(max(factor, side / 1.5), side / 0.03)
         self._visible.setSize(self._visible.size() / factor)
         self._visible.moveCenter(middle)
@@ -60,13 +63,15 @@ class Panels(QWidget):
         self._apply()
 
     def _follow(self, moved: ImagePanel) -> None:
-        seen, (height, width) = moved.box.viewRect(), self._shape
+        seen = moved.box.viewRect()
+        height, width = self._shape
         corner = (seen.x() + 0.5) / width, (seen.y() + 0.5) / height
         self._visible = QRectF(*corner, seen.width() / width, seen.height() / height)
         self._apply()
 
     def _apply(self) -> None:
-        part, (height, width) = self._visible, self._shape
+        part = self._visible
+        height, width = self._shape
         corner = part.x() * width - 0.5, part.y() * height - 0.5
         seen = QRectF(*corner, part.width() * width, part.height() * height)
         for panel in self.images:

@@ -75,7 +75,8 @@ class PolarPanel(Plot):
         self.getAxis("bottom").setTickSpacing(levels=[(90, 0)])
 
     def show_polar(self, indices: np.ndarray, colours: np.ndarray, ring: Ring, mark: bool) -> None:
-        step, (rows, spokes) = ring.radii_px[1], indices.shape
+        step = ring.radii_px[1]
+        rows, spokes = indices.shape
         self.picture.setImage(indices, autoLevels=False, levels=None, lut=colours)
         self.picture.setRect(QRectF(-180 / spokes, -step / 2, 360, rows * step))
         self.picture.show()
@@ -100,14 +101,10 @@ class ProfilePlot(Plot):
         if not self.lines:
             top = _ceiling(float(np.interp(ring.peak_radius_px, radii, ring.arc_profile)), least=2)
             self.set_heights(-top / 4, top)
-        self.show_lines(
-            [
-                _level(0, radii[-1], theme.RAISED),
-                Outline(radii, ring.median_profile, theme.ACCENT, dashed=True),
-                Outline(radii, ring.arc_profile, theme.WARNING),
-                self.upright(ring.peak_radius_px, theme.MARKER),
-            ]
-        )
+        median = Outline(radii, ring.median_profile, theme.ACCENT, dashed=True)
+        arc = Outline(radii, ring.arc_profile, theme.WARNING)
+        peak = self.upright(ring.peak_radius_px, theme.MARKER)
+        self.show_lines([_level(0, radii[-1], theme.RAISED), median, arc, peak])
 
 
 class QualityPlot(Plot):
@@ -122,25 +119,21 @@ class QualityPlot(Plot):
 
     def _span(self, most: int) -> None:
         if most != self._most:
-            self._most, step = most, 5 if most <= 40 else 25
+            self._most = most
+            step = 5 if most <= 40 else 25
             self.setXRange(0.5, most + 0.5, padding=0)
             self.getAxis("bottom").setTicks([[(k, str(k)) for k in (1, *range(step, most, step))]])
 
     def show_residual(self, residual: Residual) -> None:
         self._span(len(residual.q_curve))
         highest = np.nan_to_num(residual.q_curve[residual.automatic_components - 1], nan=1)
-        self.set_heights(
-            np.log10(0.6 if highest > 0.7 else 0.1), np.log10(_ceiling(1.5 * highest, least=4))
-        )
+        limits = 0.6 if highest > 0.7 else 0.1, _ceiling(1.5 * highest, least=4)
+        self.set_heights(*np.log10(limits))
         counts = np.arange(1.0, self._most + 1)
-        self.show_lines(
-            [
-                _level(0, self._most + 1, theme.RAISED),
-                Outline(counts, np.log10(residual.q_curve + 1e-9), theme.WARNING, dashed=True),
-                Outline(counts, np.log10(residual.q_fit_curve + 1e-9), theme.ACCENT),
-                self.upright(residual.components, theme.TEXT),
-            ]
-        )
+        q = Outline(counts, np.log10(residual.q_curve + 1e-9), theme.WARNING, dashed=True)
+        q_fit = Outline(counts, np.log10(residual.q_fit_curve + 1e-9), theme.ACCENT)
+        chosen = self.upright(residual.components, theme.TEXT)
+        self.show_lines([_level(0, self._most + 1, theme.RAISED), q, q_fit, chosen])
 
 
 def _ceiling(value: float, *, least: float) -> float:

@@ -1,11 +1,11 @@
 """Edit the team's grades, tags and keys."""
 
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import astuple
 
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import (
     QDialog,
-    QDialogButtonBox,
     QHeaderView,
     QTableWidget,
     QTableWidgetItem,
@@ -14,7 +14,7 @@ from PyQt6.QtWidgets import (
 )
 
 from lensview.gui import theme
-from lensview.gui.widgets.labels import plain_label, sentence
+from lensview.gui.widgets.labels import dialog_buttons, plain_label, sentence
 from lensview.model.errors import LensviewError
 from lensview.model.labels.scheme import Grade, Scheme
 
@@ -36,24 +36,13 @@ class Sheet(QTableWidget):
         down.hide()
         for row, cells in enumerate(rows):
             for column, value in enumerate(cells):
-                self.setItem(
-                    row,
-                    column,
-                    QTableWidgetItem(
-                        ""
-                        if value is None
-                        else f"{value:g}"
-                        if isinstance(value, float)
-                        else str(value)
-                    ),
-                )
+                text = f"{value:g}" if isinstance(value, int | float) else str(value or "")
+                self.setItem(row, column, QTableWidgetItem(text))
 
     def filled_rows(self) -> Iterator[tuple[int, list[str]]]:
         for row in range(self.rowCount()):
-            cells = [
-                item.text().strip() if (item := self.item(row, column)) else ""
-                for column in range(self.columnCount())
-            ]
+            items = (self.item(row, column) for column in range(self.columnCount()))
+            cells = [item.text().strip() if item else "" for item in items]
             if cells[0]:
                 yield row, cells
 
@@ -63,18 +52,14 @@ class SchemeDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Grades, tags and keys")
         self.resize(680, 600)
-        self.scheme, self._before, self._used = scheme, scheme, used
-        self.grades = Sheet(
-            ("grade", "meaning", "key", "vote", "cut"),
-            [list(vars(grade).values()) for grade in scheme.grades],
-        )
+        self.scheme = scheme
+        self._before = scheme
+        self._used = used
+        rows = [astuple(grade) for grade in scheme.grades]
+        self.grades = Sheet(("grade", "meaning", "key", "vote", "cut"), rows)
         self.tags = Sheet(("tag", "key"), [(tag, scheme.key_of(tag)) for tag in scheme.tags])
         self.problem = plain_label(colour=theme.WARNING)
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        buttons = dialog_buttons(self)
         column = QVBoxLayout(self)
         for widget in (plain_label(_HELP), self.grades, self.tags, self.problem, buttons):
             column.addWidget(widget)

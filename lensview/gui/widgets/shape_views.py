@@ -1,6 +1,7 @@
 """One object's persistence, and the dendrogram of many."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
@@ -37,12 +38,8 @@ class PersistenceView(pg.GraphicsLayoutWidget):
         for plot in self._plots:
             plot.setLabels(left="persistence", bottom="level")
             plot.getAxis("left").enableAutoSIPrefix(False)
-        self.points = [
-            self._plots[0].plot(
-                pen=None, symbol=shape, symbolSize=8, symbolPen=None, symbolBrush=colour
-            )
-            for colour, shape, _ in _STYLES
-        ]
+        plot_points = partial(self._plots[0].plot, pen=None, symbolSize=8, symbolPen=None)
+        self.points = [plot_points(symbol=shape, symbolBrush=ink) for ink, shape, _ in _STYLES]
         self._images = [pg.ImageItem(), pg.ImageItem()]
         for plot, image in zip(self._plots[1:], self._images, strict=True):
             plot.addItem(image)
@@ -57,11 +54,9 @@ class PersistenceView(pg.GraphicsLayoutWidget):
                     found.images[number].T, levels=(0, top), lut=colour_table("viridis")[1:]
                 )
                 image.setRect(QRectF(0, 0, found.extent, found.extent))
-                self._plots[number + 1].setTitle(
-                    f"{_STYLES[number][2]} {found.names[number]}",
-                    color=_STYLES[number][0],
-                    size="9pt",
-                )
+                colour, _, symbol = _STYLES[number]
+                title = f"{symbol} {found.names[number]}"
+                self._plots[number + 1].setTitle(title, color=colour, size="9pt")
         for plot in self._plots if found else ():
             plot.setRange(QRectF(0, 0, found.extent, found.extent), padding=0.04)  # type: ignore[union-attr]
 
@@ -74,7 +69,8 @@ class Dendrogram(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.plot, self.clusters = pg.PlotWidget(), QListWidget()
+        self.plot = pg.PlotWidget()
+        self.clusters = QListWidget()
         _still(self.plot.plotItem).hideAxis("bottom")
         self.plot.setTitle(
             "Drag the yellow line to cut the tree; click a branch to see its members", size="9pt"

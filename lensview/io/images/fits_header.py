@@ -44,7 +44,8 @@ def header_for(sky: SkyMap, unit: str) -> fits.Header:
 
 def tangent_sky(ra: float, dec: float, side_px: int, pixel_arcsec: float) -> SkyMap:
     """For a square stamp with north up and east to the left."""
-    middle, step = (side_px + 1) / 2, pixel_arcsec / 3600
+    middle = (side_px + 1) / 2
+    step = pixel_arcsec / 3600
     cards = {"CTYPE1": "RA---TAN", "CRVAL1": ra, "CRPIX1": middle, "CDELT1": -step}
     cards |= {"CTYPE2": "DEC--TAN", "CRVAL2": dec, "CRPIX2": middle, "CDELT2": step}
     return SkyMap(fits.Header(cards).tostring(endcard=False, padding=False))

@@ -38,16 +38,15 @@ def group_by_name(paths: Sequence[str], fallback_name: str) -> tuple[list[Group]
     }
     slots: dict[tuple[str, str], list[tuple[Member, str, bool]]] = defaultdict(list)
     for path, (folder, _, _), base in zip(paths, split, stems, strict=True):
-        place, name = (
-            _parse_folder(folder),
-            parse_name(base, bands=(folder, base[:-1]) not in series),
-        )
+        place = _parse_folder(folder)
+        name = parse_name(base, bands=(folder, base[:-1]) not in series)
         role = name.role if place.role in ("", "image") else place.role
         member = Member(path, name.band or place.band, role)
         slots[place.rest, name.rest].append((member, base, name.is_weak or place.is_weak))
 
     has_bands = any(len({m.band for m, _, _ in slot if m.band}) > 1 for slot in slots.values())
-    groups, aside = [], []
+    groups = []
+    aside = []
     for (folder, rest), slot in slots.items():
         images = [(m, base) for m, base, _ in slot if m.role in ("", "image")]
         extras = [m for m, _, _ in slot if m.role not in ("", "image")]
@@ -78,13 +77,18 @@ def group_by_name(paths: Sequence[str], fallback_name: str) -> tuple[list[Group]
 @lru_cache(maxsize=256)
 def _parse_folder(folder: str) -> Name:
     """Folders that are no more than a band or a role, such as VIS/ or weights/."""
-    rest, band, role, is_weak = [], "", "", False
+    rest = []
+    band = ""
+    role = ""
+    is_weak = False
     for part in folder.split("/") if folder else ():
         name = parse_name(part)
         if name.rest:
             rest.append(part)
         else:
-            band, role, is_weak = name.band or band, name.role or role, name.is_weak
+            band = name.band or band
+            role = name.role or role
+            is_weak = name.is_weak
     return Name("/".join(rest), band, role, is_weak)
 
 

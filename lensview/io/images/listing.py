@@ -223,7 +223,8 @@ def _worth_opening(listing: Listing, groups: Sequence[Group], planes: str) -> li
         return [True] * len(groups)
     files = [group.members[0].path for group in groups]
     sizes = np.array([listing.state_of(path).size for path in files])
-    odd, is_outsize = set(_odd_ones(listing, files)), (sizes > 8 * np.median(sizes)).tolist()
+    odd = set(_odd_ones(listing, files))
+    is_outsize = (sizes > 8 * np.median(sizes)).tolist()
     return [large or path in odd for path, large in zip(files, is_outsize, strict=True)]
 
 

@@ -52,7 +52,8 @@ def parse_name(name: str, *, bands: bool = True) -> Name:
     while matches := list(_ROLE_WORD.finditer(name)):
         found = re.sub(r"[_-]map", "", matches[-1][1].lower())
         if role in ("", "image"):  # as in x_sci_rms, or x_psf_image
-            word, role = found, _ROLE_OF[found]
+            word = found
+            role = _ROLE_OF[found]
         name = _without(name, matches[-1])
     if bands and name != "b" and (matches := list(_BAND_WORD.finditer(name))):
         band = re.sub(r"(?i)^band[_-]?|[_-]?band$", "", matches[-1][1])

@@ -85,7 +85,8 @@ class Band:
 
 
 def _flagged(mask: Plane, window: Window) -> Mask:
-    flags, header = mask.read(window), mask.array.header
+    flags = mask.read(window)
+    header = mask.array.header
     if bits := [header[key] for key in _LSST_BAD_BITS if key in header]:
         return (flags.astype(np.int64) & sum(1 << bit for bit in bits)) != 0
     if np.mean(flags != 0) < 0.5:

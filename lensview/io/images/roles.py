@@ -37,7 +37,8 @@ def layers_of(arrays: Sequence[Array]) -> list[Layer]:
     bands = iter(
         _bands([array for array, role in zip(arrays, roles, strict=True) if role == "image"])
     )
-    layers, band = [], ""
+    layers = []
+    band = ""
     for array, role in zip(arrays, roles, strict=True):
         band = next(bands) if role == "image" else band
         layers.append(Layer(array, band if role == "image" else _named_band(array) or band, role))

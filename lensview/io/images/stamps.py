@@ -49,10 +49,12 @@ def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
         names = tuple(bands)
         default = default_band(names)
         pixels = _pixels(bands[default])
-        fingerprint, stamps = fingerprint_of(pixels), []
+        fingerprint = fingerprint_of(pixels)
+        stamps = []
         for each in wanted:
             name = choose_band(each, names)
-            band, header = bands[name], bands[name].image.array.header
+            band = bands[name]
+            header = bands[name].image.array.header
             image, rms = band.read(image=pixels if name == default else _pixels(band))
             unit = card(header, "BUNIT") or card(header, "UNIT")
             stamp = Stamp(

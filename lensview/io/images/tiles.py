@@ -24,7 +24,8 @@ class Tile:
         self.bands = bands
         self.band = choose_band(wanted, list(bands))
         main = bands[self.band]
-        self.shape, self.sky = main.image.shape, main.sky
+        self.shape = main.image.shape
+        self.sky = main.sky
         self.unit = card(main.image.array.header, "BUNIT")
         if max(max(band.image.shape) for band in bands.values()) > MAX_TILE_SIDE_PX:
             raise BadStamp(f"it is past a tile's limit of {MAX_TILE_SIDE_PX:,} px on a side")

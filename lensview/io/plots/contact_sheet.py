@@ -41,26 +41,15 @@ def write_contact_sheet(
 
 def _page(pictures: Sequence[Picture], columns: int, row_in: float) -> Figure:
     rows = -(-len(pictures) // columns)
-    figure, caption = Figure(figsize=(_WIDTH_IN, rows * row_in)), _CAPTION_IN / row_in
+    figure = Figure(figsize=(_WIDTH_IN, rows * row_in))
+    caption = _CAPTION_IN / row_in
     for number, (pixels, text) in enumerate(pictures):
         row, column = divmod(number, columns)
-        box = (
-            (column + 0.02) / columns,
-            1 - (row + 1 - caption) / rows,
-            0.96 / columns,
-            (0.98 - caption) / rows,
-        )
-        axes = figure.add_axes(box)
+        left = (column + 0.02) / columns
+        bottom = 1 - (row + 1 - caption) / rows
+        axes = figure.add_axes((left, bottom, 0.96 / columns, (0.98 - caption) / rows))
         axes.imshow(pixels, interpolation="none")
         axes.set_axis_off()
-        axes.text(
-            0.5,
-            -0.02,
-            text,
-            size=6,
-            ha="center",
-            va="top",
-            transform=axes.transAxes,
-            parse_math=False,
-        )
+        below = {"ha": "center", "va": "top", "transform": axes.transAxes}
+        axes.text(0.5, -0.02, text, below, size=6, parse_math=False)
     return figure

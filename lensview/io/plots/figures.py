@@ -42,10 +42,8 @@ def completeness_figure(curves: Sequence[Curve]) -> Figure:
     figure = new_figure(0.9 + 3.1 * len(subsets), 3.4)
     panels = figure.subplots(1, len(subsets), sharey=True, squeeze=False)[0]
     for curve in curves:
-        axes, (name, colour, style) = (
-            panels[subsets.index(curve.subset)],
-            _DETECTOR_STYLES[curve.detector],
-        )
+        axes = panels[subsets.index(curve.subset)]
+        name, colour, style = _DETECTOR_STYLES[curve.detector]
         axes.plot(1 - curve.purity, curve.completeness, style, color=colour, label=name)
         axes.fill_between(1 - curve.purity, curve.low, curve.high, color=colour, alpha=0.15, lw=0)
     for axes, subset in zip(panels, subsets, strict=True):
@@ -65,14 +63,8 @@ def map_figure(radii: Floats, snrs: Floats, shares: Floats, purity: float) -> Fi
     figure.colorbar(axes.pcolormesh(shares.T, vmin=0, vmax=1, cmap="cividis"), label="completeness")
     for (column, row), share in np.ndenumerate(shares):
         text = f"{share:.2f}" if np.isfinite(share) else "too few"
-        axes.text(
-            column + 0.5,
-            row + 0.5,
-            text,
-            ha="center",
-            va="center",
-            color="white" if share < 0.55 else "black",
-        )
+        colour = "white" if share < 0.55 else "black"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
     axes.set_xticks(range(len(radii)), [f"{radius:.1f}" for radius in radii])
     axes.set_yticks(range(len(snrs)), [f"{snr:g}" if np.isfinite(snr) else "∞" for snr in snrs])
     axes.set(xlabel="Einstein radius (px)", ylabel="SNR of the arc")
@@ -85,25 +77,18 @@ def quality_figure(q_curves: Floats, q_fit_curves: Floats, values: np.ndarray) -
     figure = new_figure(9, 3.8)
     by_count, by_size = figure.subplots(1, 2, sharey=True)
     values = values[np.isfinite(values["q_fit"])]
-    edges = np.unique(
-        np.quantile(
-            values["size_px"], np.linspace(0, 1, int(np.clip(len(values) // 15, 1, 12)) + 1)
-        )
-    )
+    bin_count = int(np.clip(len(values) // 15, 1, 12))
+    edges = np.unique(np.quantile(values["size_px"], np.linspace(0, 1, bin_count + 1)))
     bins = [values[(values["size_px"] >= a) & (values["size_px"] <= b)] for a, b in pairwise(edges)]
     bins = [part for part in bins if len(part)] or [values]
-    sizes, shown = [np.median(part["size_px"]) for part in bins], values[:: len(values) // 2000 + 1]
-    for name, curves, colour, style in (
-        ("q", q_curves, "#d55e00", "--"),
-        ("q_fit", q_fit_curves, "#0072b2", "-"),
-    ):
-        spreads = (
-            np.nanquantile(curves, [0.16, 0.5, 0.84], axis=0),
-            np.array([np.quantile(part[name], [0.16, 0.5, 0.84]) for part in bins]).T,
-        )
-        for axes, x, (low, middle, high) in zip(
-            (by_count, by_size), (np.arange(curves.shape[1]) + 1, sizes), spreads, strict=True
-        ):
+    sizes = [np.median(part["size_px"]) for part in bins]
+    shown = values[:: len(values) // 2000 + 1]
+    counts = np.arange(q_curves.shape[1]) + 1
+    lines = ("q", q_curves, "#d55e00", "--"), ("q_fit", q_fit_curves, "#0072b2", "-")
+    for name, curves, colour, style in lines:
+        of_count = np.nanquantile(curves, [0.16, 0.5, 0.84], axis=0)
+        of_size = np.array([np.quantile(part[name], [0.16, 0.5, 0.84]) for part in bins]).T
+        for axes, x, (low, middle, high) in (by_count, counts, of_count), (by_size, sizes, of_size):
             axes.plot(x, middle, style, color=colour, label=name)
             axes.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
     by_size.plot(shown["size_px"], shown["q_fit"], ".", color="#0072b2", ms=2, alpha=0.4)
@@ -131,7 +116,8 @@ def components_figure(images: Sequence[Floats]) -> Figure:
 def progress_figure(is_lens: np.ndarray, total: int) -> Figure:
     """When the curve levels off, little is left to find."""
     figure = new_figure(6.4, 3.8)
-    axes, recent = figure.subplots(), is_lens[-max(50, len(is_lens) // 10) :]
+    axes = figure.subplots()
+    recent = is_lens[-max(50, len(is_lens) // 10) :]
     axes.step(
         np.arange(len(is_lens) + 1), np.r_[0, np.cumsum(is_lens)], where="post", color="#0072b2"
     )

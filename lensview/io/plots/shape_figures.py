@@ -34,15 +34,8 @@ def persistence_figure(title: str, image: Floats, found: Persistence) -> Figure:
 def dendrogram_figure(tree: Tree, cut_height: float, title: str) -> Figure:
     figure = new_figure(9, 4)
     axes = figure.subplots()
-    hierarchy.dendrogram(
-        tree.linkage,
-        _MOST_BRANCHES,
-        "lastp",
-        cut_height,
-        no_labels=True,
-        above_threshold_color="grey",
-        ax=axes,
-    )
+    style = {"no_labels": True, "above_threshold_color": "grey"}
+    hierarchy.dendrogram(tree.linkage, _MOST_BRANCHES, "lastp", cut_height, ax=axes, **style)
     axes.axhline(cut_height, color="black", ls="--", lw=0.8)
     axes.set(ylabel="height", title=title, ylim=(0, 1.05 * np.max(tree.linkage[:, 2]) + 1e-9))
     return figure

@@ -71,7 +71,9 @@ def _euclid_band(
     )
     # pyvo writes the request and reads the reply. The client sends it, to retry and pause as one.
     fields = TAPQuery("", query, FORMAT="votable_gzip", PHASE="RUN")
-    best, most, failure = None, 0.0, None
+    best = None
+    most = 0.0
+    failure = None
     for path in client.ask("POST", "/tap-server/tap/sync", fields, _tile_paths):
         try:
             hdu = client.ask(
@@ -90,7 +92,8 @@ def _euclid_band(
         if covered > most:
             header = header_for(shifted(sky, left, top), hdu.header.get("BUNIT", ""))
             header["MAGZERO"] = hdu.header.get("MAGZERO")
-            best, most = fits.ImageHDU(image, header, name=f"{band}_FLUX"), covered
+            best = fits.ImageHDU(image, header, name=f"{band}_FLUX")
+            most = covered
         if covered > 0.995:
             return best
     if failure:  # the tile that failed may have been the whole one

@@ -32,8 +32,10 @@ class Client:
             raise LensviewError(
                 f"the server's address must begin with http:// or https://, not {server}"
             )
-        self._server, self._timeout_s = server.rstrip("/"), timeout_s
-        self._attempts, self._first_pause_s = attempts, first_pause_s
+        self._server = server.rstrip("/")
+        self._timeout_s = timeout_s
+        self._attempts = attempts
+        self._first_pause_s = first_pause_s
         self._resume_at = 0.0
         self.stopped = threading.Event()
 
@@ -64,7 +66,8 @@ class Client:
         raise Cancelled
 
     def _download(self, method: str, path: str, fields: Mapping[str, object]) -> bytes:
-        deadline, text = time.monotonic() + self._timeout_s, {k: str(v) for k, v in fields.items()}
+        deadline = time.monotonic() + self._timeout_s
+        text = {k: str(v) for k, v in fields.items()}
         query, form = (text, None) if method == "GET" else (None, text)
         headers = {"User-Agent": f"lensview/{__version__}"}
         with requests.request(

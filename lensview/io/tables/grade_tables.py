@@ -112,9 +112,11 @@ def grade_entries(table: Catalogue, words: GradeWords, column: str) -> list[Entr
     extras = map(
         table.text_or_blanks, ("subclassification tags", "comment comments notes note remarks")
     )
-    is_qt_stamp, entries = _is_qt_stamp(table, column), []
+    is_qt_stamp = _is_qt_stamp(table, column)
+    entries = []
     for row, (cell, tag_cell, comment) in enumerate(zip(table.text(column), *extras, strict=True)):
-        word, tags = cell, re.split(r"\s*,\s*", tag_cell)
+        word = cell
+        tags = re.split(r"\s*,\s*", tag_cell)
         if plain(column) == "categories":  # imgmarker's may be grades or not, several at once
             categories = cell.split("+")
             grades = [each for each in categories if words.known(each)]

@@ -16,14 +16,8 @@ _DEC = (
 _SEXAGESIMAL = re.compile(
     r"([+-]?)(\d+)\s*([:hd° ])\s*(\d\d?(?:\.\d+)?)[:m'′\s]*(\d\d?(?:\.\d*)?)?[s\"″']*"
 )
-_DEGREES_IN = {
-    "rad": 180 / np.pi,
-    "radians": 180 / np.pi,
-    "h": 15,
-    "hour": 15,
-    "hours": 15,
-    "hourangle": 15,
-}
+_DEGREES_IN = dict.fromkeys(("rad", "radians"), 180 / np.pi)
+_DEGREES_IN |= dict.fromkeys(("h", "hour", "hours", "hourangle"), 15)
 
 
 def has_positions(table: Catalogue) -> bool:
@@ -42,17 +36,13 @@ def positions(table: Catalogue) -> tuple[Floats, Floats]:
 
 def _degrees(table: Catalogue, name: str, *, per_unit: float) -> Floats:
     is_text = table.columns[name].dtype.kind in "OU"
-    texts = (
-        [text.replace("−", "-").replace(",", ".") for text in table.text(name)] if is_text else []
-    )
+    cells = table.text(name) if is_text else []
+    texts = [cell.replace("−", "-").replace(",", ".") for cell in cells]
     matches = [_SEXAGESIMAL.fullmatch(text) for text in texts]
     angles = np.full(len(table), np.nan)
-    decimal = (
-        np.array([not match for match in matches]) if any(matches) else np.ones(len(table), bool)
-    )
-    angles[decimal] = table.only(decimal).numbers(name) * _DEGREES_IN.get(
-        table.units.get(name, "").lower(), 1
-    )
+    decimal = np.array([not each for each in matches]) if matches else np.ones(len(table), bool)
+    unit = _DEGREES_IN.get(table.units.get(name, "").lower(), 1)
+    angles[decimal] = table.only(decimal).numbers(name) * unit
     for row, match in enumerate(matches):
         if match:
             sign, whole, mark, minutes, seconds = match.groups("0")

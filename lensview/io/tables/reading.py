@@ -26,10 +26,7 @@ def read_table(path: Path) -> Catalogue:
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise too_big
     try:
-        with (
-            quietly(),
-            get_readable_fileobj(path, encoding="binary") as file,
-        ):
+        with quietly(), get_readable_fileobj(path, encoding="binary") as file:
             start = file.read(2000)
             file.seek(0)
             if start.startswith(b"SIMPLE"):

@@ -3,7 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
@@ -122,3 +122,7 @@ def _cells(values: np.ndarray) -> Iterator[str]:
             yield from map(as_spreadsheet_text, map(storable, text.tolist()))
         else:
             yield from np.where(text == "nan", "", text).tolist()
+
+
+def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, np.ndarray]:
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}

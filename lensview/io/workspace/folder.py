@@ -142,9 +142,12 @@ class Workspace:
     def write_objects(self, number: int, objects: Objects, gone: Gone) -> None:
         with hdf5.writing(self._objects_file(number), FORMAT_VERSION) as file:
             file.attrs["ids"] = _checksum(objects.ids)
-            file["id"], file["source"] = _encoded(objects.ids), _encoded(objects.locators)
-            file["signature"], file["fingerprint"] = objects.signatures, objects.fingerprints
-            file["revision"], file["inode"] = objects.revisions, objects.inodes
+            file["id"] = _encoded(objects.ids)
+            file["source"] = _encoded(objects.locators)
+            file["signature"] = objects.signatures
+            file["fingerprint"] = objects.fingerprints
+            file["revision"] = objects.revisions
+            file["inode"] = objects.inodes
             if gone:
                 file["gone/id"], file["gone/fingerprint"] = map(_encoded, zip(*gone, strict=True))
 

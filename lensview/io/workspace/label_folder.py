@@ -116,7 +116,8 @@ class LabelFolder:
     """Takes no lock. A file is read again only once it has changed."""
 
     def __init__(self, folder: Path, scheme: Scheme) -> None:
-        self.folder, self._scheme = folder, scheme
+        self.folder = folder
+        self._scheme = scheme
         self.failures: dict[Path, LensviewError] = {}  # of the last reading
         self._read: dict[Path, tuple[list[FileState], list[LabelRecord]]] = {}
 

@@ -41,7 +41,8 @@ class LabelStore:
         self.problem = ""  # why the HDF5 file is behind the journal, if it is
         self.notices: list[str] = []
         self.events: list[Event] = []
-        self._name, self._heading = storable(grader), Heading(grader_key(grader), scheme)
+        self._name = storable(grader)
+        self._heading = Heading(grader_key(grader), scheme)
         self._journal = self.path.with_suffix(JOURNAL)
         self._is_journal_whole = False
         self._written = -1  # how many of the events the HDF5 file holds
@@ -58,7 +59,8 @@ class LabelStore:
         self._writer.start()
 
     def _recover(self, own_ids: OwnIds) -> None:
-        folder, grader = LabelFolder(self.path.parent, self._heading.scheme), self._heading.grader
+        folder = LabelFolder(self.path.parent, self._heading.scheme)
+        grader = self._heading.grader
         records = folder.records_of(grader)
         for path, error in folder.failures.items():
             if self._is_own(path):
@@ -75,7 +77,8 @@ class LabelStore:
             events = with_ids(record.events, ids)
             self.events = merged(self.events, events) if self.events else list(events)
         if own and own[0].is_tidy and len(self.events) == len(own[0].events) and not has_moved:
-            self._is_journal_whole, self._written = True, len(self.events)
+            self._is_journal_whole = True
+            self._written = len(self.events)
             return
         if has_moved:  # the old file would otherwise bring the old ids back
             write_label_file(self.path, self._name, self._heading.scheme, self.events)
@@ -128,7 +131,8 @@ class LabelStore:
         """As `append`, with these in place of all that there were."""
         with self._writing:
             self._write_journal(events)
-            self.events, self._written = list(events), -1
+            self.events = list(events)
+            self._written = -1
 
     def close(self) -> None:
         if not self._closing.is_set():
@@ -154,7 +158,8 @@ class LabelStore:
                     write_label_file(
                         self.path, self._name, self._heading.scheme, self.events[:count]
                     )
-                    self._written, self.problem = count, ""
+                    self._written = count
+                    self.problem = ""
                     self._state = FileState.of(self.path)
                 except (
                     Exception
@@ -171,7 +176,8 @@ def _move(path: Path, target: Path) -> None:
 
 def _locked(path: Path, grader: str) -> BaseFileLock:
     """A lock of the system's, which ends with the process; or where there is none, a marker file."""
-    marker, hint = path.with_suffix(".grading"), ""
+    marker = path.with_suffix(".grading")
+    hint = ""
     lock: BaseFileLock = FileLock(
         path.with_suffix(".lock"), timeout=0, thread_local=False, fallback_to_soft=False
     )

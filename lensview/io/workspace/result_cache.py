@@ -35,7 +35,8 @@ class ResultCache:
     """
 
     def __init__(self, folder: Path, read_only: Path | None = None) -> None:
-        self.folder, self._read_only = folder, read_only
+        self.folder = folder
+        self._read_only = read_only
 
     def within(self, name: str) -> "ResultCache":
         return ResultCache(self.folder / name, self._read_only and self._read_only / name)

@@ -26,7 +26,8 @@ def read_scores(folder: Path, name: str) -> dict[str, Score]:
     if not _path(folder, name).exists():
         return {}
     with hdf5.reading(_path(folder, name), _FORMAT_VERSION) as file:
-        ids, values = file["id"].asstr()[:].tolist(), file["value"][:].tolist()
+        ids = file["id"].asstr()[:].tolist()
+        values = file["value"][:].tolist()
         pixels = (
             file["fingerprint"][:].astype(str).tolist()
             if "fingerprint" in file

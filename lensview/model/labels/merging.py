@@ -70,7 +70,8 @@ def with_ids(events: list[Event], ids: Mapping[str, str]) -> list[Event]:
 
 def in_scheme(events: list[Event], given_in: Scheme, scheme: Scheme) -> list[Event]:
     """With the present names of the grades and tags."""
-    grades, tags = scheme.grades_renamed_since(given_in), scheme.tags_renamed_since(given_in)
+    grades = scheme.grades_renamed_since(given_in)
+    tags = scheme.tags_renamed_since(given_in)
 
     def renamed(event: Event) -> Event:
         label = event.label

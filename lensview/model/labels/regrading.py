@@ -20,7 +20,8 @@ def grades_in_use(team: Team) -> Counter[str]:
 
 def effects_of_change(team: Team, old: Scheme, new: Scheme) -> list[str]:
     """A line for each. A grade that only gets another name is none."""
-    renamed, effects = new.grades_renamed_since(old), []
+    renamed = new.grades_renamed_since(old)
+    effects = []
     for grade, count in sorted(grades_in_use(team).items()):
         name = renamed.get(grade, grade)
         before, after = old.votes.get(grade), new.votes.get(name)

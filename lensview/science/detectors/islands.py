@@ -35,7 +35,8 @@ def find_sources(
     half = min(int(1.7 * reach_px), _MOST_REACH_PX)
     left, top = (max(round(value) - half, 0) for value in centre)
     part = np.s_[top : round(centre[1]) + half + 1, left : round(centre[0]) + half + 1]
-    data, image = np.ascontiguousarray(peaks[part], np.float32), image[part]
+    data = np.ascontiguousarray(peaks[part], np.float32)
+    image = image[part]
     extract = partial(sep.extract, data, _THRESHOLD, filter_kernel=None, segmentation_map=True)
     try:
         found, segments = extract(
@@ -49,7 +50,9 @@ def find_sources(
     ranked = np.argsort(-nearness * np.log1p(found["flux"]), kind="stable")
     chosen = ranked[found["peak"][ranked] > _LEAST_PEAK][:MOST_SOURCES]
     flux = np.bincount(segments.ravel(), image.ravel(), len(found) + 1)[1:][chosen]
-    found, x, y = found[chosen], x[chosen], y[chosen]
+    found = found[chosen]
+    x = x[chosen]
+    y = y[chosen]
     islands, _ = ndimage.label(segments > 0, np.ones((3, 3)))
     island = islands[found["ypeak"], found["xpeak"]]
     zetas = {number: _zeta(image, *np.nonzero(islands == number)) for number in set(island)}

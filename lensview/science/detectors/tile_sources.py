@@ -100,7 +100,8 @@ def are_stars(sources: Columns) -> Mask:
 
     A tile with too few stars to show what one looks like is taken to have none.
     """
-    radius, core = sources["radius_px"], sources["core"]
+    radius = sources["radius_px"]
+    core = sources["core"]
     concentration = core / np.maximum(sources["inner"], 1e-30)
     clear = (sources["snr"] > _CLEAR_SNR) & (sources["ellipticity"] < _ROUND)
     clear &= radius > _LEAST_RADIUS_PX
@@ -123,7 +124,8 @@ def _stellar_radius(radii: Floats) -> float:
 
     # A coarsely sampled PSF makes for a broader locus.
     for width in (0.05, 0.1):
-        close, wide = count_within(width), count_within(4 * width)
+        close = count_within(width)
+        wide = count_within(4 * width)
         smaller = np.searchsorted(logs, logs - 2.4 * width)
         crowded = (
             (close >= max(5, 0.8 * width * len(logs)))

@@ -40,7 +40,8 @@ def assign_splits(classes: Sequence[str], tied: Ints, shares: Sequence[float], s
     np.add.at(members, (groups, codes), 1)
     totals = members.sum(axis=0)
     wanted = np.outer(np.divide(shares, sum(shares)), totals)
-    placed, sides = np.zeros_like(wanted), np.zeros(group_count, int)
+    placed = np.zeros_like(wanted)
+    sides = np.zeros(group_count, int)
     order = np.random.default_rng(seed).permutation(group_count)
     for group in order[np.argsort(-members.sum(axis=1)[order], kind="stable")]:
         fullness = (placed + members[group] / 2) / (wanted + 1e-9) @ (members[group] / totals)

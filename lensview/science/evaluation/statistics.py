@@ -133,7 +133,8 @@ def completeness_map(sample: Sample, purity: float) -> tuple[Floats, Floats, Flo
 
     Both of those are (radius, SNR). Completeness is NaN where there are too few lenses.
     """
-    radii, snrs = radius_edges(sample, 5), np.array([0, 15, 22, 30, 50, 100, np.inf])
+    radii = radius_edges(sample, 5)
+    snrs = np.array([0, 15, 22, 30, 50, 100, np.inf])
     scores = sample.scores["score"]
     found = sample.is_lens & (scores > _threshold_at(purity, scores, sample.is_lens))
     counts, hits = (

@@ -30,5 +30,6 @@ def align(
         better = rescaled(frame, frame.image - light)
         if better.sigma * better.correlation > _LEAST_GAIN * frame.sigma * frame.correlation:
             break
-        frame, mge_fit = better, fit_mge(better, centre=centre, ignore=ignore, rounds=rounds)
+        frame = better
+        mge_fit = fit_mge(better, centre=centre, ignore=ignore, rounds=rounds)
     return frame, mge_fit

@@ -15,7 +15,8 @@ def build_tree(points: Floats, method: str) -> Tree:
 
     A large sample is first gathered into k-means centres, since linkage needs N² memory.
     """
-    leaves, leaf_of = points, np.arange(len(points))
+    leaves = points
+    leaf_of = np.arange(len(points))
     if len(points) > _MOST_LEAVES:
         from sklearn.cluster import MiniBatchKMeans
 
@@ -80,7 +81,8 @@ def nearest(points: Floats, index: int, count: int) -> Ints:
 def branches(tree: Tree, most_leaves: int) -> tuple[Floats, Floats, Ints]:
     """The top of the tree, to draw: x and y of each merge's corners, and an object under each leaf."""
     drawn = hierarchy.dendrogram(tree.linkage, most_leaves, "lastp", no_plot=True)
-    count, firsts = len(tree.linkage) + 1, []
+    count = len(tree.linkage) + 1
+    firsts = []
     for node in drawn["leaves"]:
         while node >= count:
             node = int(tree.linkage[node - count, 0])

@@ -40,7 +40,8 @@ class Scorer:
 def adapt(plain: ResultBatch, painted: ResultBatch, weight: float) -> Scorer:
     """Train boosted trees to tell `painted` stamps from `plain` ones. Both carry the built-in score."""
     both = ResultBatch.joined([plain, painted])
-    inputs, folds = _inputs(both), fold_of(both.fingerprints)
+    inputs = _inputs(both)
+    folds = fold_of(both.fingerprints)
     is_painted = np.arange(len(folds)) >= len(plain.values)
     # The survey's real lenses pose as non-lenses here. They must not teach that a high score is bad.
     rising = [1] + [0] * (inputs.shape[1] - 1)

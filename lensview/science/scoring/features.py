@@ -56,7 +56,9 @@ def features_of(searched: SearchImage, findings: Findings, host: HostGalaxy) -> 
 
 
 def _detectors(searched: SearchImage, findings: Findings) -> Features:
-    ring, lens, ellipse = findings.ring, findings.lens, findings.ellipse
+    ring = findings.ring
+    lens = findings.lens
+    ellipse = findings.ellipse
     radius = lens.einstein_radius_px
     return {
         "ring_significance": ring.significance,
@@ -144,7 +146,8 @@ def _winding(polar: Floats) -> Features:
 
 def _host(searched: SearchImage, findings: Findings, host: HostGalaxy, polar: Floats) -> Features:
     """Only the residual's relation to its galaxy; a galaxy's own ring shares its shape."""
-    radius, ellipse = findings.lens.einstein_radius_px, findings.ellipse
+    radius = findings.lens.einstein_radius_px
+    ellipse = findings.ellipse
     light = to_polar(host.light, searched.centre, radius * np.array([0.5, 1]), angles=ANGLES[::8])
     inner, on_ring = np.maximum(light.mean(axis=1), 0)
     flattening = np.log(ellipse.semi_major_px / ellipse.semi_minor_px)
@@ -164,7 +167,8 @@ def _host(searched: SearchImage, findings: Findings, host: HostGalaxy, polar: Fl
 
 def _sources(findings: Findings) -> Features:
     """The brightest sources where a lens could have put them; zeros for those that are missing."""
-    found, radius = findings.sources, findings.lens.einstein_radius_px
+    found = findings.sources
+    radius = findings.lens.einstein_radius_px
     near = np.flatnonzero(found.could_be_images(radius))
     near = near[np.argsort(-found.peak[near], kind="stable")]
     columns = {

@@ -61,7 +61,8 @@ def signal_to_noise(arc: Floats) -> float:
 def _random_lens(
     rng: np.random.Generator, recipe: ArcRecipe, axis_ratio: float, angle: float
 ) -> Lens:
-    radius, halo = recipe.einstein_radius_px, None
+    radius = recipe.einstein_radius_px
+    halo = None
     if recipe.halo:
         # The halo takes over part of the deflection, so the Einstein radius stays as asked.
         unit, _ = Halo(_HALO_SCALE * radius, 1.0).deflection(np.array([radius]), np.zeros(1))

@@ -22,7 +22,8 @@ class Psf:
 class Canvas:
     def __init__(self, shape: tuple[int, int], centre: tuple[float, float], psf: Psf) -> None:
         """`x` and `y` are offsets from `centre`, in pixels."""
-        self.shape, self.psf = shape, psf
+        self.shape = shape
+        self.psf = psf
         self.oversampling = 3 if psf.fwhm_px < 2.5 else 2
         rows, columns = (
             (np.arange(n * self.oversampling, dtype=np.float32) + 0.5) / self.oversampling - 0.5
@@ -49,14 +50,17 @@ class Canvas:
         response = (1 - self.psf.wings) * np.exp(np.maximum(exponent, -30))
         response += self.psf.wings * np.exp(np.maximum(2.3**2 * exponent, -30))
         blurred = fft.irfft2(fft.rfft2(light, size) * response, size)
-        step, (height, width) = self.oversampling, light.shape
+        step = self.oversampling
+        height, width = light.shape
         rows = sum(blurred[start:height:step] for start in range(step))
         return np.asarray(sum(np.asarray(rows)[:, start:width:step] for start in range(step)))
 
 
 def along_axes(x: Floats, y: Floats, axis_ratio: float, angle: float) -> tuple[Floats, Floats]:
     """Coordinates in which an ellipse of this shape is a circle of the same area."""
-    cos, sin, root = float(np.cos(angle)), float(np.sin(angle)), float(axis_ratio) ** 0.5
+    cos = float(np.cos(angle))
+    sin = float(np.sin(angle))
+    root = float(axis_ratio) ** 0.5
     return (x * cos + y * sin) * root, (y * cos - x * sin) / root
 
 

@@ -54,7 +54,8 @@ def draw_host(rng: np.random.Generator, canvas: Canvas, host: Host, kind: str) -
 
 
 def _arms(rng: np.random.Generator, u: Floats, v: Floats) -> Floats:
-    radius, angle = np.hypot(u, v), np.arctan2(v, u)
+    radius = np.hypot(u, v)
+    angle = np.arctan2(v, u)
     pitch = float(np.tan(np.radians(rng.uniform(10, 35))) * rng.choice([-1, 1]))
     phase = angle - np.log(radius + 0.1) / pitch + rng.uniform(0, 2 * np.pi)
     count = int(rng.choice([1, 2, 3], p=[0.1, 0.75, 0.15]))

@@ -63,7 +63,8 @@ class GridMap:
 
 def main_band(subtraction: Subtraction, residual: Floats) -> BandImages:
     """`residual` is the one on show, in units of the sky noise."""
-    frame, galaxy = subtraction.frame, subtraction.galaxy
+    frame = subtraction.frame
+    galaxy = subtraction.galaxy
     flux = float(galaxy[subtraction.aperture].sum()) * frame.sigma
     return BandImages(
         subtraction.residual() + galaxy, residual, subtraction.noise, frame.sigma, 0.0, flux
@@ -93,7 +94,8 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
     original, residual, noise, galaxy = (
         mapping.onto_main(image, shape) for image in (original, residual, noise, galaxy)
     )
-    sigma, flux = frame.sigma * mapping.area, float(np.nansum(galaxy[subtraction.aperture]))
+    sigma = frame.sigma * mapping.area
+    flux = float(np.nansum(galaxy[subtraction.aperture]))
     ratio = np.clip(flux / max(float(subtraction.galaxy[subtraction.aperture].sum()), 1), 0, 100)
     residual -= ratio * ndimage.gaussian_filter(_missed_detail(subtraction), max(blur_px, 0))
     return BandImages(original, residual, noise, sigma, blur_px, flux * sigma)
@@ -168,7 +170,8 @@ def compose(
     )
     brightness[np.isnan(images[luminous[0]])] = np.nan
     variances = {name: np.sign(bands[name].blur_px) * bands[name].blur_px ** 2 for name in rgb}
-    light, noise = [], []
+    light = []
+    noise = []
     for name in rgb:
         blur = np.sqrt(1.4 + max(variances.values()) - variances[name])
         scale = bands[name].sigma / balance[name]
@@ -177,10 +180,12 @@ def compose(
         )
         left = ndimage.gaussian_filter(np.nan_to_num(bands[name].residual), blur) * scale
         noise.append(np.nan_to_num(robust_sigma(left[np.isfinite(images[name])])))
-    channels, floor = np.stack(light, axis=-1), np.array(noise)
+    channels = np.stack(light, axis=-1)
+    floor = np.array(noise)
     if len(rgb) == 2:
         mixing = np.array([[1, 0.5, 0], [0, 0.5, 1]])
-        channels, floor = channels @ mixing, floor @ mixing
+        channels = channels @ mixing
+        floor = floor @ mixing
     snr = np.linalg.norm(np.maximum(channels, 0) / (floor + 1e-30), axis=-1, keepdims=True)
     clear = np.clip(snr / 3 - 0.7, 0, 1)  # grey below 2σ, and in full colour above 5σ
     grey = 1.5 * float((floor * _GALAXY_RGB).max())

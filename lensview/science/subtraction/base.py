@@ -27,7 +27,8 @@ class Subtraction(ABC):
     mask: Mask
 
     def __init__(self, frame: Frame, basis: Basis) -> None:
-        self.frame, self.basis = frame, basis
+        self.frame = frame
+        self.basis = basis
         self.valid = frame.weight > 0
         self.aperture_px = max(_APERTURE_PER_RADIUS * self.half_light_radius_px, _LEAST_APERTURE_PX)
         x, y = pixel_axes(frame.image.shape)

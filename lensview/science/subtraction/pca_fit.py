@@ -47,7 +47,8 @@ class _Problem:
         """`columns` is (cell, n): the nuisance terms, the components, then the data."""
         weighted = columns * np.sqrt(weight)[:, None]
         full = weighted.T @ weighted
-        own, cross = full[:_NUISANCES, :_NUISANCES], full[:_NUISANCES, _NUISANCES:]
+        own = full[:_NUISANCES, :_NUISANCES]
+        cross = full[:_NUISANCES, _NUISANCES:]
         nuisance = np.linalg.solve(own + _NUISANCE_PRIOR, cross)
         rest = full[_NUISANCES:, _NUISANCES:] - cross.T @ nuisance
         return cls(rest[:-1, :-1], rest[:-1, -1], nuisance)
@@ -68,7 +69,9 @@ def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
     """
     region = mge_fit.region
     columns = _columns(mge_fit, basis, scale)
-    level, residual, mask = mge_fit.light, mge_fit.residual, mge_fit.mask
+    level = mge_fit.light
+    residual = mge_fit.residual
+    mask = mge_fit.mask
     for turn in range(_ROUNDS):
         if turn:
             mask = region.mask(residual, level, _MASK_TOLERANCE)
@@ -98,7 +101,8 @@ def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
 
 
 def _columns(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Floats:
-    cells, at = mge_fit.region.cells, mge_fit.mge.at
+    cells = mge_fit.region.cells
+    at = mge_fit.mge.at
     dx, dy = cells.x - mge_fit.centre[0], cells.y - mge_fit.centre[1]
     columns = np.empty((len(dx), _NUISANCES + basis.components.shape[1] + 1))
     columns[:, :3] = mge_fit.region.plane.T

@@ -109,14 +109,17 @@ class PublishedSubtraction(Subtraction):
         self._side = round(len(self._components) ** 0.5)
         self._data = _aligned(frame.image, moments, self._side).ravel()
         self._coefficients = self._data @ self._components
-        self.centre, self.angle, self.axis_ratio = moments.centre, moments.angle, moments.axis_ratio
+        self.centre = moments.centre
+        self.angle = moments.angle
+        self.axis_ratio = moments.axis_ratio
         self.half_light_radius_px = moments.radius_px
         self.automatic_components = min(_COMPONENTS, basis.most_components)
         self.mask = np.zeros(frame.image.shape, bool)
         super().__init__(frame, basis)
 
     def _back(self, aligned: Floats) -> Floats:
-        square, middle = aligned.reshape(self._side, -1), [(self._side - 1) / 2] * 2
+        square = aligned.reshape(self._side, -1)
+        middle = [(self._side - 1) / 2] * 2
         return _turn(square, -self.angle, middle, self.centre, self.frame.image.shape)
 
     def _projection(self, components: int) -> Floats:

@@ -36,7 +36,8 @@ class RobustSubtraction(Subtraction):
         self.automatic_components = fit.automatic_components
         shift = np.clip(fit.shift_px[:, fit.automatic_components - 1], -1, 1)
         self.centre = mge_fit.centre[0] + float(shift[0]), mge_fit.centre[1] + float(shift[1])
-        self.angle, self.axis_ratio = mge_fit.mge.angle, mge_fit.axis_ratio
+        self.angle = mge_fit.mge.angle
+        self.axis_ratio = mge_fit.axis_ratio
         self.mask = mge_fit.region.cells.to_pixels(fit.mask) & (frame.weight > 0)
 
         x, y = pixel_axes(frame.image.shape)
@@ -65,5 +66,6 @@ class RobustSubtraction(Subtraction):
         pixels = np.flatnonzero(self.aperture)
         models = self._warp[pixels] @ (self._components @ self._fit.coefficients.astype(np.float32))
         models += self._sky_terms[:, pixels].T @ self._fit.sky.astype(np.float32)
-        data, noise = self.frame.image.ravel()[pixels, None], self.noise.ravel()[pixels, None]
+        data = self.frame.image.ravel()[pixels, None]
+        noise = self.noise.ravel()[pixels, None]
         return self._mean_squares((data - models) / noise)

@@ -42,21 +42,16 @@ def usual_conditions(
     """Galaxies that are bright enough to fit. A catalogue's objects are all wanted."""
     snr = least_snr if least_snr is not None or detected.is_from_catalogue else LEAST_SNR
     conditions = [Condition("snr", ">=", f"{snr:g}")] if snr else []
-    return conditions + [Condition("is_star", "!=", "1")] * (
-        not keep_stars and not detected.is_from_catalogue
-    )
+    if not keep_stars and not detected.is_from_catalogue:
+        conditions.append(Condition("is_star", "!=", "1"))
+    return conditions
 
 
 def choose(detected: TileCatalogue, conditions: Sequence[Condition]) -> tuple[Ints, CutReport]:
     kept, removed = select(detected.table, conditions)
-    stars = (
-        "stars"
-        if np.nansum(detected.table.numbers("is_star"))
-        else "stars (no stellar locus was found)"
-    )
-    removed = [
-        (stars if text == "is_star != 1" else f"failing {text}", count) for text, count in removed
-    ]
+    has_stars = np.nansum(detected.table.numbers("is_star"))
+    reasons = {"is_star != 1": "stars" if has_stars else "stars (no stellar locus was found)"}
+    removed = [(reasons.get(text, f"failing {text}"), count) for text, count in removed]
     found = len(kept) + sum(count for _, count in detected.removed)
     return np.flatnonzero(kept), CutReport(found, detected.removed + removed, int(kept.sum()))
 
@@ -82,14 +77,10 @@ def write_stamps(
             f"the selection keeps nothing; loosen it (most magnitudes are {low:.1f} to {high:.1f})"
         )
     rows = rows[np.lexsort([detected.y[rows], detected.tile[rows]])]
-    tile, left, top = (
-        detected.tile[rows],
-        corner_for(detected.x[rows], side_px),
-        corner_for(detected.y[rows], side_px),
-    )
-    bands = sorted(
-        {band for facts in detected.tiles for band in facts.zero_points}, key=wavelength_order
-    )
+    tile = detected.tile[rows]
+    left, top = corner_for(np.array([detected.x[rows], detected.y[rows]]), side_px)
+    names = {band for facts in detected.tiles for band in facts.zero_points}
+    bands = sorted(names, key=wavelength_order)
     most = max(1, _PIXELS_PER_JOB // (side_px**2 * len(bands)))
     starts = np.flatnonzero(np.diff(tile, prepend=-1) | np.diff(top // BLOCK_PX, prepend=-9))
     jobs = [
@@ -101,50 +92,37 @@ def write_stamps(
     with writing_stack(path, bands) as file:
         shape = len(rows), len(bands), side_px, side_px
         images = add_images(file, "images", shape)
-        maps = (
-            add_images(file, "rms", shape)
-            if any(facts.has_noise_map for facts in detected.tiles)
-            else None
-        )
+        has_maps = any(facts.has_noise_map for facts in detected.tiles)
+        maps = add_images(file, "rms", shape) if has_maps else None
         sky_rms = np.full(shape[:2], np.nan, np.float32)
-        for (job,), (cut, noise) in workers.map(
-            "Cutting", _cut, jobs, len(jobs), bands, side_px, is_heavy=True
-        ):
-            part = slice(job[1], job[1] + len(cut))
-            images[part], sky_rms[part] = cut, noise[0]
+        done = workers.map("Cutting", _cut, jobs, len(jobs), bands, side_px, is_heavy=True)
+        for ((_, start, _, _),), (cut, noise, own_maps) in done:
+            part = slice(start, start + len(cut))
+            images[part] = cut
+            sky_rms[part] = noise
             if maps is not None:
-                maps[part] = (
-                    noise[1]
-                    if noise[1] is not None
-                    else np.broadcast_to(noise[0][..., None, None], cut.shape)
-                )
+                flat = np.broadcast_to(noise[..., None, None], cut.shape)
+                maps[part] = flat if own_maps is None else own_maps
         file["sky_rms"] = sky_rms
         file.attrs["unit"] = detected.tiles[0].unit
         file.attrs["pixel_arcsec"] = pixel_arcsec or detected.tiles[0].sky.pixel_arcsec
-        cards = [
-            shifted(detected.tiles[n].sky, x, y).cards
-            for n, x, y in zip(tile, left, top, strict=True)
-        ]
-        names = np.array([facts.location.id for facts in detected.tiles], object)
-        columns = detected.table.only(rows).columns | {"tile": names[tile]}
-        add_columns(
-            file,
-            {name: columns.pop(name) for name in ("id", "ra", "dec")}
-            | {"wcs": np.array(cards, object)},
-        )
+        corners = zip(tile, left, top, strict=True)
+        cards = [shifted(detected.tiles[n].sky, x, y).cards for n, x, y in corners]
+        tile_ids = np.array([facts.location.id for facts in detected.tiles], object)
+        columns = detected.table.only(rows).columns | {"tile": tile_ids[tile]}
+        identity = {name: columns.pop(name) for name in ("id", "ra", "dec")}
+        add_columns(file, identity | {"wcs": np.array(cards, object)})
         add_columns(file.create_group("catalogue"), columns)
 
 
 def _cut(
     jobs: Sequence[tuple[TileFacts, int, Ints, Ints]], bands: Sequence[str], side: int
-) -> tuple[Floats, tuple[Floats, Floats | None]]:
+) -> tuple[Floats, Floats, Floats | None]:
     """The stamps; the noise of each one's sky; and their noise maps if the tile has any."""
     ((facts, _, left, top),) = jobs
     margin = max(_LEAST_SKY_PX - side, 0) // 2
-    first, last = (
-        max(int(top.min()) - margin, 0),
-        min(int(top.max()) + side + margin, facts.shape[0]),
-    )
+    first = max(int(top.min()) - margin, 0)
+    last = min(int(top.max()) + side + margin, facts.shape[0])
     stamps = np.full((len(left), len(bands), side, side), np.nan, np.float32)
     sky_rms = np.full(stamps.shape[:2], np.nan, np.float32)
     maps = stamps.copy() if facts.has_noise_map else None
@@ -154,10 +132,9 @@ def _cut(
             for number, corner in enumerate(zip(left, top - first, strict=True)):
                 at = number, bands.index(band)
                 stamps[at] = cut_square(image, *corner, side)
-                around = cut_square(
-                    image, corner[0] - margin, corner[1] - margin, side + 2 * margin
-                )
+                wide_left, wide_top = np.subtract(corner, margin)
+                around = cut_square(image, wide_left, wide_top, side + 2 * margin)
                 sky_rms[at] = rough_sigma(np.where(around == 0, np.nan, around))
                 if maps is not None:
                     maps[at] = sky_rms[at] if rms is None else cut_square(rms, *corner, side)
-    return stamps, (sky_rms, maps)
+    return stamps, sky_rms, maps

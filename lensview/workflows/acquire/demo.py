@@ -35,15 +35,10 @@ def make_demo(folder: Path, workers: Workers) -> Path:
 
 def _write_stamp(path: Path, rng: np.random.Generator, kind: str) -> None:
     stamp = simulate_stamp(rng, kind, _TELESCOPE, _POPULATION)
-    others = {
-        band: with_noise(
-            rng,
-            stamp.galaxies * (young if kind == "spiral" else old) + stamp.arc * source,
-            _TELESCOPE,
-        )
-        for band, (old, young, source) in _COLOURS.items()
-    }
-    sky = tangent_sky(
-        53 + rng.random(), -28 + rng.random(), _TELESCOPE.size_px, _TELESCOPE.pixel_arcsec
-    )
+    others = {}
+    for band, (old, young, source) in _COLOURS.items():
+        light = stamp.galaxies * (young if kind == "spiral" else old) + stamp.arc * source
+        others[band] = with_noise(rng, light, _TELESCOPE)
+    ra, dec = 53 + rng.random(), -28 + rng.random()
+    sky = tangent_sky(ra, dec, _TELESCOPE.size_px, _TELESCOPE.pixel_arcsec)
     write_image(path, stamp.image, sky, "electron", others, EXTNAME="r")

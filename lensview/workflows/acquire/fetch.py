@@ -47,10 +47,9 @@ class FetchRequest:
         known = [find_band(band, archive.bands) or "" for band in bands]
         if not all(known):
             raise LensviewError(f"{survey} has the bands {', '.join(archive.bands)}")
-        check_side(side_px or archive.side_px)
-        return cls(
-            survey, folder, side_px or archive.side_px, tuple(known) or archive.default_bands
-        )
+        side_px = side_px or archive.side_px
+        check_side(side_px)
+        return cls(survey, folder, side_px, tuple(known) or archive.default_bands)
 
 
 def fetch_stamps(
@@ -66,12 +65,9 @@ def fetch_stamps(
         (name or (position_name(a, d) if np.isfinite(a + d) else f"row {number}"), a, d)
         for number, (name, a, d) in enumerate(zip(given, ra.tolist(), dec.tolist(), strict=True), 1)
     ]
-    firsts = list({row: number for number, row in reversed(list(enumerate(rows)))}.values())
-    firsts.sort()
+    firsts = sorted({row: number for number, row in reversed(list(enumerate(rows)))}.values())
     names = unique_names([rows[number][0] for number in firsts])
-    targets = [
-        (name, rows[number][1], rows[number][2]) for name, number in zip(names, firsts, strict=True)
-    ]
+    targets = [(name, rows[at][1], rows[at][2]) for name, at in zip(names, firsts, strict=True)]
     statuses = dict.fromkeys(names, "not tried")
     try:
         _fetch_all(targets, statuses, wanted, client, workers)
@@ -79,9 +75,7 @@ def fetch_stamps(
         own = {"id": np.array(names, object), "status": np.array(list(statuses.values()), object)}
         own |= {"ra": ra[firsts], "dec": dec[firsts]}
         theirs = {
-            name: values[firsts]
-            for name, values in table.columns.items()
-            if name.casefold() not in own
+            n: values[firsts] for n, values in table.columns.items() if n.casefold() not in own
         }
         write_table(own | theirs, wanted.folder / REPORT)
     return Counter(status.partition(":")[0] for status in statuses.values())
@@ -94,7 +88,9 @@ def _fetch_all(
     client: Client,
     workers: Workers,
 ) -> None:
-    waiting, done, failures = iter(targets), 0, 0
+    waiting = iter(targets)
+    done = 0
+    failures = 0
     running: dict[Future[str], str] = {}
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         try:
@@ -105,7 +101,8 @@ def _fetch_all(
                     running[pool.submit(_fetch_one, target, wanted, client)] = target[0]
                 for future in wait(running, 0.2, FIRST_COMPLETED).done:
                     status = statuses[running.pop(future)] = future.result()
-                    done, failures = done + 1, failures + 1 if status.startswith("failed") else 0
+                    done = done + 1
+                    failures = failures + 1 if status.startswith("failed") else 0
                     if failures >= _FAILURES_TO_GIVE_UP and "cannot connect" in status:
                         raise LensviewError(f"{status}; run this again later, and it will carry on")
         finally:

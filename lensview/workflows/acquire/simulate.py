@@ -11,7 +11,7 @@ from lensview.io.atomic import check_writable
 from lensview.io.images.fits_header import tangent_sky
 from lensview.io.images.fits_output import file_name, write_image
 from lensview.io.images.stamps import read_stamp
-from lensview.io.tables.writing import write_table
+from lensview.io.tables.writing import columns_of, write_table
 from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.stamp import StampLocation
 from lensview.science.image.frame import make_frame
@@ -22,7 +22,7 @@ from lensview.science.simulation.survey import (
     Telescope,
     simulate_stamp,
 )
-from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.painting import arc_ranges_for, painted
 from lensview.workflows.survey.survey import Survey
 
@@ -60,69 +60,53 @@ def simulate_survey(
     if not kinds:
         raise LensviewError("ask for at least one galaxy or lens")
     output.check()
-    chunks = in_chunks(enumerate(kinds), 20)
-    done = workers.map("Simulating", _simulate, chunks, len(kinds), output, telescope, population)
-    return _write_truth(output, [row for _, rows in done for row in rows])
+    jobs = list(enumerate(kinds))
+    rows = workers.each("Simulating", _simulate, jobs, output, telescope, population)
+    return _write_truth(output, rows)
 
 
 def paint_survey(output: Output, hosts: Survey, share: float, ranges: Row, workers: Workers) -> int:
     """`ranges` holds the fields of `ArcRanges` that the user chose, and must hold `fwhm_px`."""
     output.check()
     chosen = np.random.default_rng(output.seed).permutation(len(hosts)) < round(share * len(hosts))
-    chunks = in_chunks(
-        ((hosts.objects[row], bool(is_lens)) for row, is_lens in enumerate(chosen)), 20
-    )
-    done = workers.map("Painting", _paint, chunks, len(hosts), output, hosts.settings.band, ranges)
-    return _write_truth(output, [row for _, rows in done for row in rows])
+    jobs = [(hosts.objects[row], bool(is_lens)) for row, is_lens in enumerate(chosen)]
+    rows = workers.each("Painting", _paint, jobs, output, hosts.settings.band, ranges)
+    return _write_truth(output, [row for row in rows if row])
 
 
 def _simulate(
-    jobs: Sequence[tuple[int, str]], output: Output, telescope: Telescope, population: Population
-) -> list[Row]:
-    rows = []
-    for number, kind in jobs:
-        rng, name = np.random.default_rng([output.seed, number]), f"g{number:06d}"
-        stamp = simulate_stamp(rng, kind, telescope, population)
-        sky = tangent_sky(
-            50 + 5 * rng.random(), -30 + 5 * rng.random(), telescope.size_px, telescope.pixel_arcsec
-        )
-        write_image(output.folder / "stamps" / file_name(name), stamp.image, sky, "electron")
-        if output.arcs and kind in LENSES:
-            write_image(output.folder / "arcs" / file_name(name), stamp.arc, sky, "electron")
-        row = _truth(name, stamp.snr, stamp.einstein_radius_px, stamp.sky_rms)
-        rows.append(
-            row | {"kind": kind, "mag": stamp.magnitude, "r_eff_px": stamp.half_light_radius_px}
-        )
-    return rows
+    job: tuple[int, str], output: Output, telescope: Telescope, population: Population
+) -> Row:
+    number, kind = job
+    name = f"g{number:06d}"
+    rng = np.random.default_rng([output.seed, number])
+    stamp = simulate_stamp(rng, kind, telescope, population)
+    ra, dec = 50 + 5 * rng.random(), -30 + 5 * rng.random()
+    sky = tangent_sky(ra, dec, telescope.size_px, telescope.pixel_arcsec)
+    write_image(output.folder / "stamps" / file_name(name), stamp.image, sky, "electron")
+    if output.arcs and kind in LENSES:
+        write_image(output.folder / "arcs" / file_name(name), stamp.arc, sky, "electron")
+    row = _truth(name, stamp.snr, stamp.einstein_radius_px, stamp.sky_rms)
+    return row | {"kind": kind, "mag": stamp.magnitude, "r_eff_px": stamp.half_light_radius_px}
 
 
-def _paint(
-    jobs: Sequence[tuple[StampLocation, bool]], output: Output, band: str, ranges: Row
-) -> list[Row]:
-    rows = []
-    for location, is_lens in jobs:
-        try:
-            stamp = read_stamp(location, band)
-            row = _truth(location.id, 0, 0, make_frame(stamp.image, stamp.rms).sigma)
-        except BadStamp:
-            continue
-        if is_lens:
-            chosen = replace(arc_ranges_for(stamp, ranges["fwhm_px"]), **ranges)
-            stamp, arc, recipe = painted(stamp, chosen, output.seed)
-            row = _truth(location.id, recipe.snr, recipe.einstein_radius_px, row["sky_rms"])
-            if output.arcs:
-                write_image(
-                    output.folder / "arcs" / file_name(location.id), arc, stamp.sky, stamp.unit
-                )
-        write_image(
-            output.folder / "stamps" / file_name(location.id),
-            stamp.image,
-            stamp.sky,
-            stamp.unit,
-            {} if stamp.rms is None else {"RMS": stamp.rms},
-        )
-        rows.append(row)
-    return rows
+def _paint(job: tuple[StampLocation, bool], output: Output, band: str, ranges: Row) -> Row | None:
+    location, is_lens = job
+    try:
+        stamp = read_stamp(location, band)
+        row = _truth(stamp.id, 0, 0, make_frame(stamp.image, stamp.rms).sigma)
+    except BadStamp:
+        return None
+    name = file_name(stamp.id)
+    if is_lens:
+        chosen = replace(arc_ranges_for(stamp, ranges["fwhm_px"]), **ranges)
+        stamp, arc, recipe = painted(stamp, chosen, output.seed)
+        row = _truth(stamp.id, recipe.snr, recipe.einstein_radius_px, row["sky_rms"])
+        if output.arcs:
+            write_image(output.folder / "arcs" / name, arc, stamp.sky, stamp.unit)
+    noise = {} if stamp.rms is None else {"RMS": stamp.rms}
+    write_image(output.folder / "stamps" / name, stamp.image, stamp.sky, stamp.unit, noise)
+    return row
 
 
 def _truth(name: str, snr: float, radius_px: float, sky_rms: float) -> Row:
@@ -139,8 +123,5 @@ def _write_truth(output: Output, rows: list[Row]) -> int:
     if not rows:
         raise LensviewError("none of the stamps could be read")
     rows.sort(key=lambda row: row["id"])
-    write_table(
-        {name: np.array([row[name] for row in rows]) for name in rows[0]},
-        output.folder / "truth.csv",
-    )
+    write_table(columns_of(rows), output.folder / "truth.csv")
     return len(rows)

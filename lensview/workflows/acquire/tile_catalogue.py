@@ -77,11 +77,9 @@ def catalogue_tiles(
     sources = [location for location in sources if not is_cut_stamp(location)] or sources
     tiles = [_facts(location, band, zero_point) for location in sources]
     detect = partial(_detect, tiles, workers, cache)
-    return (
-        _of_catalogue(tiles, listed, detect)
-        if listed is not None
-        else _of_detections(tiles, detect)
-    )
+    if listed is None:
+        return _of_detections(tiles, detect)
+    return _of_catalogue(tiles, listed, detect)
 
 
 def _facts(location: StampLocation, band: str, zero_point: float | None) -> TileFacts:
@@ -94,33 +92,25 @@ def _facts(location: StampLocation, band: str, zero_point: float | None) -> Tile
 
 
 def _of_detections(tiles: list[TileFacts], detect: Detect) -> TileCatalogue:
-    strips = [
-        (number, top)
-        for number, tile in enumerate(tiles)
-        for top in range(0, tile.shape[0], BLOCK_PX)
-    ]
+    strips = [(n, top) for n, tile in enumerate(tiles) for top in range(0, tile.shape[0], BLOCK_PX)]
     found = detect(strips)
     if not found:
         raise LensviewError("no source was detected; is this an image of the sky?")
-    tile, x, y = found.pop("tile"), found["x"], found["y"]
+    tile = found.pop("tile")
+    x = found["x"]
+    y = found["y"]
     ra, dec, depth = np.full((3, len(x)), np.nan)
     for number, facts in enumerate(tiles):
         on = tile == number
-        (ra[on], dec[on]), depth[on] = (
-            facts.sky.positions(x[on], y[on]),
-            facts.depth_of(x[on], y[on]),
-        )
+        ra[on], dec[on] = facts.sky.positions(x[on], y[on])
+        depth[on] = facts.depth_of(x[on], y[on])
     kept = np.ones(len(x), bool)
     if len(tiles) > 1 and len(placed := np.flatnonzero(np.isfinite(ra))):
-        reach = np.radians(
-            _SAME_OBJECT_PX * np.nanmax([each.sky.pixel_arcsec for each in tiles]) / 3600
-        )
-        first, second = placed[
-            KDTree(unit_vectors(ra[placed], dec[placed])).query_pairs(reach, output_type="ndarray")
-        ].T
-        kept[np.where(depth[first] < depth[second], first, second)[tile[first] != tile[second]]] = (
-            False
-        )
+        arcsec = _SAME_OBJECT_PX * np.nanmax([each.sky.pixel_arcsec for each in tiles])
+        tree = KDTree(unit_vectors(ra[placed], dec[placed]))
+        first, second = placed[tree.query_pairs(np.radians(arcsec / 3600), output_type="ndarray")].T
+        nearer_an_edge = np.where(depth[first] < depth[second], first, second)
+        kept[nearer_an_edge[tile[first] != tile[second]]] = False
     names = [
         position_name(a, d)
         if np.isfinite(a)
@@ -130,36 +120,34 @@ def _of_detections(tiles: list[TileFacts], detect: Detect) -> TileCatalogue:
         )
     ]
     columns = {name: values[kept] for name, values in ({"ra": ra, "dec": dec} | found).items()}
-    table = Catalogue(
-        "the list of sources", {"id": np.array(unique_names(names), object)} | columns, {}
-    )
+    ids = np.array(unique_names(names), object)
+    table = Catalogue("the list of sources", {"id": ids} | columns, {})
     removed = [("also on another tile", int((~kept).sum()))] * (len(tiles) > 1)
     return TileCatalogue(tiles, table, tile[kept], x[kept], y[kept], False, removed)
 
 
 def _of_catalogue(tiles: list[TileFacts], listed: Catalogue, detect: Detect) -> TileCatalogue:
-    tile, (x, y, depth) = np.zeros(len(listed), int), np.full((3, len(listed)), -1.0)
+    tile = np.zeros(len(listed), int)
+    x, y, depth = np.full((3, len(listed)), -1.0)
     for number, facts in enumerate(tiles):
         columns, rows = _pixels_of(listed, facts, is_only_tile=len(tiles) == 1)
         better = facts.depth_of(columns, rows) > np.maximum(depth, 0)
-        tile[better], x[better], y[better] = number, columns[better], rows[better]
+        tile[better] = number
+        x[better] = columns[better]
+        y[better] = rows[better]
         depth[better] = facts.depth_of(x[better], y[better])
     inside = depth > 0
     if not inside.any():
         raise LensviewError(
             f"none of the {len(listed)} positions in {listed.origin} lies on these images"
         )
-    listed, tile, x, y = listed.only(inside), tile[inside], x[inside], y[inside]
+    listed = listed.only(inside)
+    tile = tile[inside]
+    x = x[inside]
+    y = y[inside]
 
-    strips = sorted(
-        set(
-            zip(
-                tile.tolist(),
-                (np.maximum(y, 0) // BLOCK_PX * BLOCK_PX).astype(int).tolist(),
-                strict=True,
-            )
-        )
-    )
+    tops = (np.maximum(y, 0) // BLOCK_PX * BLOCK_PX).astype(int)
+    strips = sorted(set(zip(tile.tolist(), tops.tolist(), strict=True)))
     found = detect(strips)
     measured = {name: np.full(len(x), np.nan) for name in (*_MEASURED, *found) if name != "tile"}
     if found:
@@ -177,15 +165,10 @@ def _of_catalogue(tiles: list[TileFacts], listed: Catalogue, detect: Detect) -> 
     ]
     own = {"id": np.array(unique_names(names), object), "ra": ra, "dec": dec, "x": x, "y": y}
     theirs = {name: listed.typed(name) for name in listed.columns if name.casefold() not in own}
-    ours = {
-        name: values
-        for name, values in measured.items()
-        if not listed.find([name]) and name not in own
-    }
+    ours = {n: values for n, values in measured.items() if not listed.find([n]) and n not in own}
     table = Catalogue(listed.origin, own | theirs | ours, {})
-    return TileCatalogue(
-        tiles, table, tile, x, y, True, [("outside the images", int((~inside).sum()))]
-    )
+    removed = [("outside the images", int((~inside).sum()))]
+    return TileCatalogue(tiles, table, tile, x, y, True, removed)
 
 
 def _pixels_of(listed: Catalogue, tile: TileFacts, *, is_only_tile: bool) -> tuple[Floats, Floats]:
@@ -202,23 +185,19 @@ def _pixels_of(listed: Catalogue, tile: TileFacts, *, is_only_tile: bool) -> tup
 def _detect(tiles: Sequence[TileFacts], workers: Workers, cache: Path, strips: Strips) -> Columns:
     def file_of(job: list[tuple[TileFacts, int, int]]) -> Path:
         ((facts, top, _),) = job
-        return (
-            cache
-            / f"sources-{cache_key(facts.location.signature, facts.location.revision, facts.band, top)}.npz"
-        )
+        key = cache_key(facts.location.signature, facts.location.revision, facts.band, top)
+        return cache / f"sources-{key}.npz"
 
     jobs = [[(tiles[number], top, number)] for number, top in strips]
     done = resumable_map(
         workers, "Detecting sources", _detect_in_strip, jobs, file_of, is_heavy=True
     )
-    pieces = sorted(
-        ((job[2], job[1], piece) for (job,), piece in done if piece), key=lambda entry: entry[:2]
-    )
+    pieces = {(number, top): piece for ((_, top, number),), piece in done if piece}
     by_tile = [
         _measurements(facts, _joined(mine))
         | {"tile": np.full(sum(len(piece["x"]) for piece in mine), number)}
         for number, facts in enumerate(tiles)
-        if (mine := [piece for owner, _, piece in pieces if owner == number])
+        if (mine := [pieces[strip] for strip in sorted(pieces) if strip[0] == number])
     ]
     return _joined(by_tile)
 
@@ -235,15 +214,12 @@ def _measurements(tile: TileFacts, sources: Columns) -> Columns:
         return tile.zero_points[band] - 2.5 * np.log10(np.where(flux > 0, flux, np.nan))
 
     columns = {name: sources[name] for name in ("x", "y", "radius_px", "ellipticity", "snr")}
-    columns |= {
-        "mag": magnitude(sources["flux"], tile.band),
-        "is_star": are_stars(sources).astype(float),
-    }
+    columns["mag"] = magnitude(sources["flux"], tile.band)
+    columns["is_star"] = are_stars(sources).astype(float)
     for blue, red in permutations(tile.zero_points, 2):
         if wavelength_order(blue) < wavelength_order(red):
-            columns[f"{blue}-{red}"] = magnitude(sources[f"aperture {blue}"], blue) - magnitude(
-                sources[f"aperture {red}"], red
-            )
+            bluer, redder = (magnitude(sources[f"aperture {band}"], band) for band in (blue, red))
+            columns[f"{blue}-{red}"] = bluer - redder
     return columns
 
 
@@ -261,15 +237,12 @@ def _detect_in_strip(jobs: Sequence[tuple[TileFacts, int, int]]) -> Columns:
         start = max(left - _MARGIN_PX, 0)
         part = np.s_[:, start : left + BLOCK_PX + _MARGIN_PX]
         block = image[part]
-        colours = {band: other[part] for band, other in others.items()} | (
-            {facts.band: block} if others else {}
-        )
+        colours = {band: other[part] for band, other in others.items()}
+        colours |= {facts.band: block} if others else {}
         if found := detect_sources(block, None if rms is None else rms[part], colours):
             x, y = found["x"] + start, found["y"] + first
-            own = (np.round(x) // BLOCK_PX == left // BLOCK_PX) & (
-                np.round(y) // BLOCK_PX == top // BLOCK_PX
-            )
-            pieces.append(
-                {name: values[own] for name, values in (found | {"x": x, "y": y}).items()}
-            )
+            own = np.round(x) // BLOCK_PX == left // BLOCK_PX
+            own &= np.round(y) // BLOCK_PX == top // BLOCK_PX
+            found |= {"x": x, "y": y}
+            pieces.append({name: values[own] for name, values in found.items()})
     return _joined(pieces)

@@ -1,19 +1,18 @@
 """Measure how complete and how pure a search is."""
 
 from dataclasses import dataclass, fields
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from lensview.io.plots import figures as drawing
-from lensview.io.tables.writing import write_table
+from lensview.io.plots.figures import completeness_figure, map_figure, save_figure
+from lensview.io.tables.writing import columns_of, write_table
+from lensview.model.arrays import Floats, Ints
 from lensview.model.errors import LensviewError
 from lensview.model.evaluation import Curve, Sample, Statistic
 from lensview.model.results import DETECTORS
-from lensview.science.evaluation import statistics as evaluation
+from lensview.science.evaluation import statistics
 from lensview.science.evaluation.metrics import non_lenses_needed
-from lensview.science.evaluation.statistics import wilson_interval
 from lensview.workflows.evaluation.diagnostics import draw_quality
 from lensview.workflows.evaluation.truth import Truth
 from lensview.workflows.parallel.workers import Workers
@@ -23,11 +22,6 @@ from lensview.workflows.pipeline.thresholds import lens_like_share
 TABLES = ("summary.csv", "curves.csv", "completeness_map.csv")
 _PAINTED_LENSES = 1000
 _FIRST_SEED = 100  # clear of the seeds that the scorer trained on
-_FIGURE_NAMES = {
-    "all": "completeness",
-    "snr": "completeness_by_snr",
-    "radius": "completeness_by_radius",
-}
 
 
 @dataclass(frozen=True)
@@ -41,38 +35,34 @@ def evaluate(
 ) -> Evaluation:
     """Write tables and figures to `folder`. With no `truth`, arcs are painted into the stamps."""
     sample = _painted_sample(scoring, workers) if truth is None else _known_sample(scoring, truth)
-    figures = list(evaluation.figures(sample))
+    figures = list(statistics.figures(sample))
     notes = _cautions(scoring, truth)
-    columns = {
-        field.name: np.array([getattr(each, field.name) for each in figures])
-        for field in fields(Statistic)
-    }
-    write_table(columns, folder / "summary.csv")
+    write_table(columns_of(list(map(vars, figures))), folder / "summary.csv")
     drawn = {"fit_quality": draw_quality(scoring.survey, scoring.basis, scoring.results, workers)}
-    if curves := list(evaluation.curves(sample)):
+    if curves := list(statistics.curves(sample)):
         _write_curves(curves, folder / "curves.csv")
         for division in dict.fromkeys(curve.division for curve in curves):
-            drawn[_FIGURE_NAMES[division]] = drawing.completeness_figure(
-                [c for c in curves if c.division == division]
-            )
+            members = [curve for curve in curves if curve.division == division]
+            name = "completeness" if division == "all" else f"completeness_by_{division}"
+            drawn[name] = completeness_figure(members)
     if np.count_nonzero(~sample.is_lens) < non_lenses_needed(purity):
         notes.append(f"No completeness map: it needs {non_lenses_needed(purity)} non-lenses.")
     elif np.isfinite(sample.snr + sample.radius_px)[sample.is_lens].any():
-        radii, snrs, shares, counts = evaluation.completeness_map(sample, purity)
+        radii, snrs, shares, counts = statistics.completeness_map(sample, purity)
         _write_map(radii, snrs, shares, counts, folder / "completeness_map.csv")
-        drawn["completeness_map"] = drawing.map_figure(radii, snrs, shares, purity)
+        drawn["completeness_map"] = map_figure(radii, snrs, shares, purity)
     for name, figure in drawn.items():
         for suffix in ("pdf", "png"):
-            drawing.save_figure(figure, folder / f"{name}.{suffix}")
+            save_figure(figure, folder / f"{name}.{suffix}")
     return Evaluation(figures, notes)
 
 
 def check_enough(truth: Truth) -> None:
     lenses, others = np.count_nonzero(truth.is_lens), np.count_nonzero(~truth.is_lens)
-    if min(lenses, others) < evaluation.LEAST_LENSES:
+    if min(lenses, others) < statistics.LEAST_LENSES:
         raise LensviewError(
             f"there are {lenses} known lenses and {others} non-lenses; "
-            f"at least {evaluation.LEAST_LENSES} of each are needed"
+            f"at least {statistics.LEAST_LENSES} of each are needed"
         )
 
 
@@ -83,9 +73,9 @@ def _known_sample(scoring: Scoring, truth: Truth) -> Sample:
 
 def _painted_sample(scoring: Scoring, workers: Workers) -> Sample:
     hosts = scoring.sample(_PAINTED_LENSES).tolist()
-    if len(hosts) < evaluation.LEAST_NON_LENSES:
+    if len(hosts) < statistics.LEAST_NON_LENSES:
         raise LensviewError(
-            f"only {len(hosts)} stamps could be analysed; at least {evaluation.LEAST_NON_LENSES} are needed"
+            f"only {len(hosts)} stamps could be analysed; at least {statistics.LEAST_NON_LENSES} are needed"
         )
     if (share := lens_like_share(scoring.results)) > SHORTLIST_SHARE:
         raise LensviewError(
@@ -98,13 +88,8 @@ def _painted_sample(scoring: Scoring, workers: Workers) -> Sample:
     plain = scoring.results.values[np.isfinite(scoring.results.built_in)]
     both = np.concatenate([plain, painted.values])
     is_lens = np.arange(len(both)) >= len(plain)
-    return Sample(
-        {name: both[name] for name in DETECTORS},
-        is_lens,
-        both["painted_snr"],
-        both["painted_radius_px"],
-        True,
-    )
+    scores = {name: both[name] for name in DETECTORS}
+    return Sample(scores, is_lens, both["painted_snr"], both["painted_radius_px"], is_painted=True)
 
 
 def _cautions(scoring: Scoring, truth: Truth | None) -> list[str]:
@@ -126,23 +111,10 @@ def _write_curves(curves: list[Curve], path: Path) -> None:
     write_table({name: np.concatenate(pieces) for name, pieces in parts.items()}, path)
 
 
-def _write_map(
-    radii: np.ndarray, snrs: np.ndarray, shares: np.ndarray, counts: np.ndarray, path: Path
-) -> None:
-    low, high = wilson_interval(shares, counts)
-    rows = [
-        (*radius, *snr, counts[i, j], shares[i, j], low[i, j], high[i, j])
-        for i, radius in enumerate(pairwise(radii))
-        for j, snr in enumerate(pairwise(snrs))
-    ]
-    names = (
-        "radius_from_px",
-        "radius_to_px",
-        "snr_from",
-        "snr_to",
-        "lenses",
-        "completeness",
-        "low",
-        "high",
-    )
-    write_table(dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)), path)
+def _write_map(radii: Floats, snrs: Floats, shares: Floats, counts: Ints, path: Path) -> None:
+    radius, snr = np.indices(shares.shape)
+    low, high = statistics.wilson_interval(shares, counts)
+    columns = {"radius_from_px": radii[radius], "radius_to_px": radii[radius + 1]}
+    columns |= {"snr_from": snrs[snr], "snr_to": snrs[snr + 1], "lenses": counts}
+    columns |= {"completeness": shares, "low": low, "high": high}
+    write_table({name: values.ravel() for name, values in columns.items()}, path)

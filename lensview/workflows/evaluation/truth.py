@@ -29,7 +29,8 @@ class Truth:
 def truth_from_table(survey: Survey, path: Path) -> Truth:
     table = read_table(path)
     rows = rows_by_id(survey.objects, table.ids())
-    matched, rows = table.only(rows >= 0), rows[rows >= 0]
+    matched = table.only(rows >= 0)
+    rows = rows[rows >= 0]
     if not len(rows):
         raise LensviewError(f"no id in {path} names one of these stamps")
     is_lens = matched.flags(matched.require("is_lens lens label", "is_lens"))

@@ -1,6 +1,5 @@
 """Refit the island finder's parameters to a user's own labelled stamps."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -17,7 +16,7 @@ from lensview.science.detectors.islands import award_points, padded
 from lensview.science.evaluation.metrics import area_under_curve
 from lensview.workflows.evaluation.evaluate import check_enough
 from lensview.workflows.evaluation.truth import Truth
-from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.analysis import Analysis
 from lensview.workflows.pipeline.learn import learn_basis
 from lensview.workflows.survey.survey import Survey
@@ -44,21 +43,13 @@ def tune_islands(survey: Survey, truth: Truth, workers: Workers) -> Refit:
             "the fitted parameters need a workspace to be kept in; name one with -w"
         )
     check_enough(truth)
-    lenses, others = (
-        truth.rows[truth.is_lens == kind][:_MOST_OF_EACH].tolist() for kind in (True, False)
-    )
-    jobs = [
-        (survey.objects[row], number < len(lenses)) for number, row in enumerate(lenses + others)
-    ]
+    lenses = truth.rows[truth.is_lens][:_MOST_OF_EACH].tolist()
+    others = truth.rows[~truth.is_lens][:_MOST_OF_EACH].tolist()
+    locations = [survey.objects[row] for row in lenses + others]
     basis = learn_basis(survey, workers)
-    done = workers.map(
-        "Finding islands", _sources, in_chunks(jobs, 20), len(jobs), basis, survey.settings
-    )
-    found = [each for _, part in done for each in part]
-    sources, is_lens = (
-        padded([each for each, _ in found]),
-        np.array([label for _, label in found], bool),
-    )
+    found = workers.each("Finding islands", _sources, locations, basis, survey.settings)
+    sources = padded([each for each in found if each is not None])
+    is_lens = np.flatnonzero([each is not None for each in found]) < len(lenses)
     check_enough(replace(truth, is_lens=is_lens))
     fitted = workers.call(fit_island_parameters, sources, is_lens)
     survey.inventory.save()
@@ -70,12 +61,7 @@ def tune_islands(survey: Survey, truth: Truth, workers: Workers) -> Refit:
     return Refit(fitted, before, after)
 
 
-def _sources(
-    jobs: Sequence[tuple[StampLocation, bool]], basis: Basis, settings: Settings
-) -> list[tuple[Sources, bool]]:
-    found = []
-    for location, is_lens in jobs:
-        with suppress(BadStamp):
-            analysis = Analysis.of(read_stamp(location, settings.band), basis, settings)
-            found.append((analysis.findings.sources, is_lens))
-    return found
+def _sources(location: StampLocation, basis: Basis, settings: Settings) -> Sources | None:
+    with suppress(BadStamp):
+        return Analysis.of(read_stamp(location, settings.band), basis, settings).findings.sources
+    return None

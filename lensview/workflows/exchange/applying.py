@@ -22,7 +22,8 @@ from lensview.workflows.team.grader import Grader
 def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[str]:
     """Says what changed. `own` is the grader in whose window this runs."""
     assert survey.inventory is not None
-    report, folder = list(plan.report), survey.inventory.workspace.scores
+    report = list(plan.report)
+    folder = survey.inventory.workspace.scores
     undoable: list[LabelChange] = []
     has_more = False
     with ExitStack() as locks, ExitStack() as undoing:
@@ -33,12 +34,12 @@ def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[
             for name in dict.fromkeys([*plan.events, *plan.labels])
         }
         for name, grader in graders.items():
-            before, said = list(grader.events), _verdicts(grader.book.ledgers)
+            before = list(grader.events)
+            said = _verdicts(grader.book.ledgers)
             undoing.callback(_restore, grader, before)
             files = plan.events.get(name, [])
-            if (
-                events := reduce(merged, files, _translated(before, files, survey.scheme))
-            ) is not before:
+            events = reduce(merged, files, _translated(before, files, survey.scheme))
+            if events is not before:
                 grader.replace_events(events)
                 has_more = True
             changes, kept = _changes(
@@ -106,26 +107,22 @@ def _changes(
     for event in grader.events if planned else ():
         histories[event.key].append(event)
     changes: dict[str, list[Label]] = defaultdict(list)
-    kept, grades = 0, grader.survey.scheme.names
+    kept = 0
+    grades = grader.survey.scheme.names
     for (ledger, name), label in planned.items():
-        old, history = grader.book.label(name, ledger), histories[ledger, name]
+        old = grader.book.label(name, ledger)
+        history = histories[ledger, name]
         new = label if label.time else label.filled_from(old)  # only lensview's catalogue has dates
         if new.verdict == old.verdict and (history or not new.time):
             continue
         is_newer = not (new.time and history) or new.time > history[-1].label.time
+        is_real = new.grade in grades
         if old.is_empty:
             is_allowed = not _was_taken_back(new, history) and (
                 is_newer or history[-1].action == "undo"
             )
-        elif (
-            ledger == GRADES
-            and (old.grade in grades) != (new.grade in grades)
-            and old.grade
-            and new.grade
-        ):
-            is_allowed = (
-                old.source == IMPORTED and new.grade in grades
-            )  # a real grade beats any other word
+        elif ledger == GRADES and old.grade and new.grade and is_real != (old.grade in grades):
+            is_allowed = old.source == IMPORTED and is_real  # a real grade beats any other word
         else:
             is_same_person = not is_assumed or new.grade == old.grade
             is_allowed = old.source == IMPORTED and is_same_person and is_newer

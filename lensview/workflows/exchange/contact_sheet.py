@@ -5,21 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.thumbnails import Thumbnail, ThumbnailStyle, make_thumbnails
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.thumbnails import ThumbnailStyle, make_thumbnail
 from lensview.workflows.survey.survey import Survey
-
-
-def thumbnails_of(
-    survey: Survey, rows: Sequence[int], style: ThumbnailStyle, workers: Workers
-) -> list[Thumbnail]:
-    chunks = in_chunks((survey.objects[row] for row in rows), 10)
-    made = {
-        each.seen.id: each
-        for _, part in workers.map("Drawing", make_thumbnails, chunks, len(rows), style)
-        for each in part
-    }
-    return [made[survey.ids[row]] for row in rows]
 
 
 def export_contact_sheet(
@@ -35,7 +23,7 @@ def export_contact_sheet(
 
     check_sheet(path, len(rows))
     blank = np.full((8, 8, 3), 200, np.uint8)
-    thumbnails = thumbnails_of(survey, rows, style, workers)
+    thumbnails = workers.each("Drawing", make_thumbnail, [survey.objects[r] for r in rows], style)
     pictures = [
         (blank, f"{rank}. {each.seen.id}\nunreadable")
         if each.pixels is None

@@ -46,10 +46,8 @@ class ExportChoices:
 
 def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers) -> str:
     """Says what was written. Scores are included if the workspace has them."""
-    is_sheet, is_stack = (
-        path.suffix.lower() in (".pdf", ".png"),
-        path.suffix.lower() in (".h5", ".hdf5"),
-    )
+    is_sheet = path.suffix.lower() in (".pdf", ".png")
+    is_stack = path.suffix.lower() in (".h5", ".hdf5")
     survey.check_not_input(path)
     if not (is_sheet or is_stack or path.suffix.lower() in TABLE_SUFFIXES):
         raise LensviewError(
@@ -83,10 +81,8 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
         style = ThumbnailStyle(
             choices.kind, survey.settings.band, basis, survey.typical, choices.zoom
         )
-        notes = [
-            grade_and_score(v.grade, s)
-            for v, s in zip(labelled.verdicts(rows), results.values["score"][rows], strict=True)
-        ]
+        verdicts = zip(labelled.verdicts(rows), results.values["score"][rows], strict=True)
+        notes = [grade_and_score(verdict.grade, score) for verdict, score in verdicts]
         export_contact_sheet(survey, rows.tolist(), notes, style, path, workers)
         total = np.count_nonzero(chosen) - lost
         return f"Wrote the best {len(rows)} of {total} objects to {path}{_left_out(lost)}"
@@ -98,7 +94,8 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
 
 
 def _chosen(labelled: LabelledSurvey, choices: ExportChoices, *, is_sheet: bool) -> Mask:
-    count, listed = len(labelled.objects), len(labelled.survey)
+    count = len(labelled.objects)
+    listed = len(labelled.survey)
     for name, values in choices.more_columns.items():
         labelled.columns.add(name, np.append(values, np.full(count - listed, np.nan)).view)
     chosen = labelled.columns.meeting(choices.conditions)
@@ -125,8 +122,5 @@ def _strange_grades(labelled: LabelledSurvey) -> str:
 
 def _outside(labelled: LabelledSurvey) -> str:
     count = len(labelled.columns.verdicts) - np.count_nonzero(labelled.is_labelled)
-    return (
-        f"; {count} more have labels outside these stamps: export the workspace for all"
-        if count
-        else ""
-    )
+    note = f"; {count} more have labels outside these stamps: export the workspace for all"
+    return note if count else ""

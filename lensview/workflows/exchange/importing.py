@@ -78,9 +78,12 @@ class _Planner:
     def __init__(self, survey: Survey, choices: ImportChoices, workers: Workers) -> None:
         if survey.inventory is None:
             raise LensviewError("importing needs a workspace")
-        self.plan, self.matcher = Plan(), Matcher(survey.objects, workers, choices.radius_arcsec)
-        self._survey, self._inventory = survey, survey.inventory
-        self._choices, self._workers = choices, workers
+        self.plan = Plan()
+        self.matcher = Matcher(survey.objects, workers, choices.radius_arcsec)
+        self._survey = survey
+        self._inventory = survey.inventory
+        self._choices = choices
+        self._workers = workers
         self._words = grade_tables.GradeWords(survey.scheme, choices.renames)
 
     @cached_property
@@ -106,7 +109,8 @@ class _Planner:
         self._report_matches(path, list(seen), [name in found for name in seen])
 
         def placed(event: Event) -> Event:
-            label, here = event.label, found[event.label.id]
+            label = event.label
+            here = found[event.label.id]
             grade = label.grade
             if grade in self._choices.renames and not pass_number(event.ledger):
                 grade = self._words.grade(grade)
@@ -125,9 +129,8 @@ class _Planner:
                 f"vote twice; import it with --grader {owners[0]}"
             )
         self.plan.events[grader].append(events)
-        self._report_odd_grades(
-            {e.label.id: e.label for e in events if e.ledger == GRADES}.values()
-        )
+        latest = {event.label.id: event.label for event in events if event.ledger == GRADES}
+        self._report_odd_grades(latest.values())
 
     def _find_seen(
         self, path: Path, seen: Mapping[str, Label], gone: Iterable[str] = ()
@@ -136,12 +139,12 @@ class _Planner:
 
         One whose pixels have gone still counts if it has labels here, or is among those `gone`.
         """
-        inventory, kept = self._inventory, set(gone)
-        fingerprints = {
-            name: label.fingerprint for name, label in seen.items() if label.fingerprint
-        }
+        inventory = self._inventory
+        kept = set(gone)
+        fingerprints = {name: each.fingerprint for name, each in seen.items() if each.fingerprint}
         ids = own_ids(fingerprints, inventory, self._workers)
-        labelled, found = {each for seen_as in inventory.labelled.values() for each in seen_as}, {}
+        labelled = {each for seen_as in inventory.labelled.values() for each in seen_as}
+        found = {}
         for name, label in seen.items():
             here = ids.get(name, name)
             is_known = label.fingerprint in labelled
@@ -160,7 +163,8 @@ class _Planner:
         return found
 
     def add_table(self, path: Path) -> None:
-        table, choices = read_table(path), self._choices
+        table = read_table(path)
+        choices = self._choices
         column = choices.grade_column and table.require(
             [choices.grade_column], choices.grade_column
         )
@@ -184,9 +188,8 @@ class _Planner:
             )
             self.plan.report.append(f"{path.name}: {said}")
         ids, found = self._objects_of(path, table)
-        self._report_matches(
-            path, table.ids() if table.id_column else [""] * len(table), list(map(bool, ids))
-        )
+        names = table.ids() if table.id_column else [""] * len(table)
+        self._report_matches(path, names, list(map(bool, ids)))
         entries = [entry for entry in self._entries(path, table, ids, column) if ids[entry[1]]]
         self._add_labels(
             [(grader, ids[row], ledger, label) for grader, row, ledger, label in entries], found
@@ -197,7 +200,8 @@ class _Planner:
         """The id here of each row, or nothing; and a record of those objects that needed reading."""
         is_own = reimporting.is_team_table(table, self._words)
         fingerprints = table.text_or_blanks("fingerprint") if is_own else [""] * len(table)
-        ids, unseen = [""] * len(table), np.array([not each for each in fingerprints], bool)
+        ids = [""] * len(table)
+        unseen = np.array([not each for each in fingerprints], bool)
         if unseen.any():
             may_repeat = bool(table.find(grade_tables.GRADER_COLUMNS))
             rows = self.matcher.rows_of(table.only(unseen), may_repeat=may_repeat)
@@ -205,16 +209,16 @@ class _Planner:
                 ids[at] = self._survey.ids[row] if row >= 0 else ""
         if unseen.all():
             return ids, {}
-        names, statuses = table.ids(), table.text_or_blanks("status")
+        names = table.ids()
+        statuses = table.text_or_blanks("status")
         ra, dec = positions(table) if has_positions(table) else np.full((2, len(table)), np.nan)
         known = np.flatnonzero(~unseen).tolist()
         seen = {
             names[at]: Label(names[at], fingerprints[at], float(ra[at]), float(dec[at]))
             for at in known
         }
-        found = self._find_seen(
-            path, seen, (names[at] for at in known if statuses[at] not in ("", OK))
-        )
+        gone = (names[at] for at in known if statuses[at] not in ("", OK))
+        found = self._find_seen(path, seen, gone)
         for at in known:
             ids[at] = found[names[at]].id if names[at] in found else ""
         return ids, {label.id: label for label in found.values()}
@@ -222,7 +226,9 @@ class _Planner:
     def _entries(
         self, path: Path, table: Catalogue, ids: list[str], column: str | None
     ) -> list[Entry]:
-        choices, words, scheme = self._choices, self._words, self._survey.scheme
+        choices = self._choices
+        words = self._words
+        scheme = self._survey.scheme
         if reimporting.is_team_table(table, words) and not choices.grade_column:
             entries = list(reimporting.catalogue_entries(table, ids, self._team, scheme, words))
             if not choices.grader:
@@ -235,11 +241,8 @@ class _Planner:
         if column is None:
             by_grader = grade_tables.grader_columns(table)
             if choices.grader and by_grader:
-                by_grader = {
-                    choices.grader: table.require(
-                        [f"grade_{choices.grader}"], f"grade_{choices.grader}"
-                    )
-                }
+                column_name = f"grade_{choices.grader}"
+                by_grader = {choices.grader: table.require([column_name], column_name)}
             # The table's tags and comments are nobody's in particular.
             return [
                 (grader, *entry)
@@ -248,10 +251,8 @@ class _Planner:
                     Catalogue(table.origin, {name: table.columns[name]}, {}), words, name
                 )
             ]
-        graders, in_name = (
-            table.text_or_blanks(grade_tables.GRADER_COLUMNS),
-            grade_tables.grader_in_name(path, table),
-        )
+        graders = table.text_or_blanks(grade_tables.GRADER_COLUMNS)
+        in_name = grade_tables.grader_in_name(path, table)
         entries = [
             (choices.grader or graders[row] or in_name, row, ledger, label)
             for row, ledger, label in grade_tables.grade_entries(table, words, column)
@@ -275,7 +276,8 @@ class _Planner:
         )
         found = found | {record.id: record for record in self.matcher.records(unread.tolist())}
         for grader, name, ledger, label in entries:
-            seen, planned = found[name], self.plan.labels[self._grader(grader)]
+            seen = found[name]
+            planned = self.plan.labels[self._grader(grader)]
             earlier = planned.get((ledger, name))
             if earlier and earlier.grade and label.grade and earlier.grade != label.grade:
                 raise LensviewError(
@@ -298,12 +300,8 @@ class _Planner:
             name = f"{path.stem}_{column}" if is_built_in(column) else column
             values = table.numbers(column).tolist()
             matched = [(each, value) for each, value in zip(ids, values, strict=True) if each]
-            known = [
-                (each, (value, pixels.get(each, "")))
-                for each, value in matched
-                if math.isfinite(value)
-            ]
-            self.plan.scores[storable(name).replace(" ", "_")] |= dict(known)
+            known = {each: (x, pixels.get(each, "")) for each, x in matched if math.isfinite(x)}
+            self.plan.scores[storable(name).replace(" ", "_")] |= known
             if blank := len(matched) - len(known):
                 self.plan.report.append(
                     f"{path.name}: {blank} cells of column {column} hold no number"

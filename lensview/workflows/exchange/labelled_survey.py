@@ -109,7 +109,8 @@ class LabelledSurvey:
 
     def best_first(self, chosen: np.ndarray) -> Ints:
         """By the team's verdict, and then by score."""
-        scheme, row_of = self.survey.scheme, self.objects.row_of
+        scheme = self.survey.scheme
+        row_of = self.objects.row_of
         standings = np.full((len(self.objects), 2), NO_VERDICT.standing(scheme), float)
         for name, verdict in self.columns.verdicts.items():
             if name in row_of:
@@ -119,7 +120,8 @@ class LabelledSurvey:
 
 
 def catalogue_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarray]:
-    verdicts, values = labelled.verdicts(rows), labelled.results.values[rows]
+    verdicts = labelled.verdicts(rows)
+    values = labelled.results.values[rows]
 
     def each(measure: Callable[[Verdict], Any], kind: type = object) -> np.ndarray:
         return np.array([measure(verdict) for verdict in verdicts], kind)
@@ -184,15 +186,12 @@ def catalogue_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndar
 
 def export_catalogue(labelled: LabelledSurvey, rows: Ints, path: Path, workers: Workers) -> None:
     columns = catalogue_columns(labelled, rows)
-    unplaced = np.flatnonzero(
-        np.isnan(columns["ra"]) & ~labelled.results.done[rows] & ~labelled.is_labelled[rows]
-    )
-    for place, record in zip(
-        unplaced,
-        Matcher(labelled.objects, workers).records(rows[unplaced].tolist()),
-        strict=True,
-    ):
-        columns["ra"][place], columns["dec"][place] = record.ra, record.dec
+    is_unread = ~labelled.results.done[rows] & ~labelled.is_labelled[rows]
+    unplaced = np.flatnonzero(np.isnan(columns["ra"]) & is_unread)
+    records = Matcher(labelled.objects, workers).records(rows[unplaced].tolist())
+    for place, record in zip(unplaced, records, strict=True):
+        columns["ra"][place] = record.ra
+        columns["dec"][place] = record.dec
     write_table(columns, path)
 
 
@@ -205,32 +204,24 @@ def export_qt_stamp(labelled: LabelledSurvey, path: Path, grader: str | None) ->
         for name, (parts, index) in zip(survey.ids, located, strict=True)
     ]
     rows = np.argsort(files, kind="stable")
-    ours, count = catalogue_columns(labelled, rows), len(rows)
-    grades = [grade or "Empty" for grade in ours["grade"]]
+    ours = catalogue_columns(labelled, rows)
+    count = len(rows)
+    grades = np.where(ours["grade"] == "", "Empty", ours["grade"])
+    first_tags = np.array([tags.partition(",")[0] for tags in ours["tags"]], object)
+    notes = [note.rstrip(",") for note in first_tags + "," + ours["comment"]]
     columns = {
         "": np.arange(count),
         "file_name": np.array(files, object)[rows],
-        "classification": np.array(grades, object),
-        "subclassification": np.array(
-            [tags.partition(",")[0] or g for tags, g in zip(ours["tags"], grades, strict=True)],
-            object,
-        ),
+        "classification": grades,
+        "subclassification": np.where(first_tags == "", grades, first_tags),
         "ra": ours["ra"],
         "dec": ours["dec"],
-        "comment": np.array(
-            [text or g for text, g in zip(ours["comment"], grades, strict=True)], object
-        ),
+        "comment": np.where(ours["comment"] == "", grades, ours["comment"]),
         "image_dim": np.full(count, survey.description.side_px),
         "time": np.nan_to_num([verdict.pooled.seconds for verdict in labelled.verdicts(rows)]),
         "pixel_size": np.full(count, survey.description.pixel_arcsec),
         EXPORTED_GRADE: ours["grade"],
-        EXPORTED_NOTES: np.array(
-            [
-                f"{tags.partition(',')[0]},{text}".rstrip(",")
-                for tags, text in zip(ours["tags"], ours["comment"], strict=True)
-            ],
-            object,
-        ),
+        EXPORTED_NOTES: np.array(notes, object),
         EXPORTED_GRADER: np.full(count, grader_key(grader or ""), object),
     }
     if path.suffix.lower() != ".csv":

@@ -32,11 +32,9 @@ from lensview.model.text import grader_key
 
 Entry = tuple[str, int, str, Label]  # the grader, or "" for whoever imports; the row; the ledger
 # In a file for Qt-stamp-visualizer, which keeps columns that it does not know.
-EXPORTED_GRADE, EXPORTED_NOTES, EXPORTED_GRADER = (
-    "lensview_grade",
-    "lensview_notes",
-    "lensview_grader",
-)
+EXPORTED_GRADE = "lensview_grade"
+EXPORTED_NOTES = "lensview_notes"
+EXPORTED_GRADER = "lensview_grader"
 
 
 def is_team_table(table: Catalogue, words: GradeWords) -> bool:
@@ -53,12 +51,15 @@ def catalogue_entries(
     table: Catalogue, ids: Sequence[str], team: Team, scheme: Scheme, words: GradeWords
 ) -> Iterator[Entry]:
     """`ids` are each row's object here, or empty. A dated label that is empty was cleared."""
-    verdicts, settlements = verdicts_of(team, scheme), latest_settlements(team)
+    verdicts = verdicts_of(team, scheme)
+    settlements = latest_settlements(team)
     graders = grader_columns(table)
     blanks = [""] * len(table)
     text = cache(lambda name: table.text(name) if name in table.columns else blanks)
     for row, name in enumerate(ids):
-        here, labels, marks = verdicts.get(name, NO_VERDICT), {}, {}
+        here = verdicts.get(name, NO_VERDICT)
+        labels = {}
+        marks = {}
         for grader, column in graders.items():
             dated = Label("", source=IMPORTED, time=_as_time(text(f"time_{grader}")[row]))
             label = replace(
@@ -117,14 +118,9 @@ def _unexplained(pooled: Label, labels: Sequence[Label]) -> Label:
     """With no grade, and only the tags and comments that none of the `labels` has."""
     tags = {tag for label in labels for tag in label.tag_list}
     said = {part for label in labels for part in label.comment.split(COMMENT_SEPARATOR)}
-    return replace(
-        pooled,
-        grade="",
-        tags=",".join(tag for tag in pooled.tag_list if tag not in tags),
-        comment=COMMENT_SEPARATOR.join(
-            part for part in pooled.comment.split(COMMENT_SEPARATOR) if part not in said
-        ),
-    )
+    other_tags = ",".join(tag for tag in pooled.tag_list if tag not in tags)
+    unsaid = (part for part in pooled.comment.split(COMMENT_SEPARATOR) if part not in said)
+    return replace(pooled, grade="", tags=other_tags, comment=COMMENT_SEPARATOR.join(unsaid))
 
 
 def without_echoes(
@@ -164,7 +160,5 @@ def without_echoes(
 
 
 def may_be_own_qt_stamp(table: Catalogue) -> bool:
-    return (
-        EXPORTED_GRADE in table.columns
-        or {"image_dim", "pixel_size", "subclassification"} <= table.columns.keys()
-    )
+    names = table.columns.keys()
+    return EXPORTED_GRADE in names or {"image_dim", "pixel_size", "subclassification"} <= names

@@ -72,9 +72,7 @@ def export_training_set(
     basis = learn_basis(survey, workers)
 
     def file_of(job: list[tuple[int, StampLocation]]) -> Path:
-        files = [
-            (location.signature, location.revision, location.fingerprint) for _, location in job
-        ]
+        files = [(each.signature, each.revision, each.fingerprint) for _, each in job]
         return cache / f"{cache_key(files, basis.name, survey.settings, bands, size)}.npz"
 
     per_job = min(max(_PIXELS_PER_JOB // math.prod(size), 1), 20)
@@ -86,19 +84,14 @@ def export_training_set(
         ):
             for name, stack in stacks.items():
                 stack[job[0][0] : job[0][0] + len(job)] = planes[name]
-        top = {
-            name: columns.pop(name) for name in ("id", "ra", "dec", "grade", "source", "mean_vote")
-        }
+        names = "id", "ra", "dec", "grade", "source", "mean_vote"
+        top = {name: columns.pop(name) for name in names}
         add_columns(file, top | {"split": np.array(SPLITS)[sides], "shape": shapes})
         _add_votes(file, labelled, rows)
         _add_left_out(file, labelled, left_out)
         add_columns(file.create_group("catalogue"), columns)
-        made = {
-            "basis": basis.name,
-            "split_shares": list(shares),
-            "seed": seed,
-            "lensview": __version__,
-        }
+        made = {"basis": basis.name, "split_shares": list(shares), "seed": seed}
+        made["lensview"] = __version__
         file.attrs["settings"] = json.dumps(asdict(survey.settings) | made)
         file.attrs["scheme"] = json.dumps(asdict(survey.scheme))
         file.attrs["pixel_arcsec"] = survey.description.pixel_arcsec
@@ -115,7 +108,9 @@ def _usable(
     labelled: LabelledSurvey, rows: Ints, workers: Workers
 ) -> tuple[Ints, list[_Outline], dict[int, str]]:
     """The rows to write, with their outlines; and why each other labelled row is left out."""
-    survey, left_out, voted = labelled.survey, {}, []
+    survey = labelled.survey
+    left_out = {}
+    voted = []
     for row, verdict in zip(rows.tolist(), labelled.verdicts(rows), strict=True):
         if labelled.statuses[row] != OK:
             left_out[row] = labelled.statuses[row]
@@ -123,12 +118,10 @@ def _usable(
             voted.append(row)
         elif labelled.is_labelled[row]:
             left_out[row] = "without a vote"
-    chunks = workers.chunks_of(map(survey.objects.__getitem__, voted), len(voted))
-    done = workers.map("Reading stamps", _outlines, chunks, len(voted), survey.settings.band)
-    found = {name: outline for _, part in done for name, outline in part.items()}
+    locations = [survey.objects[row] for row in voted]
+    found = workers.each("Reading stamps", _outline, locations, survey.settings.band)
     outlines = {}
-    for row in voted:
-        outline = found[survey.ids[row]]
+    for row, outline in zip(voted, found, strict=True):
         if isinstance(outline, _Outline):
             outlines[row] = outline
         elif outline == StampChanged.CAUSE:
@@ -162,32 +155,25 @@ def _tied(labelled: LabelledSurvey, rows: Ints, outlines: Sequence[_Outline]) ->
     ]
     if {"tile", "x", "y"} <= set(labelled.columns.names):
         tile = np.unique(labelled.columns["tile"][rows].tolist(), return_inverse=True)[1] * 1e6
-        pairs.append(
-            touching_pairs(
-                np.column_stack([labelled.columns["x"][rows], labelled.columns["y"][rows], tile]),
-                reach_px,
-            )
-        )
+        places = np.column_stack([labelled.columns["x"][rows], labelled.columns["y"][rows], tile])
+        pairs.append(touching_pairs(places, reach_px))
     return np.concatenate(pairs)
 
 
 def _add_votes(file: h5py.File, labelled: LabelledSurvey, rows: Ints) -> None:
     """A column for each grader: their grade, how they gave it, and the vote that it cast."""
-    scheme, cells = labelled.survey.scheme, []
+    scheme = labelled.survey.scheme
+    cells = []
     for verdict in labelled.verdicts(rows):
         given = {
-            grader: (label.grade, label.source)
-            for grader, label in verdict.labels.items()
-            if label.grade
+            who: (each.grade, each.source) for who, each in verdict.labels.items() if each.grade
         }
         if verdict.source == "mosaic":
-            given = {
-                grader: (scheme.lowest, "mosaic")
-                for grader, mark in verdict.marks.items()
-                if mark.grade == REJECTED
-            }
+            rejecting = (who for who, mark in verdict.marks.items() if mark.grade == REJECTED)
+            given = dict.fromkeys(rejecting, (scheme.lowest, "mosaic"))
         cells.append([given.get(grader, ("", "")) for grader in labelled.team])
-    table, group = np.array(cells, object), file.create_group("votes")
+    table = np.array(cells, object)
+    group = file.create_group("votes")
     group["grader"] = list(labelled.team)
     group["grade"], group["source"] = (table[..., n].astype(h5py.string_dtype()) for n in (0, 1))
     group["value"] = np.array(
@@ -195,23 +181,15 @@ def _add_votes(file: h5py.File, labelled: LabelledSurvey, rows: Ints) -> None:
     )
 
 
-def _outlines(locations: Sequence[StampLocation], band: str) -> dict[str, _Outline | str]:
-    """By id; or why the stamp is of no use."""
-    found: dict[str, _Outline | str] = {}
-    for location in locations:
-        try:
-            stamp = read_stamp(location, band)
-            make_frame(stamp.image, stamp.rms)  # a blank one is left out too
-            found[location.id] = _Outline(
-                stamp.image.shape,
-                stamp.bands,
-                stamp.fingerprint,
-                stamp.position,
-                stamp.sky.pixel_arcsec,
-            )
-        except BadStamp as error:
-            found[location.id] = str(error)
-    return found
+def _outline(location: StampLocation, band: str) -> _Outline | str:
+    """Or why the stamp is of no use."""
+    try:
+        stamp = read_stamp(location, band)
+        make_frame(stamp.image, stamp.rms)  # a blank one is left out too
+    except BadStamp as error:
+        return str(error)
+    arcsec = stamp.sky.pixel_arcsec
+    return _Outline(stamp.image.shape, stamp.bands, stamp.fingerprint, stamp.position, arcsec)
 
 
 def _planes(
@@ -235,7 +213,6 @@ def _planes(
                 grid = GridMap.between(stamp, other)
                 own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
                 if fitted := analysis.band(name):
-                    own[1:, bands.index(name)] = (
-                        np.array([fitted.residual, fitted.noise]) * fitted.sigma
-                    )
+                    images = np.array([fitted.residual, fitted.noise])
+                    own[1:, bands.index(name)] = images * fitted.sigma
     return dict(zip(_PLANES, planes, strict=True))

@@ -17,7 +17,9 @@ _REFRESH_S = 15
 
 class Colleagues:
     def __init__(self, grader: Grader, events: Events, loop: EventLoop, pool: Executor) -> None:
-        self._grader, self._events, self._loop = grader, events, loop
+        self._grader = grader
+        self._events = events
+        self._loop = loop
         self._own_name = grader_key(grader.name)
         self._folder = LabelFolder(grader.workspace.labels, grader.survey.scheme)
         self._records: list[LabelRecord] = []

@@ -59,7 +59,8 @@ class Inspection:
     """
 
     def __init__(self, grader: Grader, loop: EventLoop) -> None:
-        self.grader, self.loop = grader, loop
+        self.grader = grader
+        self.loop = loop
         self.preferences = grader.preferences
         self.events = events = Events()
         self.pool = ThreadPoolExecutor(_THREADS, "viewer")
@@ -177,7 +178,8 @@ class Inspection:
 
     def columns(self) -> ObjectColumns:
         """As they stand now."""
-        survey, catalogue = self.survey, self.survey.settings.catalogue
+        survey = self.survey
+        catalogue = self.survey.settings.catalogue
         if catalogue and catalogue not in self._tables:
             work = partial(joined_tables, survey)
             self._tables = {catalogue: self.loop.wait("Reading the catalogue…", work)}
@@ -215,9 +217,11 @@ class Inspection:
 
     def filter(self, text: str) -> bool:
         """The list holds what meets it now; later grades do not take an object out."""
-        column, descending = self.preferences.sort_by, self.preferences.descending
+        column = self.preferences.sort_by
+        descending = self.preferences.descending
         if column not in (FILE_ORDER, SHUFFLED, *self.columns().names):
-            column, descending = FILE_ORDER, False
+            column = FILE_ORDER
+            descending = False
         try:
             self.sort(column, descending=descending, text=text)
         except LensviewError as error:
@@ -255,7 +259,8 @@ class Inspection:
         if seen is None:
             self.events.labels_changed.emit(self.position)  # a button may show what was not done
             return False
-        draft, self.draft = self.draft, None
+        draft = self.draft
+        self.draft = None
         comment = self.label.comment if draft is None else draft.replace("\0", "").strip()
         label = replace(seen, grade=self.label.grade, tags=self.label.tags, comment=comment)
         change = partial(self.grader.label, [replace(label, **fields)], self.view.request.ledger)
@@ -300,7 +305,8 @@ class Inspection:
 
     def _label_as_seen(self) -> Label | None:
         """A record of what is on the screen; None, with a word to the user, if that is nothing."""
-        view, seen_at = self.view, self.viewer.seen_at
+        view = self.view
+        seen_at = self.viewer.seen_at
         if view.stamp and seen_at is not None:
             band = view.request.also if view.colours or view.other_band else view.stamp.band
             seconds = round(time.monotonic() - seen_at, 3)
@@ -321,9 +327,11 @@ class Inspection:
     ) -> Change | None:
         """If it fails, the `draft` that it held is the comment being typed again."""
         try:
-            done, self.save_problem = change(), ""
+            done = change()
+            self.save_problem = ""
         except WriteError as error:
-            done, self.save_problem = None, str(error)
+            done = None
+            self.save_problem = str(error)
             self.draft = draft
         self.events.labels_changed.emit(position)
         return done

@@ -31,7 +31,9 @@ class Lane:
     """Runs one job at a time, and gives `receive` what it yields. A newer job replaces the waiting one."""
 
     def __init__(self, pool: Executor, loop: EventLoop, receive: Callable[[Any], None]) -> None:
-        self._pool, self._loop, self._receive = pool, loop, receive
+        self._pool = pool
+        self._loop = loop
+        self._receive = receive
         self._waiting: Job | None = None
         self._stop: threading.Event | None = None
 
@@ -51,7 +53,8 @@ class Lane:
             self._stop.set()
 
     def _start_waiting(self, earlier_error: Exception | None = None) -> None:
-        job, self._waiting = self._waiting, None
+        job = self._waiting
+        self._waiting = None
         self._stop = threading.Event() if job else None
         if job and self._stop:
             self._pool.submit(self._run, job, self._stop)

@@ -12,7 +12,7 @@ from lensview.model.labels.grades import REJECTED, Label, pass_ledger, pass_numb
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.jobs import LEAST_LOOK_S, EventLoop, Lane
 from lensview.workflows.parallel.workers import in_chunks
-from lensview.workflows.pipeline.thumbnails import Thumbnail, ThumbnailStyle, make_thumbnails
+from lensview.workflows.pipeline.thumbnails import Thumbnail, ThumbnailStyle, make_thumbnail
 from lensview.workflows.team.grader import Grader
 
 _MOST_KEPT = 600  # thumbnails: six of the largest pages
@@ -34,7 +34,9 @@ class Mosaic:
     def __init__(
         self, grader: Grader, events: Events, loop: EventLoop, pool: Executor, listed: Ints
     ) -> None:
-        self._grader, self._events, self._loop = grader, events, loop
+        self._grader = grader
+        self._events = events
+        self._loop = loop
         self._preferences = grader.preferences
         self._listed = listed
         self._is_stale = True
@@ -83,7 +85,8 @@ class Mosaic:
 
     def show_pass(self, number: int) -> None:
         """From its first page that has an object not yet seen."""
-        objects, ledgers = self._grader.survey.objects, self._grader.book.ledgers
+        objects = self._grader.survey.objects
+        ledgers = self._grader.book.ledgers
         members = self._listed[self._listed < len(objects)]
         if number > 1:
             earlier = ledgers.get(pass_ledger(number - 1), {})
@@ -105,7 +108,8 @@ class Mosaic:
         self.show(self.members, None, int(found[0]) if len(found) else 0)
 
     def show(self, members: Ints, group: Group | None, position: int = 0) -> None:
-        self.members, self.group = members, group
+        self.members = members
+        self.group = group
         self.start = position - position % self._preferences.mosaic_size
         self._is_stale = False
         if not self.is_open:
@@ -146,9 +150,11 @@ class Mosaic:
     def refresh(self) -> None:
         """Show what is ready of this page, and have the rest made."""
         if self.is_open:
-            self.is_seen, self._look = False, None
+            self.is_seen = False
+            self._look = None
             if (style := self._wanted_style()) != self.style:
-                self.style, self._thumbnails = style, {}
+                self.style = style
+                self._thumbnails = {}
             self._make(self._ids())
             self._events.mosaic_changed.emit()
 
@@ -168,7 +174,8 @@ class Mosaic:
         return [self._grader.survey.ids[row] for row in rows.tolist()]
 
     def _use_list(self, entries: Ints) -> None:
-        self._listed, self._is_stale = entries, True
+        self._listed = entries
+        self._is_stale = True
         self.set_open(self.is_open)
 
     def _use_basis(self, basis: Basis | None) -> None:
@@ -176,21 +183,23 @@ class Mosaic:
         self.refresh()
 
     def _wanted_style(self) -> ThumbnailStyle:
-        kind, survey = self._preferences.mosaic_kind, self._grader.survey
+        kind = self._preferences.mosaic_kind
+        survey = self._grader.survey
         basis = None if kind == "original" else self._basis
         zoom = round(self._preferences.zoom, 2)
         return ThumbnailStyle(kind, survey.settings.band, basis, survey.typical, zoom)
 
     def _make(self, names: Sequence[str]) -> None:
         """Those that are missing, in place of whatever was being made."""
-        style, objects = self.style, self._grader.survey.objects
+        style = self.style
+        objects = self._grader.survey.objects
         missing = [objects[objects.row_of[name]] for name in names if name not in self._thumbnails]
         for name in self._thumbnails.keys() & names:
             self._thumbnails[name] = self._thumbnails.pop(name)  # now the newest
         if missing:
-            chunks = in_chunks(missing, _AT_ONCE)
+            made = in_chunks((make_thumbnail(each, style) for each in missing), _AT_ONCE)
             self.lane.interrupt()
-            self.lane.submit(lambda: ((style, make_thumbnails(chunk, style)) for chunk in chunks))
+            self.lane.submit(lambda: ((style, thumbnails) for thumbnails in made))
 
     def _receive(self, made: tuple[ThumbnailStyle, list[Thumbnail]]) -> None:
         style, thumbnails = made

@@ -19,7 +19,8 @@ class Order:
     """`entries` are in the list's order. `values` are the sorted column's, by row of the survey."""
 
     def __init__(self, grader: Grader, events: Events) -> None:
-        self._grader, self._events = grader, events
+        self._grader = grader
+        self._events = events
         self.values: np.ndarray | None = None
         self._use(self._resumed())
 
@@ -32,7 +33,8 @@ class Order:
 
     def sort(self, columns: ObjectColumns, column: str, descending: bool, text: str) -> None:
         """Keep what meets the filter `text`. Unknown values come last, either way."""
-        preferences, survey = self._grader.preferences, self._grader.survey
+        preferences = self._grader.preferences
+        survey = self._grader.survey
         values = None
         if column == SHUFFLED or preferences.is_blind:
             entries = self._grader.roster.shuffled(preferences.shuffle_seed)
@@ -47,7 +49,9 @@ class Order:
             entries = entries[columns.meeting(parse_conditions(text))[entries]]
             if not len(entries):
                 raise LensviewError(f"no object meets {text}")
-        preferences.sort_by, preferences.descending, preferences.filter = column, descending, text
+        preferences.sort_by = column
+        preferences.descending = descending
+        preferences.filter = text
         self.values = None if column in ("score", "id", "grade") else values
         self._use(entries)
         if not preferences.is_blind:
@@ -61,12 +65,15 @@ class Order:
         self._positions[entries] = np.arange(len(entries))
 
     def _resumed(self) -> Ints:
-        grader, preferences = self._grader, self._grader.preferences
+        grader = self._grader
+        preferences = self._grader.preferences
         if preferences.is_blind or (preferences.sort_by == SHUFFLED and not preferences.filter):
             return grader.roster.shuffled(preferences.shuffle_seed)
         rows = grader.workspace.read_order(grader.name, grader.survey.objects)
         if not len(rows):
-            preferences.sort_by, preferences.descending, preferences.filter = FILE_ORDER, False, ""
+            preferences.sort_by = FILE_ORDER
+            preferences.descending = False
+            preferences.filter = ""
         if preferences.filter:
             return rows
         is_new = np.ones(len(grader.survey), bool)

@@ -15,7 +15,9 @@ from lensview.workflows.team.grader import Grader
 
 class BackgroundScoring:
     def __init__(self, grader: Grader, events: Events, loop: EventLoop) -> None:
-        self._grader, self._events, self._loop = grader, events, loop
+        self._grader = grader
+        self._events = events
+        self._loop = loop
         self._task: Task | None = None
         self._forget()
         events.seen.connect(self.start)  # the first picture comes first
@@ -56,7 +58,8 @@ class BackgroundScoring:
 
     def stop(self) -> None:
         self._events.seen.disconnect(self.start)
-        task, self._task = self._task, None
+        task = self._task
+        self._task = None
         if task:
             task.cancel()
             task.wait()

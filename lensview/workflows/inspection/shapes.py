@@ -59,13 +59,15 @@ class Shapes:
     def _measure(self, rows: Ints, workers: Workers) -> "ShapeSpace":
         from lensview.workflows.morphology.grouping import shape_space
 
-        grader, basis = self._inspection.grader, self._inspection.scoring.learnt_basis
+        grader = self._inspection.grader
+        basis = self._inspection.scoring.learnt_basis
         return shape_space(
             grader.survey, rows, basis, ShapeOptions(), grader.workspace.cache, workers
         )
 
     def show_similar(self) -> None:
-        inspection, row = self._inspection, self._inspection.viewer.entry
+        inspection = self._inspection
+        row = self._inspection.viewer.entry
         measure = partial(self._measure, np.arange(len(inspection.survey)))
         self._space = space = self._space or inspection.loop.wait(
             "Measuring every shape, once…", measure

@@ -47,7 +47,8 @@ def graded_otherwise(inspection: Inspection, names: Sequence[str], grade: str) -
 
 def label_group(inspection: Inspection, names: Sequence[str], grade: str, tag: str) -> None:
     """As one step. An object that has the grade already keeps its record of how that was given."""
-    objects, labels = inspection.survey.objects, []
+    objects = inspection.survey.objects
+    labels = []
     rows = objects.rows_of(names).tolist()
     for seen in inspection.loop.wait(
         "Reading stamps…", lambda w: Matcher(objects, w).records(rows)
@@ -115,8 +116,10 @@ def save_contact_sheet(inspection: Inspection, path: Path, count: int, kind: str
     """Of the top of the list."""
     from lensview.workflows.exchange.contact_sheet import export_contact_sheet, grade_and_score
 
-    survey, scoring = inspection.survey, inspection.scoring
-    rows, scores = inspection.order.entries[:count].tolist(), scoring.results.values["score"]
+    survey = inspection.survey
+    scoring = inspection.scoring
+    rows = inspection.order.entries[:count].tolist()
+    scores = scoring.results.values["score"]
     notes = [grade_and_score(inspection.grader.label_at(row).grade, scores[row]) for row in rows]
     style = ThumbnailStyle(
         kind, survey.settings.band, scoring.basis, survey.typical, inspection.preferences.zoom
@@ -128,10 +131,8 @@ def save_contact_sheet(inspection: Inspection, path: Path, count: int, kind: str
 
 
 def send_object_to_ds9(inspection: Inspection, stamp: Stamp) -> None:
-    path, residual = (
-        inspection.grader.workspace.cache / "ds9" / file_name(stamp.id),
-        inspection.view.residual,
-    )
+    path = inspection.grader.workspace.cache / "ds9" / file_name(stamp.id)
+    residual = inspection.view.residual
     write_image(
         path, stamp.image, stamp.sky, stamp.unit, {"RESIDUAL": residual.image} if residual else {}
     )
@@ -163,7 +164,8 @@ def refit_islands(inspection: Inspection) -> str:
 
 def rerank(inspection: Inspection) -> None:
     """Sort the ungraded objects by what the grades so far teach."""
-    grader, background = inspection.grader, inspection.scoring
+    grader = inspection.grader
+    background = inspection.scoring
     if not background.is_complete:
         raise LensviewError("re-ranking needs the scores; try again when scoring has finished")
 
@@ -209,7 +211,8 @@ def draw_sample_quality(inspection: Inspection, workers: Workers) -> "Figure":
 
 def drawn(inspection: Inspection, draw: Callable[[Inspection, Workers], "Figure"]) -> Drawn:
     def work(workers: Workers) -> Drawn:
-        figure, picture = draw(inspection, workers), BytesIO()
+        figure = draw(inspection, workers)
+        picture = BytesIO()
         figure.savefig(picture, format="png", dpi=_FIGURE_DPI)
         workers.check_cancelled()
         return figure, picture.getvalue()

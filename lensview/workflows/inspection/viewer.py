@@ -19,7 +19,9 @@ _MOST_VIEWS, _MOST_PIXELS = 24, 6_000_000  # that are kept, for going back
 
 class Viewer:
     def __init__(self, grader: Grader, events: Events, loop: EventLoop, pool: Executor) -> None:
-        self._grader, self._events, self._loop = grader, events, loop
+        self._grader = grader
+        self._events = events
+        self._loop = loop
         self._typical = grader.survey.typical
         self._fwhm_px = grader.preferences.fwhm_px  # fixed, so that a hidden arc never changes
         self._basis: Basis | None = None
@@ -39,7 +41,8 @@ class Viewer:
         """Move to an object. The `upcoming` ones are prepared once it has been drawn."""
         self._current.interrupt()
         self._search.interrupt()
-        self.entry, self._upcoming = entry, upcoming
+        self.entry = entry
+        self._upcoming = upcoming
         self.seen_at = self._look = None
         self.view = self._kept(entry)
         self._events.moved.emit()
@@ -49,7 +52,8 @@ class Viewer:
 
     def refresh(self) -> None:
         """Bring the current object up to date with the basis and the user's choices."""
-        request, earlier = self._request_for(self.entry), self.view
+        request = self._request_for(self.entry)
+        earlier = self.view
 
         def as_far_as_the_residual() -> Iterator[View]:
             for view in develop(request, earlier):
@@ -70,7 +74,8 @@ class Viewer:
         self._prefetch()
 
     def _request_for(self, entry: int) -> Request:
-        survey, preferences = self._grader.survey, self._grader.preferences
+        survey = self._grader.survey
+        preferences = self._grader.preferences
         name, ledger = self._grader.roster.key(entry)
         adjustment = preferences.adjustments.get(name, Adjustment())
         count = preferences.components_for_all or adjustment.components

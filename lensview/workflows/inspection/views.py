@@ -130,7 +130,8 @@ def reuse(request: Request, earlier: View | None) -> View:
     """As much of an earlier view as still answers the request."""
     if earlier is None or earlier.original is None:
         return View(request)
-    old, analysis = earlier.request, earlier.analysis
+    old = earlier.request
+    analysis = earlier.analysis
     if (old.location, old.band, old.ledger) != (request.location, request.band, request.ledger):
         return View(request)
     fits = [(each.basis, each.adjustment.corrections, each.islands) for each in (old, request)]

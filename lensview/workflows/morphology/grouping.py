@@ -47,79 +47,57 @@ class Grouping:
         """Rows, the most typical first."""
         inside = np.flatnonzero(self.clusters == cluster)
         points = self.space.points[inside]
-        return self.space.rows[
-            inside[np.argsort(np.linalg.norm(points - points.mean(axis=0), axis=1), kind="stable")]
-        ]
+        distances = np.linalg.norm(points - points.mean(axis=0), axis=1)
+        return self.space.rows[inside[np.argsort(distances, kind="stable")]]
 
     def summary(self, grades: Sequence[str]) -> Iterator[dict[str, float]]:
         """Each cluster in physical terms: medians, and the share of each of `grades` (by survey row)."""
         own = np.array([grades[row] for row in self.space.rows.tolist()], object)
         for cluster in np.unique(self.clusters).tolist():
             inside = self.clusters == cluster
-            values, counts = self.space.values[inside], Counter(own[inside].tolist())
-            yield {
-                "cluster": cluster,
-                "objects": len(values),
-                **{
-                    name: float(np.median(values[name]))
-                    for name in ("radius_px", "radius_arcsec", "images", "coverage_deg")
-                },
-                **{
-                    f"share_{grade}": counts[grade] / len(values)
-                    for grade in sorted(set(own.tolist()) - {""})
-                },
-            }
+            values = self.space.values[inside]
+            counts = Counter(own[inside].tolist())
+            row = {"cluster": cluster, "objects": len(values)}
+            for name in ("radius_px", "radius_arcsec", "images", "coverage_deg"):
+                row[name] = float(np.median(values[name]))
+            for grade in sorted(set(own.tolist()) - {""}):
+                row[f"share_{grade}"] = counts[grade] / len(values)
+            yield row
 
 
 def in_words(row: dict[str, float]) -> str:
     def counted(count: float, noun: str) -> str:
         return f"{count:,.0f} {noun}" + "s" * (round(count) != 1)
 
-    radius = (
-        f"{row['radius_arcsec']:.2f}″"
-        if np.isfinite(row["radius_arcsec"])
-        else f"{row['radius_px']:.1f} px"
-    )
-    shape = (
-        f"radius {radius}, {counted(row['images'], 'image')}, {row['coverage_deg']:.0f}° covered"
-    )
-    shares = {
-        name.removeprefix("share_"): share
-        for name, share in row.items()
-        if name.startswith("share_") and share
-    }
+    arcsec = row["radius_arcsec"]
+    images = counted(row["images"], "image")
+    radius = f"{arcsec:.2f}″" if np.isfinite(arcsec) else f"{row['radius_px']:.1f} px"
+    shape = f"radius {radius}, {images}, {row['coverage_deg']:.0f}° covered"
+    shares = {name.removeprefix("share_"): row[name] for name in row if name.startswith("share_")}
+    grades = ", ".join(f"{share:.0%} {grade}" for grade, share in shares.items() if share)
     title = f"Cluster {row['cluster']}" if row["cluster"] else "In no cluster"
-    parts = [
-        f"{title}: {counted(row['objects'], 'object')}",
-        shape if row["images"] > 0.5 else "no images",
-    ]
-    return "; ".join(
-        filter(None, [*parts, ", ".join(f"{share:.0%} {grade}" for grade, share in shares.items())])
-    )
+    size = f"{title}: {counted(row['objects'], 'object')}"
+    return "; ".join(filter(None, [size, shape if row["images"] > 0.5 else "no images", grades]))
 
 
 def shape_space(
     survey: Survey, rows: Ints, basis: Basis, options: ShapeOptions, folder: Path, workers: Workers
 ) -> ShapeSpace:
     """Vectors are cached in `folder`."""
-    length, settings = vector_length(options), survey.settings
+    length = vector_length(options)
+    settings = survey.settings
     if 4 * length * len(rows) > _MOST_VECTOR_BYTES:
         raise LensviewError(
             f"these features suit at most {_MOST_VECTOR_BYTES // (4 * length):,} objects; select fewer"
         )
-    per_stamp = replace(
-        options,
-        standardise=False,
-        dimensions=1,
-        method="ward",
-        features="pixels" if options.features in ("pca", "embedding") else options.features,
-    )
-    cache = ResultCache(
-        folder / f"shapes-{cache_key(basis.name, settings.band, settings.components, per_stamp)}"
-    )
+    features = "pixels" if options.features in ("pca", "embedding") else options.features
+    per_stamp = replace(options, standardise=False, dimensions=1, method="ward", features=features)
+    key = cache_key(basis.name, settings.band, settings.components, per_stamp)
+    cache = ResultCache(folder / f"shapes-{key}")
     place = np.full(len(survey), -1)
     place[rows] = np.arange(len(rows))
-    results, vectors = ResultTable(len(rows)), np.zeros((len(rows), length), np.float32)
+    results = ResultTable(len(rows))
+    vectors = np.zeros((len(rows), length), np.float32)
 
     def take(batch: ResultBatch) -> None:
         at, is_current = survey.objects.rows_with(batch.signatures)

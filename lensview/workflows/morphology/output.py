@@ -10,11 +10,12 @@ from lensview.io.images.fits_output import file_name
 from lensview.io.images.stack_file import add_columns
 from lensview.io.plots.figures import save_figure
 from lensview.io.plots.shape_figures import dendrogram_figure, persistence_figure
-from lensview.io.tables.writing import write_table
+from lensview.io.tables.writing import columns_of, write_table
 from lensview.model.basis import Basis
 from lensview.model.results import OK
 from lensview.model.shapes import ShapeOptions
-from lensview.science.morphology import clustering, persistence
+from lensview.science.morphology import clustering
+from lensview.science.morphology.persistence import arc_field, rescaled
 from lensview.workflows.exchange.contact_sheet import export_contact_sheet
 from lensview.workflows.morphology.grouping import Grouping
 from lensview.workflows.parallel.workers import Workers
@@ -28,8 +29,10 @@ _VECTOR_FORMAT = 1
 
 def cluster_columns(survey: Survey, grouping: Grouping) -> dict[str, np.ndarray]:
     """Objects that were set aside come last, with no cluster and with their reason."""
-    space, order = grouping.space, np.argsort(grouping.clusters, kind="stable")
-    rows, aside = [*space.rows[order].tolist(), *space.set_aside], len(space.set_aside)
+    space = grouping.space
+    order = np.argsort(grouping.clusters, kind="stable")
+    rows = [*space.rows[order].tolist(), *space.set_aside]
+    aside = len(space.set_aside)
     columns = {
         "id": np.array([survey.ids[row] for row in rows], object),
         "cluster": np.ma.masked_less(
@@ -47,7 +50,8 @@ def write_vectors(survey: Survey, grouping: Grouping, options: ShapeOptions, pat
         file.attrs.update(vars(options))
         ids = np.array([survey.ids[row] for row in grouping.space.rows.tolist()], object)
         add_columns(file, {"id": ids, "cluster": grouping.clusters})
-        file["vectors"], file["points"] = grouping.space.vectors, grouping.space.points
+        file["vectors"] = grouping.space.vectors
+        file["points"] = grouping.space.points
 
 
 def write_figures(
@@ -62,10 +66,7 @@ def write_figures(
 ) -> None:
     """`shown` are the rows whose diagrams are wanted; by default, the largest cluster's most typical."""
     summary = list(grouping.summary(grades))
-    write_table(
-        {name: np.array([row[name] for row in summary]) for name in summary[0]},
-        folder / "clusters.csv",
-    )
+    write_table(columns_of(summary), folder / "clusters.csv")
     if grouping.tree:
         height = clustering.height_for(grouping.tree, len(summary))
         title = f"{options.features}, {options.method} linkage"
@@ -73,21 +74,11 @@ def write_figures(
     for row in shown or grouping.members(int(summary[0]["cluster"]))[:1].tolist():
         stamp = survey[row]
         analysis = Analysis.of(stamp, basis, survey.settings)
-        image = (
-            persistence.arc_field(analysis.search_image)
-            if options.on_residual
-            else persistence.rescaled(stamp.image)
-        )
+        image = arc_field(analysis.search_image) if options.on_residual else rescaled(stamp.image)
         figure = persistence_figure(stamp.id, image, analysis.persistence(options))
         save_figure(figure, folder / f"persistence_{Path(file_name(stamp.id)).stem}.png")
     style = ThumbnailStyle("pair", survey.settings.band, basis, zoom=1.5)
     for cluster in (int(row["cluster"]) for row in summary):
         rows = grouping.members(cluster)[:_SHEET_OBJECTS].tolist()
-        export_contact_sheet(
-            survey,
-            rows,
-            [grades[row] for row in rows],
-            style,
-            folder / f"cluster_{cluster:02d}.png",
-            workers,
-        )
+        path = folder / f"cluster_{cluster:02d}.png"
+        export_contact_sheet(survey, rows, [grades[row] for row in rows], style, path, workers)

@@ -25,7 +25,8 @@ class LocalPool:
     """loky's processes, which need no ``if __name__ == "__main__"`` in the user's script."""
 
     def __init__(self, jobs: int | None, *, polite: bool) -> None:
-        self._jobs, self._polite = jobs, polite
+        self._jobs = jobs
+        self._polite = polite
         self._executor: Any = None
 
     @cached_property
@@ -56,10 +57,8 @@ class LocalPool:
     def _start(self) -> Executor:
         import loky
 
-        setup: dict[str, Any] = {
-            "initializer": _prepare_worker,
-            "initargs": (os.getpid(), self._polite),
-        }
+        arguments = os.getpid(), self._polite
+        setup: dict[str, Any] = {"initializer": _prepare_worker, "initargs": arguments}
         if _IS_BUNDLED:  # loky starts its workers with an interpreter, and a bundle has none
             return ProcessPoolExecutor(self.size, multiprocessing.get_context("spawn"), **setup)
         executor: Executor = loky.ProcessPoolExecutor(self.size, env=_ONE_THREAD, **setup)
@@ -111,17 +110,16 @@ class DaskPool:
             self.close()
             raise LensviewError(f"every Dask worker needs lensview {__version__} installed")
         self._executor = self._client.get_executor(pure=False)
-        self._size, self._counted_at = 1, 0.0
+        self._size = 1
+        self._counted_at = 0.0
 
     @property
     def size(self) -> int:
         """Workers come and go, so this is asked again every few seconds."""
         if time.monotonic() > self._counted_at + 3:
             self._check_connected()
-            self._size, self._counted_at = (
-                max(sum(self._client.nthreads().values()), 1),
-                time.monotonic(),
-            )
+            self._size = max(sum(self._client.nthreads().values()), 1)
+            self._counted_at = time.monotonic()
         return self._size
 
     def share(self, values: Sequence[object]) -> Sequence[object]:

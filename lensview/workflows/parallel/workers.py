@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -61,6 +61,20 @@ class Workers:
         outcome: T = result
         return outcome
 
+    def each(
+        self,
+        stage: str,
+        function: Callable[..., T],
+        items: Sequence[Any],
+        *shared: object,
+        **how: Any,
+    ) -> list[T]:
+        """``function(item, *shared)`` of each item, in their order. `how` is as for `map`."""
+        chunks = self.chunks_of(enumerate(items), len(items))
+        done = self.map(stage, _for_each, chunks, len(items), function, *shared, **how)
+        parts = {first: part for ((first, _), *_), part in done}
+        return [result for first in sorted(parts) for result in parts[first]]
+
     def map(
         self,
         stage: str,
@@ -80,9 +94,8 @@ class Workers:
         is_pooled = self._pool.is_running or (is_large and (self._pool.size > 1 or self._polite))
         done = 0
         self.report(stage, done, total)
-        for chunk, result in (self._pooled if is_pooled else self._here)(
-            function, chunks, shared, if_fatal
-        ):
+        run = self._pooled if is_pooled else self._here
+        for chunk, result in run(function, chunks, shared, if_fatal):
             yield chunk, result
             done += len(chunk)
             self.report(stage, done, total)
@@ -110,7 +123,9 @@ class Workers:
         if_fatal: Callable[[Chunk], T] | None,
     ) -> Iterator[tuple[Chunk, T]]:
         """After a worker dies, the chunks that were under way run one at a time, to find the cause."""
-        pool, waiting, sent = self._pool, iter(chunks), self._pool.share(shared)
+        pool = self._pool
+        waiting = iter(chunks)
+        sent = self._pool.share(shared)
         running: dict[Future[T], tuple[Chunk, bool]] = {}  # with whether it runs alone
         suspects: deque[Chunk] = deque()
         while True:
@@ -137,6 +152,10 @@ class Workers:
                     suspects += in_chunks(chunk, -(-len(chunk) // 2))
                 else:
                     yield chunk, if_fatal(chunk)
+
+
+def _for_each(chunk: Chunk, function: Callable[..., T], *shared: object) -> list[T]:
+    return [function(item, *shared) for _, item in chunk]
 
 
 def _applied(calls: Chunk) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from skimage import draw
@@ -59,11 +59,13 @@ class Analysis:
         typical: tuple[StampLocation, ...] = (),
     ) -> None:
         basis.check_components(components)
-        self.stamp, self.basis = stamp, basis
+        self.stamp = stamp
+        self.basis = basis
         self._components = components
         self._corrections = corrections or Corrections()
         self._islands = islands or IslandParameters()
-        self._read_band, self._typical = read_band, typical
+        self._read_band = read_band
+        self._typical = typical
         self._bands: dict[str, BandImages | None] = {}
 
     @classmethod
@@ -72,13 +74,8 @@ class Analysis:
     ) -> Self:
         """As a survey with these settings analyses it. Only with its `location` has it other bands."""
         read_band = partial(read_stamp, location) if location else None
-        return cls(
-            stamp,
-            basis,
-            components=settings.components,
-            islands=settings.islands,
-            read_band=read_band,
-        )
+        options: dict[str, Any] = {"components": settings.components, "islands": settings.islands}
+        return cls(stamp, basis, read_band=read_band, **options)
 
     def with_components(self, components: int | None) -> Self:
         """Another analysis, which shares the costly fits of this one."""
@@ -125,15 +122,15 @@ class Analysis:
     def detection(self) -> Detection:
         """The findings, with the pictures that show them."""
         denoised = denoise(self.residual.significance, correlation=self.search_image.correlation)
-        polar = to_polar(
-            denoised, self.residual.centre, self.findings.ring.radii_px, outside=np.nan
-        )
+        radii = self.findings.ring.radii_px
+        polar = to_polar(denoised, self.residual.centre, radii, outside=np.nan)
         return Detection(denoised, polar, self.findings)
 
     @lazy
     def features(self) -> dict[str, float]:
         """What the scorer sees, by name."""
-        fit, residual = self.subtraction, self.residual
+        fit = self.subtraction
+        residual = self.residual
         host = HostGalaxy(fit.galaxy, fit.axis_ratio, fit.angle, residual.q, residual.q_fit)
         return features_of(self.search_image, self.findings, host)
 
@@ -145,7 +142,8 @@ class Analysis:
     @lazy
     def row(self) -> dict[str, float]:
         """Its numbers in the table, by column."""
-        residual, findings = self.residual, self.findings
+        residual = self.residual
+        findings = self.findings
         return {
             "score": self.score,
             "ring_score": findings.ring.significance,

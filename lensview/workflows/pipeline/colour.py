@@ -47,13 +47,15 @@ def _typical_fluxes(
 
 
 def _central_fluxes(stamps: Sequence[Stamp]) -> Floats:
-    frames, shape = [make_frame(each.image, each.rms) for each in stamps], stamps[0].image.shape
-    centre, (x, y) = find_centre(frames[0].image), pixel_axes(shape)
+    frames = [make_frame(each.image, each.rms) for each in stamps]
+    shape = stamps[0].image.shape
+    x, y = pixel_axes(shape)
+    centre = find_centre(frames[0].image)
     inside = np.hypot(x - centre[0], y - centre[1]) < max(5, min(shape) / 12)
-    maps = [GridMap.between(stamps[0], each) for each in stamps]
-    return np.array(
-        [
-            np.nansum(m.onto_main(f.image, shape)[inside]) * f.sigma * m.area
-            for f, m in zip(frames, maps, strict=True)
-        ]
-    )
+    fluxes = []
+    for stamp, frame in zip(stamps, frames, strict=True):
+        grid = GridMap.between(stamps[0], stamp)
+        fluxes.append(
+            np.nansum(grid.onto_main(frame.image, shape)[inside]) * frame.sigma * grid.area
+        )
+    return np.array(fluxes)

@@ -66,11 +66,8 @@ def result_columns(
 
 def _check_residual_folder(survey: Survey, folder: Path) -> None:
     folder = folder.resolve()
-    inputs = (
-        *survey.inputs,
-        *(survey.inventory.paths if survey.inventory else ()),
-        *map(Path, survey.settings.basis_from),
-    )
+    inputs = [*survey.inputs, *map(Path, survey.settings.basis_from)]
+    inputs += survey.inventory.paths if survey.inventory else ()
     if any(map(folder.is_relative_to, inputs)) or survey.has_fits_files_in(folder):
         raise LensviewError(f"{folder} holds stamps; write the residuals somewhere else")
     check_writable(folder / "residual.fits")

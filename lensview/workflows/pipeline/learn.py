@@ -23,7 +23,7 @@ from lensview.science.subtraction.basis import (
     typical_photon_noise,
 )
 from lensview.science.subtraction.published import published_basis
-from lensview.workflows.parallel.workers import Workers, in_chunks
+from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.resuming import cache_key
 from lensview.workflows.survey.survey import Survey, open_survey
 
@@ -45,17 +45,15 @@ def learn_basis(
     if workers is None:
         with Workers() as own:
             return learn_basis(survey, own, stamps=stamps, cache=cache)
-    basis = stored_basis(survey, stamps, cache) or _learn(
-        _training_stamps(survey, stamps), survey.settings, workers
-    )
+    basis = stored_basis(survey, stamps, cache)
+    basis = basis or _learn(_training_stamps(survey, stamps), survey.settings, workers)
     if folders := _folders(survey, cache):
         with suppress(WriteError):  # a full disk need not stop anyone looking
-            if not (path := _basis_path(folders[0], basis.name)).exists():
+            if not (path := folders[0] / f"{basis.name}.h5").exists():
                 save_basis(basis, path)
             if not _saved_basis(survey):
-                write_bytes(
-                    _pointer(survey, folders[1], stamps), basis.name.encode(), durable=False
-                )
+                pointer = _pointer(survey, folders[1], stamps)
+                write_bytes(pointer, basis.name.encode(), durable=False)
     return basis
 
 
@@ -67,9 +65,8 @@ def stored_basis(
         return load_basis(saved)
     if folders := _folders(survey, cache):
         with suppress(OSError, LensviewError):
-            return load_basis(
-                _basis_path(folders[0], _pointer(survey, folders[1], stamps).read_text())
-            )
+            name = _pointer(survey, folders[1], stamps).read_text()
+            return load_basis(folders[0] / f"{name}.h5")
     return None
 
 
@@ -95,10 +92,8 @@ def _training_stamps(survey: Survey, stamps: int | None) -> list[StampLocation]:
 
 def _pointer(survey: Survey, cache: Path, stamps: int | None) -> Path:
     """A file that names the basis which these training stamps gave."""
-    settings, signatures = (
-        survey.settings,
-        [location.signature for location in _training_stamps(survey, stamps)],
-    )
+    settings = survey.settings
+    signatures = [location.signature for location in _training_stamps(survey, stamps)]
     return cache / f"basis-{cache_key(settings.band, settings.recipe, settings.sizes, signatures)}"
 
 
@@ -108,23 +103,9 @@ def sample_of(objects: Objects, most: int) -> list[StampLocation]:
     return [objects[row] for row in np.sort(chosen).tolist()]
 
 
-def _basis_path(folder: Path, name: str) -> Path:
-    return folder / f"{name}.h5"
-
-
 def _learn(locations: Sequence[StampLocation], settings: Settings, workers: Workers) -> Basis:
-    def fatal(_: object) -> list[tuple[CleanGalaxy, Floats | None] | str]:
-        return [FATAL]
-
-    chunks = workers.map(
-        "Learning the basis",
-        _clean,
-        in_chunks(locations, 20),
-        len(locations),
-        settings,
-        if_fatal=fatal,
-    )
-    outcomes = [outcome for _, cleaned in chunks for outcome in cleaned]
+    stage = "Learning the basis"
+    outcomes = workers.each(stage, _clean, locations, settings, if_fatal=lambda _: [FATAL])
     usable = [outcome for outcome in outcomes if not isinstance(outcome, str)]
     if not usable:
         raise LensviewError(f"no stamp is fit to learn a basis from ({outcomes[0]})")
@@ -134,17 +115,10 @@ def _learn(locations: Sequence[StampLocation], settings: Settings, workers: Work
     return workers.call(build_basis, galaxies, settings.sizes)
 
 
-def _clean(
-    locations: Sequence[StampLocation], settings: Settings
-) -> list[tuple[CleanGalaxy, Floats | None] | str]:
-    """Each galaxy, with its pixels if the recipe needs them; or why it is of no use."""
-    outcomes: list[tuple[CleanGalaxy, Floats | None] | str] = []
-    for location in locations:
-        try:
-            frame = make_frame(*read_pixels(location, settings.band))
-            outcomes.append(
-                (clean_galaxy(frame), frame.image if settings.recipe == "published" else None)
-            )
-        except Exception as error:  # one odd stamp must not stop the rest
-            outcomes.append(f"{location.id}: {error}")
-    return outcomes
+def _clean(location: StampLocation, settings: Settings) -> tuple[CleanGalaxy, Floats | None] | str:
+    """The galaxy, with its pixels if the recipe needs them; or why it is of no use."""
+    try:
+        frame = make_frame(*read_pixels(location, settings.band))
+        return clean_galaxy(frame), frame.image if settings.recipe == "published" else None
+    except Exception as error:  # one odd stamp must not stop the rest
+        return f"{location.id}: {error}"

@@ -54,10 +54,8 @@ def measure_stamps(
         row = analysis.row
         if residuals:
             image = analysis.residual.image.astype(stamp.image.dtype)
-            cards: dict[str, Any] = {
-                "NCOMP": (row["components"], "PCA components"),
-                "BASIS": basis.name,
-            }
+            cards: dict[str, Any] = {"NCOMP": (row["components"], "PCA components")}
+            cards["BASIS"] = basis.name
             write_image(residuals / file_name(stamp.id), image, stamp.sky, stamp.unit, **cards)
         return row, as_inputs(analysis.features)
 

@@ -62,8 +62,7 @@ def measure_painted(
 def painted_in_band(other: Stamp, main: Stamp, arc: Floats) -> Stamp:
     """Another band with the `arc` that was painted on `main`, so that colour does not give it away."""
     is_bluer = wavelength_order(other.band) < wavelength_order(main.band)
-    sigmas = (
-        arc / make_frame(main.image, main.rms).sigma * (_BLUE_SHARE if is_bluer else _RED_SHARE)
-    )
+    share = _BLUE_SHARE if is_bluer else _RED_SHARE
+    sigmas = arc / make_frame(main.image, main.rms).sigma * share
     light = GridMap.between(main, other).from_main(sigmas, other.image.shape)
     return replace(other, image=other.image + light * make_frame(other.image, other.rms).sigma)

@@ -39,26 +39,16 @@ class Scoring:
         self, survey: Survey, basis: Basis, folder: Path, results: ResultTable | None = None
     ) -> None:
         basis.check_components(survey.settings.components)
-        self.survey, self.basis = survey, basis
+        self.survey = survey
+        self.basis = basis
         self.results = ResultTable(len(survey)) if results is None else results
         trained = hashlib.sha256(built_in_scorer()["weights0"].tobytes()).hexdigest()
-        key = cache_key(
-            basis.name,
-            basis.photon_noise,
-            trained,
-            replace(
-                survey.settings,
-                basis_from=(),
-                catalogue="",
-                repeat_share=0.0,
-                painted_share=0.0,
-                scorer="built-in",
-            ),
-        )
+        unused = {"basis_from": (), "catalogue": "", "repeat_share": 0.0, "painted_share": 0.0}
+        settings = replace(survey.settings, scorer="built-in", **unused)  # type: ignore[arg-type]
+        key = cache_key(basis.name, basis.photon_noise, trained, settings)
         usual = survey.workspace.cache if survey.workspace else folder
-        self._cache = ResultCache(folder, None if usual == folder else usual).within(
-            f"results-{key}"
-        )
+        cache = ResultCache(folder, None if usual == folder else usual)
+        self._cache = cache.within(f"results-{key}")
 
     def run(self, workers: Workers, residuals: Path | None = None) -> ResultTable:
         results = self.results
@@ -70,7 +60,8 @@ class Scoring:
             if cause == StampChanged.CAUSE:
                 self.survey.note_changed(self.survey.objects[row])
         if self.adaptation_weight and not self._load_adapted():
-            scorer, scores = self.scorer(workers), results.built_in.copy()
+            scorer = self.scorer(workers)
+            scores = results.built_in.copy()
             for rows, batch in self.large_batches():
                 workers.check_cancelled()
                 scores[rows] = scorer.score(batch)
@@ -96,7 +87,8 @@ class Scoring:
     @property
     def _everyone(self) -> str:
         """A key for the analysed objects, in their order."""
-        objects, analysed = self.survey.objects, np.isfinite(self.results.built_in)
+        objects = self.survey.objects
+        analysed = np.isfinite(self.results.built_in)
         columns = objects.signatures, analysed, self.results.fingerprints[analysed]
         return hashlib.sha256(b"".join(column.tobytes() for column in columns)).hexdigest()
 
@@ -111,10 +103,7 @@ class Scoring:
 
     def scorer(self, workers: Workers) -> "Scorer":
         """Call after `run`. The same stamps give the same scorer."""
-        from lensview.science.scoring.adaptation import (  # scikit-learn is slow to load
-            Scorer,
-            adapt,
-        )
+        from lensview.science.scoring.adaptation import Scorer, adapt  # slow to load
 
         if not self.adaptation_weight:
             return Scorer()
@@ -134,25 +123,21 @@ class Scoring:
         """Measure a painted copy for each row and seed."""
         fwhm_px = round(fwhm_of(self.results.values), 1)
         cache = self._cache.within(f"painted-{fwhm_px}")
-        wanted = {
-            painted_signature(s := self.survey.objects[row], seed): (s, seed) for row, seed in jobs
-        }
+        hosts = [(self.survey.objects[row], seed) for row, seed in jobs]
+        wanted = {painted_signature(*job): job for job in hosts}
 
-        def is_wanted(signature: int, fingerprint: bytes) -> bool:
-            return signature in wanted and wanted[signature][0].fingerprint == fingerprint.decode()
-
-        batches = [
-            batch.only(
-                np.array(list(map(is_wanted, batch.signatures.tolist(), batch.fingerprints)))
+        pixels = {signature: host.fingerprint.encode() for signature, (host, _) in wanted.items()}
+        batches = []
+        for batch in cache:
+            expected = [pixels.get(signature) for signature in batch.signatures.tolist()]
+            batches.append(
+                batch.only(batch.fingerprints.astype(object) == np.array(expected, object))
             )
-            for batch in cache
-        ]
         done = {signature for batch in batches for signature in batch.signatures.tolist()}
         missing = [job for signature, job in wanted.items() if signature not in done]
         shared = self.basis, self.survey.settings, fwhm_px
-        for _, batch in workers.map(
-            stage, measure_painted, in_chunks(missing, 20), len(missing), *shared
-        ):
+        chunks = workers.chunks_of(missing, len(missing))
+        for _, batch in workers.map(stage, measure_painted, chunks, len(missing), *shared):
             cache.add(batch)
             batches.append(batch)
         return _in_fixed_order(batches)
@@ -161,12 +146,12 @@ class Scoring:
         return current_batches(self._cache, self.survey.objects)
 
     def _measure(self, workers: Workers, residuals: Path | None) -> None:
-        objects, results = self.survey.objects, self.results
-        written = (
-            ResultCache(self._cache.folder / f"writing-{cache_key(str(residuals.resolve()))}")
-            if residuals
-            else None
-        )
+        objects = self.survey.objects
+        results = self.results
+        written = None
+        if residuals:
+            key = cache_key(str(residuals.resolve()))
+            written = ResultCache(self._cache.folder / f"writing-{key}")
         # A residual that is to be written counts as done only if this very command wrote it.
         check_cached(written or self._cache, objects, workers)
         for rows, batch in current_batches(written or self._cache, objects):
@@ -180,7 +165,8 @@ class Scoring:
         for _, batch in workers.map(
             "Scoring", measure_stamps, chunks, len(missing), *shared, if_fatal=_fatal
         ):
-            rows, is_read = objects.rows_with(batch.signatures)[0], batch.fingerprints != b""
+            rows = objects.rows_with(batch.signatures)[0]
+            is_read = batch.fingerprints != b""
             objects.fingerprints[rows[is_read]] = batch.fingerprints[is_read]
             results.fill(rows, batch)
             for cache in filter(None, (self._cache, written)):

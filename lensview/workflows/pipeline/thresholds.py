@@ -32,7 +32,8 @@ def lens_like_share(results: ResultTable) -> float:
 
 def thresholds_for(purity: float, results: ResultTable) -> Thresholds:
     """Set on the survey itself if it can stand for the non-lenses, else on simulated ones."""
-    needed, analysed = non_lenses_needed(purity), np.isfinite(results.built_in)
+    needed = non_lenses_needed(purity)
+    analysed = np.isfinite(results.built_in)
     if analysed.sum() >= needed and lens_like_share(results) < _MOSTLY_NON_LENSES:
         reference = "this sample, taken as non-lenses"
         scores = {name: results.values[name][analysed] for name in DETECTORS}
@@ -43,6 +44,5 @@ def thresholds_for(purity: float, results: ResultTable) -> Thresholds:
         raise LensviewError(
             f"a purity of {purity * 100:g}% needs a sample of at least {needed} non-lenses"
         )
-    return Thresholds(
-        purity, {name: threshold_for(purity, scores[name]) for name in scores}, reference
-    )
+    by_detector = {name: threshold_for(purity, scores[name]) for name in scores}
+    return Thresholds(purity, by_detector, reference)

@@ -1,6 +1,5 @@
 """Small RGB pictures of objects, for the mosaic and for contact sheets."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -41,10 +40,6 @@ class Thumbnail:
     problem: str = ""
 
 
-def make_thumbnails(locations: Sequence[StampLocation], style: ThumbnailStyle) -> list[Thumbnail]:
-    return [make_thumbnail(location, style) for location in locations]
-
-
 def make_thumbnail(location: StampLocation, style: ThumbnailStyle) -> Thumbnail:
     """With no basis yet, every kind is the plain original. With one band, colour is grey."""
     try:
@@ -67,13 +62,11 @@ def _pictures(
         return [original], label_of(stamp)
     from lensview.workflows.pipeline.analysis import Analysis  # slow to load; originals do without
 
-    analysis = Analysis(
-        stamp, style.basis, read_band=partial(read_stamp, location), typical=style.typical
-    )
+    read_band = partial(read_stamp, location)
+    analysis = Analysis(stamp, style.basis, read_band=read_band, typical=style.typical)
     limit = analysis.residual_limit
-    residual = colour_table("blue and orange")[
-        to_indices(analysis.residual.significance, -limit, limit)
-    ]
+    indices = to_indices(analysis.residual.significance, -limit, limit)
+    residual = colour_table("blue and orange")[indices]
     if style.kind.startswith("colour") and (pair := analysis.colours):
         original = tinted(pair[0], *original_levels(pair[0].brightness))
         residual = tinted(pair[1], COLOUR_RESIDUAL_FLOOR, limit)

@@ -40,7 +40,8 @@ class Description:
 def describe(objects: Objects, band: str) -> Description:
     """Raises `LensviewError` if none has the band: that is a wrong option, not a bad stamp."""
     seen: list[tuple[tuple[tuple[str, ...], str, str, bool], int]] = []
-    causes, scale = [], nan
+    causes = []
+    scale = nan
     for row in range(0, len(objects), -(-len(objects) // _SAMPLE) or 1):
         try:
             with open_bands(objects[row]) as bands:

@@ -40,7 +40,8 @@ def without_suffix(name: str) -> str:
 
 def _claim(wanted: str, taken: dict[str, int]) -> str:
     """Ids name files too, so they must differ by more than letter case."""
-    name, key = wanted, wanted.casefold()
+    name = wanted
+    key = wanted.casefold()
     while name.casefold() in taken:
         taken[key] += 1
         name = f"{wanted}~{taken[key]}"
@@ -77,8 +78,11 @@ class _Matching:
     def __init__(
         self, listing: Listing, known: Objects, labelled: Labelled, elsewhere: Sequence[Objects]
     ) -> None:
-        self._found, self._namings = listing.objects, listing.namings
-        self._known, self._labelled, self._elsewhere = known, labelled, elsewhere
+        self._found = listing.objects
+        self._namings = listing.namings
+        self._known = known
+        self._labelled = labelled
+        self._elsewhere = elsewhere
         self._recorded = dict(zip(known.ids, known.fingerprints.astype(str).tolist(), strict=True))
         self._earlier_rows, self._is_same_date = known.rows_with(self._found.signatures)
         self._ids = [""] * len(self._found)
@@ -101,7 +105,8 @@ class _Matching:
         return replace(self._found, ids=self._ids, fingerprints=self._fingerprints)
 
     def _keep_untouched(self) -> None:
-        found, known = self._found, self._known
+        found = self._found
+        known = self._known
         rows = np.flatnonzero(self._is_same_date)
         earlier = self._earlier_rows[rows]
         same = (found.revisions[rows] == known.revisions[earlier]) & (
@@ -205,7 +210,8 @@ class _Matching:
 
     def _likely_id(self, row: int) -> str:
         """What it is called if nothing has moved. A row's place in a file never counts."""
-        naming, name = self._namings[row], self._found.ids[row]
+        naming = self._namings[row]
+        name = self._found.ids[row]
         if naming == Naming.STATED:
             return name
         if self._is_same_date[row]:

@@ -57,7 +57,9 @@ class Inventory:
         self, workspace: Workspace, manifest: Manifest, stored: Manifest | None, planes: str
     ) -> None:
         self._stored = stored
-        self.workspace, self.manifest, self._planes = workspace, manifest, planes
+        self.workspace = workspace
+        self.manifest = manifest
+        self._planes = planes
         self.gone: Gone = set()  # labelled objects that have left
         self.newly_gone: list[str] = []
         self._sets: list[InputSet] = []
@@ -134,7 +136,8 @@ class Inventory:
             if set(paths) == set(each.paths) or set(paths) == set(filter(Path.exists, each.paths)):
                 return each
         listing = list_objects(paths, self._planes)
-        nothing, others = Objects.unlocated(listing.root, []), [each.objects for each in self._sets]
+        nothing = Objects.unlocated(listing.root, [])
+        others = [each.objects for each in self._sets]
         new = InputSet(paths, listing, identify(listing, nothing, lambda: self.labelled, others))
         listed = [each.objects for each in self._sets if _is_listed(each)]
         if may_add and has_new_files(new.objects, listed):
@@ -181,7 +184,8 @@ class Inventory:
             }
         self.newly_gone = sorted({name for name, _ in gone - self.gone})
         if gone != self.gone:
-            self.gone, self._sets[0].saved_fingerprints = gone, -1
+            self.gone = gone
+            self._sets[0].saved_fingerprints = -1
 
     def distrust_dates(self) -> None:
         """A file changed and left no trace of it, so the next opening has to read the pixels."""
@@ -233,7 +237,8 @@ def _supersedes(new: InputSet, old: InputSet) -> bool:
 
 
 def _joined(first: Contents, second: Contents) -> Contents:
-    own, other = first.objects, second.objects
+    own = first.objects
+    other = second.objects
     rows = [row for row, name in enumerate(other.ids) if name not in own.row_of]
     locators = rebased(other.locators, other.root, own.root)
     # Signatures know only the paths below their own root, which two sets may have in common.

@@ -72,7 +72,9 @@ class Matcher:
     def __init__(
         self, objects: Objects, workers: Workers, radius_arcsec: float = MATCH_ARCSEC
     ) -> None:
-        self._objects, self._workers, self._radius_arcsec = objects, workers, radius_arcsec
+        self._objects = objects
+        self._workers = workers
+        self._radius_arcsec = radius_arcsec
         self.cautions: list[str] = []
         self._records: dict[str, Label] = {}
 
@@ -139,10 +141,8 @@ class Matcher:
 
     def _separations(self, rows: Ints, ra: Floats, dec: Floats, *, spot_check: bool) -> Floats:
         """From each position to the stamp that its row names, in arcseconds; NaN if unknown."""
-        named, apart = (
-            np.flatnonzero((rows >= 0) & np.isfinite(ra + dec)),
-            np.full(len(rows), np.nan),
-        )
+        named = np.flatnonzero((rows >= 0) & np.isfinite(ra + dec))
+        apart = np.full(len(rows), np.nan)
         sample = named[:: len(named) // _SPOT_CHECKS + 1]
         for checked in (sample, named) if spot_check else (named,):
             offsets = self._directions(rows[checked].tolist()) - unit_vectors(
@@ -161,13 +161,15 @@ class Matcher:
         """The distances in arcseconds to the two nearest stamps, and the row of the nearest."""
         from scipy.spatial import KDTree
 
-        distances, nearest = np.full((len(ra), 2), np.inf), np.full(len(ra), -1)
+        distances = np.full((len(ra), 2), np.inf)
+        nearest = np.full(len(ra), -1)
         if len(asked := np.flatnonzero(np.isfinite(ra + dec))):
             directions = self._directions(range(len(self._objects)))
             free = np.flatnonzero(np.isfinite(directions).all(axis=1))
             if len(free := free if taken is None else np.setdiff1d(free, taken)):
                 found, at = KDTree(directions[free]).query(unit_vectors(ra[asked], dec[asked]), 2)
-                distances[asked], nearest[asked] = _arcsec(found), free[at[:, 0]]
+                distances[asked] = _arcsec(found)
+                nearest[asked] = free[at[:, 0]]
         return distances, nearest
 
     def _is_at_a_stamp(self, ra: Floats, dec: Floats) -> np.ndarray:

@@ -143,7 +143,8 @@ def open_survey(
     if len(inputs) == 1 and is_workspace(inputs[0]):
         if workspace and Path(workspace).resolve() != inputs[0]:
             raise LensviewError(f"{inputs[0]} is a workspace already; leave out -w")
-        workspace, inputs = inputs[0], ()
+        workspace = inputs[0]
+        inputs = ()
     elif workspace is None and beside:
         usual = default_workspace(inputs)
         workspace = usual if for_grading or is_workspace(usual) else None

@@ -64,7 +64,9 @@ class ObjectColumns:
         team: Callable[[], Team],
         tables: Sequence[Joined] = (),
     ) -> None:
-        self._survey, self._own, self._team = survey, own, team
+        self._survey = survey
+        self._own = own
+        self._team = team
         self._makers: dict[str, Callable[[], np.ndarray]] = {
             "id": lambda: np.array(survey.ids, TEXT)
         }
@@ -161,7 +163,8 @@ def sort_keys(column: np.ndarray, ranks: Mapping[str, int]) -> np.ndarray:
     """Numbers that sort a column; NaN for an empty cell. Grades go by their `ranks`."""
     if column.dtype.kind == "f":
         return column
-    keys, filled = np.full(len(column), np.nan), np.flatnonzero(column != "")
+    keys = np.full(len(column), np.nan)
+    filled = np.flatnonzero(column != "")
     texts = column[filled].tolist()
     keys[filled[sorted(range(len(texts)), key=texts.__getitem__)]] = np.arange(len(texts))
     if len(distinct := set(texts)) < len(texts) or distinct <= ranks.keys():

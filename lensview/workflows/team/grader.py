@@ -40,7 +40,8 @@ class Grader:
         if survey.inventory is None:
             raise LensviewError("grading needs a workspace")
         self.name = login_name() if name is None else name
-        self.survey, self.inventory = survey, survey.inventory
+        self.survey = survey
+        self.inventory = survey.inventory
         self.workspace = survey.inventory.workspace
         self._saved = self.workspace.read_preferences(self.name)
         self.preferences = replace(_snapshot(self._saved), **choices)
@@ -149,10 +150,8 @@ class Grader:
                 if adjustment == Adjustment():
                     del preferences.adjustments[change.id]
             case MarkChange():
-                key, mark = (
-                    f"{change.ledger} {change.id}",
-                    change.before if is_undo else change.after,
-                )
+                key = f"{change.ledger} {change.id}"
+                mark = change.before if is_undo else change.after
                 preferences.pending_marks[key] = mark or ""
                 if mark is None:
                     del preferences.pending_marks[key]
@@ -175,7 +174,8 @@ class Grader:
 
     def use_band(self, band: str) -> None:
         """The band to analyse, for this grader alone."""
-        survey, self.preferences.band = self.survey, band
+        survey = self.survey
+        self.preferences.band = band
         if band != survey.settings.band:
             self.survey = replace(
                 survey,

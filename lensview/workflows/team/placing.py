@@ -54,7 +54,8 @@ def own_ids(
         holders[objects.fingerprints[row].decode()].append(objects.ids[row])
     for name, fingerprint in sorted(inventory.gone):
         holders[fingerprint].append(name)
-    taken, ids = seen.keys() - strays.keys(), {}
+    taken = seen.keys() - strays.keys()
+    ids = {}
     absent = (
         _ids_of_absent(inventory, strays)
         if any(not holders[each] for each in strays.values())

@@ -19,7 +19,8 @@ _LEAST_OF_EACH, _MOST_OF_EACH = 3, 10_000
 
 def decided(survey: Survey, ledgers: Ledgers) -> tuple[Ints, Mask]:
     """The rows that one grader voted on, in the order seen; any vote but the lowest is a lens."""
-    row_of, lowest = survey.objects.row_of, survey.scheme.lowest
+    row_of = survey.objects.row_of
+    lowest = survey.scheme.lowest
     verdicts = [
         v
         for name, v in verdicts_of({"": ledgers}, survey.scheme).items()

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from lensview.model.evaluation import Sample
-from lensview.science.evaluation import metrics
-from lensview.science.evaluation import statistics as evaluation
+from lensview.science.evaluation import metrics, statistics
 
 SCORES = np.array([9, 8, 7, 6, 5, 4, np.nan])
 IS_LENS = np.array([1, 1, 0, 1, 0, 0, 1], bool)
@@ -37,7 +36,7 @@ def test_intervals_hold_the_known_answer_and_small_groups_get_a_note():
     rng, is_lens = np.random.default_rng(1), np.arange(550) < 400
     snr = np.where(np.arange(550) < 5, 10.0, 50.0)
     sample = Sample({"score": rng.normal(is_lens * 1.0)}, is_lens, snr, np.full(550, np.nan))
-    figures = {(each.subset, each.figure): each for each in evaluation.figures(sample)}
+    figures = {(each.subset, each.figure): each for each in statistics.figures(sample)}
     auc = figures["all", "AUC"]
     assert 0.01 < (auc.high - auc.low) / 2 < 0.04
     assert auc.value == pytest.approx(0.760, abs=auc.high - auc.low)
@@ -47,6 +46,6 @@ def test_intervals_hold_the_known_answer_and_small_groups_get_a_note():
 
 
 def test_wilson_intervals_worked_by_hand():
-    low, high = evaluation.wilson_interval([0, 0.5, 1, np.nan], np.array([9, 8, 9, 0]))
+    low, high = statistics.wilson_interval([0, 0.5, 1, np.nan], np.array([9, 8, 9, 0]))
     np.testing.assert_allclose(low, [0, 1 / 3, 0.9, np.nan], atol=1e-5)
     np.testing.assert_allclose(high, [0.1, 2 / 3, 1, np.nan], atol=1e-5)
