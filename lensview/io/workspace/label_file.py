@@ -17,6 +17,7 @@ from dataclasses import asdict, dataclass, fields
 from io import BytesIO
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -140,8 +141,10 @@ def _parse(path: Path, content: bytes, *, is_verified: bool) -> LabelFile:
         return LabelFile(grader_key(str(file.attrs["grader"])), scheme, events, is_verified)
 
 
-def _read_column(dataset: h5py.Dataset) -> list:  # type: ignore[type-arg]
-    return list((dataset.astype("T") if dataset.dtype == object else dataset)[:].tolist())
+def _read_column(dataset: h5py.Dataset) -> list[Any]:
+    # h5py's astype("T") leaks a handle at each call, and every later file then closes more slowly.
+    values: list[Any] = dataset[:].tolist()
+    return list(map(bytes.decode, values)) if dataset.dtype == object else values
 
 
 def _is_plausible(event: Event) -> bool:

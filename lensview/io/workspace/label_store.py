@@ -161,9 +161,7 @@ class LabelStore:
                     self._written = count
                     self.problem = ""
                     self._state = FileState.of(self.path)
-                except (
-                    Exception
-                ) as error:  # whatever it is, the writer lives on and the window says so
+                except Exception as error:  # the writer lives on, and the window shows the problem
                     self.problem = str(error) or repr(error)
 
 

@@ -15,9 +15,7 @@ class FitChange:
     ledger: str
     before: tuple[Adjustment, int | None]
     after: tuple[Adjustment, int | None]
-    gesture: object = (
-        None  # changes with the same one, such as one stroke of the brush, are one step
-    )
+    gesture: object = None  # changes that share one, as in a stroke of the brush, are one step
 
 
 @dataclass(frozen=True)

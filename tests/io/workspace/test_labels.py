@@ -18,6 +18,7 @@ from lensview import LensviewError
 from lensview.io import atomic
 from lensview.io.workspace import label_store
 from lensview.io.workspace.journal import append_step, read_journal
+from lensview.io.workspace.label_file import read_label_file
 from lensview.io.workspace.label_folder import LabelFolder, grader_file, read_records
 from lensview.io.workspace.label_store import LabelStore
 from lensview.model.labels.gradebook import GradeBook
@@ -353,3 +354,11 @@ def test_a_disk_with_no_flock_still_admits_one_window_at_a_time(tmp_path, monkey
             LabelStore(tmp_path, "ana", Scheme())
     with book_in(tmp_path) as book:  # its holder was killed
         assert book.label("a").grade == "A"
+
+
+def test_reading_a_label_file_again_and_again_leaves_no_hdf5_handles():
+    path = Path(__file__).parents[2] / "fixtures" / "labels-1.h5"
+    read_label_file(path)
+    before = h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_ALL)
+    assert read_label_file(path).events
+    assert h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_ALL) <= before
