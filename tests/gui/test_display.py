@@ -1,7 +1,12 @@
+import threading
+
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPointF, Qt
 from skies import galaxy, noisy, spot, write_fits
+
+from lensview.workflows.inspection.views import View
+from lensview.workflows.pipeline import analysis
 
 
 def place_of(panel, x, y):
@@ -89,3 +94,29 @@ def test_click_to_recentre_and_brush(sit_down, tmp_path):
     assert user.viewer.view.residual.mask[50, 10]
     user.press("Shift+R")
     assert user.viewer.view.residual.centre == pytest.approx((36.3, 29.2), abs=0.3)
+
+
+def test_nothing_of_one_object_stays_beside_the_next(user, monkeypatch):
+    release, search = threading.Event(), analysis.search
+    monkeypatch.setattr(analysis, "search", lambda *given: release.wait(60) and search(*given))
+    panels = user.window.panels
+    try:
+        user.hit("End")
+        user.until(lambda: user.viewer.view.residual)
+        monkeypatch.undo()
+        user.hit("Home")  # which is complete
+        assert panels.residual.outlines and panels.profile.lines
+        user.hit("End")  # which has its residual, but has not been searched
+        assert user.viewer.view.residual and not user.viewer.view.detection
+        assert not (panels.residual.outlines or panels.profile.lines)
+        assert not (panels.denoised.picture.isVisible() or panels.polar.picture.isVisible())
+        assert user.window.heading.findings.text() == ""
+    finally:
+        release.set()
+
+
+def test_a_late_and_poorer_view_does_not_replace_the_one_on_show(user):
+    shown = user.viewer.view
+    user.viewer.lanes[0].submit(lambda: [View(shown.request, shown.original)])
+    user.until(lambda: user.is_idle)
+    assert user.viewer.view is shown

@@ -9,6 +9,7 @@ from lensview.gui.app import Application
 from lensview.gui.opening import OpenRequest
 from lensview.gui.parts import file_menu, pictures, team_menu
 from lensview.gui.widgets.figure_dialog import FigureDialog
+from lensview.model.errors import Cancelled
 from lensview.workflows.inspection import tasks
 
 
@@ -72,6 +73,7 @@ def test_blind_grading_hides_what_it_should_and_tests_stay_apart(sit_down, stamp
             window.heading.title.text().startswith("Object")
             and not window.heading.findings.text() + window.heading.others.text()
         )
+        assert not (window.panels.denoised.outlines or window.panels.residual.outlines)
         shown[user.viewer.view.request.key] = user.viewer.view.stamp.image
         user.press("1")
     assert len(user.grades) == 8 and user.book.ledgers["repeats"]
@@ -164,3 +166,14 @@ def test_import_export_and_figures_from_the_window(user, tmp_path, monkeypatch):
         (tmp_path / name).stat().st_size > 10_000
         for name in ("training.h5", "candidates.pdf", "g0.png")
     )
+
+
+def test_a_blind_export_offers_no_count_and_no_one_else_s_grades(sit_down, stamps, monkeypatch):
+    def give_up(_, __, ___, questions):
+        offered.extend(option for options in questions.values() for option in options)
+        raise Cancelled
+
+    offered = []
+    monkeypatch.setattr(file_menu, "ask_form", give_up)
+    sit_down(stamps, preferences={"is_blind": True}, repeat_share=0.4).press("Ctrl+E")
+    assert offered == ["Only mine", "Every one that has a label"]

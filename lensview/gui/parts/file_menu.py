@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from lensview.gui.actions import Actions
@@ -46,14 +45,13 @@ class FileMenu:
 
     def _questions(self) -> dict[str, Any]:
         entries = self._inspection.order.entries
-        listed = f"The {np.count_nonzero(entries < len(self._inspection.survey)):,} in the list"
-        return {
-            "Grades": {
-                "The consensus of all graders": None,
-                "Only mine": self._inspection.grader.name,
-            },
-            "Objects": {"Every one that has a label": None, listed: entries},
-        }
+        grades = {"The consensus of all graders": None, "Only mine": self._inspection.grader.name}
+        objects: dict[str, Any] = {"Every one that has a label": None}
+        if self._inspection.preferences.is_blind:
+            del grades["The consensus of all graders"]
+        else:
+            objects[f"The {len(entries):,} in the list"] = entries
+        return {"Grades": grades, "Objects": objects}
 
     def _export(self, suggestion: str, *suffixes: str, qt_stamp: bool = False) -> None:
         questions = self._questions()

@@ -160,6 +160,7 @@ class Pictures(Panels):
     def _forget(self) -> None:
         """Nothing of one object may stay on the screen beside another."""
         self._drawn = None
+        self.residual.show_markers(None, ())
         self._clear_detection()
         self.centre_view()
 

@@ -234,7 +234,7 @@ class Inspection:
     def grade(self, name: str) -> None:
         if self.change_label(grade=name):
             message = f"{self.title}: {name}"
-            if self.preferences.auto_advance and not self.step(1):
+            if self.preferences.auto_advance and not self.step(1) and self.position >= 0:
                 message += ". That was the end of the list."
             self.events.say(message)
 
@@ -332,7 +332,7 @@ class Inspection:
         except WriteError as error:
             done = None
             self.save_problem = str(error)
-            self.draft = draft
+            self.draft = self.draft if draft is None else draft
         self.events.labels_changed.emit(position)
         return done
 
@@ -341,11 +341,13 @@ class Inspection:
         self.draft = None
 
     def _travel(self, move: Callable[[], Change | None], verb: str) -> None:
-        self._leave_comment()
-        change = self._saving(move)
-        self.events.say(
-            f"{verb.capitalize()}: {self._revisit(change)}" if change else f"Nothing to {verb}."
-        )
+        self.keep_comment()
+        if self.draft is not None:  # it could not be saved, and moving would lose it
+            return
+        if change := self._saving(move):
+            self.events.say(f"{verb.capitalize()}: {self._revisit(change)}")
+        elif not self.save_problem:
+            self.events.say(f"Nothing to {verb}.")
 
     def _revisit(self, change: Change) -> str:
         """Show what it concerns, and say what it was."""
@@ -414,7 +416,7 @@ class Inspection:
     def analyse_band(self, band: str) -> None:
         self.grader.use_band(band)
         self.scoring.restart()
-        self.events.say(str(self.survey.description))
+        self.events.say(f"Analysing {band}.")
 
     # The display
 

@@ -142,6 +142,7 @@ def send_object_to_ds9(inspection: Inspection, stamp: Stamp) -> None:
 def save_own_basis(inspection: Inspection, path: Path) -> None:
     inspection.survey.check_not_input(path)
     save_basis(inspection.scoring.learnt_basis, path)
+    inspection.events.say(f"Wrote {path}")
 
 
 def use_basis(inspection: Inspection, path: Path) -> None:

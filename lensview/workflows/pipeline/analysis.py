@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from functools import partial
-from typing import Any, Self
+from functools import cache, partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from skimage import draw
+from threadpoolctl import ThreadpoolController
 
 from lensview.io.images.stamps import read_stamp
 from lensview.io.resources import built_in_scorer
@@ -40,11 +41,23 @@ from lensview.workflows.pipeline.colour import in_colour
 _MOST_ISLAND_POINTS = 1e30  # the table holds single precision
 
 
+T = TypeVar("T")
+_thread_pools = cache(ThreadpoolController)
+
+
+class step(lazy[T]):
+    """A lazy part that is computed on one thread, as in a worker: other rounding can move a score."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        with _thread_pools().limit(limits=1):
+            return super().__get__(instance, owner)
+
+
 class Analysis:
     """Each part is computed when it is first asked for, and kept. Any may raise `BadStamp`.
 
     `read_band` gives the object's other bands, and `typical` are the objects that set the white
-    balance of its colours. To add a step, add a `lazy` part.
+    balance of its colours. To add a step, add a `step`.
     """
 
     def __init__(
@@ -82,11 +95,11 @@ class Analysis:
         other = copy(self)
         other._components = components
         for name, part in vars(Analysis).items():
-            if isinstance(part, lazy) and name not in ("subtraction", "residual_limit"):
+            if isinstance(part, step) and name not in ("subtraction", "residual_limit"):
                 vars(other).pop(name, None)
         return other
 
-    @lazy
+    @step
     def subtraction(self) -> Subtraction:
         """The fit of the galaxy, for every component count."""
         frame = make_frame(self.stamp.image, self.stamp.rms)
@@ -99,26 +112,26 @@ class Analysis:
         except (ValueError, RuntimeError) as error:
             raise BadStamp(f"the galaxy could not be fitted ({error})") from error
 
-    @lazy
+    @step
     def residual(self) -> Residual:
         return Residual(self.subtraction, self._components)
 
-    @lazy
+    @step
     def residual_limit(self) -> float:
         """The end of the residual's colour scale, in σ. It is the same for every component count."""
         return residual_limit(self.subtraction.residual() / self.subtraction.noise)
 
-    @lazy
+    @step
     def search_image(self) -> SearchImage:
         fit = self.subtraction
         image = np.where(fit.valid, self.residual.significance, 0)
         return SearchImage(image, fit.centre, fit.frame.correlation, fit.half_light_radius_px)
 
-    @lazy
+    @step
     def findings(self) -> Findings:
         return search(self.search_image, self._islands)
 
-    @lazy
+    @step
     def detection(self) -> Detection:
         """The findings, with the pictures that show them."""
         denoised = denoise(self.residual.significance, correlation=self.search_image.correlation)
@@ -126,7 +139,7 @@ class Analysis:
         polar = to_polar(denoised, self.residual.centre, radii, outside=np.nan)
         return Detection(denoised, polar, self.findings)
 
-    @lazy
+    @step
     def features(self) -> dict[str, float]:
         """What the scorer sees, by name."""
         fit = self.subtraction
@@ -134,12 +147,12 @@ class Analysis:
         host = HostGalaxy(fit.galaxy, fit.axis_ratio, fit.angle, residual.q, residual.q_fit)
         return features_of(self.search_image, self.findings, host)
 
-    @lazy
+    @step
     def score(self) -> float:
         """The built-in scorer's log-odds that this is a lens, to the table's precision."""
         return float(np.float32(network.score(self.features, built_in_scorer())))
 
-    @lazy
+    @step
     def row(self) -> dict[str, float]:
         """Its numbers in the table, by column."""
         residual = self.residual
@@ -170,7 +183,7 @@ class Analysis:
                 self._bands[name] = other_band(self.stamp, self.subtraction, self._read_band(name))
         return self._bands.setdefault(name, None)
 
-    @lazy
+    @step
     def colours(self) -> tuple[ColourImage, ColourImage] | None:
         """The original and the residual; None with fewer than two usable bands."""
         names = dict.fromkeys([self.stamp.band, *colour_bands(self.stamp.bands or ("",))])

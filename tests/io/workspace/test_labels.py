@@ -23,6 +23,7 @@ from lensview.io.workspace.label_folder import LabelFolder, grader_file, read_re
 from lensview.io.workspace.label_store import LabelStore
 from lensview.model.labels.gradebook import GradeBook
 from lensview.model.labels.grades import GRADES, Event, Label, replay
+from lensview.model.labels.merging import merged
 from lensview.model.labels.scheme import Scheme
 
 GRADER = """
@@ -362,3 +363,26 @@ def test_reading_a_label_file_again_and_again_leaves_no_hdf5_handles():
     before = h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_ALL)
     assert read_label_file(path).events
     assert h5py.h5f.get_obj_count(types=h5py.h5f.OBJ_ALL) <= before
+
+
+def test_a_step_that_was_refused_does_not_turn_up_later(tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError(errno.EIO, "the disk is failing")
+
+    kept, refused = (
+        Event(str(n) * 32, n, "set", GRADES, Label(f"g{n}", grade="A")) for n in (1, 2)
+    )
+    append_step(tmp_path / "a.journal", [kept])
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(LensviewError):
+        append_step(tmp_path / "a.journal", [refused])
+    assert [event.uid for event in read_journal(tmp_path / "a.journal", {})] == [kept.uid]
+
+
+def test_a_copy_that_carries_on_wins_even_if_its_clock_is_behind():
+    def event(number, grade, year):
+        label = Label("g", grade=grade, time=f"{year}-01-01T00:00:00+00:00")
+        return Event(f"{number:032}", number, "set", GRADES, label)
+
+    first, second = event(2, "A", 2026), event(1, "X", 2020)
+    assert replay(merged([first], [first, second]))[GRADES]["g"].grade == "X"

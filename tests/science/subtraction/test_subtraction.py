@@ -7,6 +7,7 @@ from skies import CENTRE, SHAPE, galaxy, kept, noisy, offsets, ring, spot
 
 from lensview import BadStamp, Corrections, Stamp, analyse
 from lensview.science.image.frame import make_frame
+from lensview.science.image.outliers import outliers
 from lensview.science.subtraction.basis import build_basis, clean_galaxy
 
 
@@ -164,3 +165,13 @@ def test_size_bins_divide_the_sample_and_subtract_as_well():
     assert basis.for_size(1)[0] is basis.bins[0] is not basis.for_size(30)[0]
     for sized in (basis, build_basis(galaxies, "rescale")):
         assert residual_of(noisy(galaxy(radius=5), 77), sized).q == pytest.approx(1, abs=0.15)
+
+
+def test_an_outlier_is_a_seed_its_wings_and_a_margin():
+    significance = np.zeros((7, 12))
+    significance[3, 2:5] = 2.5, 4, 2.5
+    significance[3, 9] = 3  # with no seed
+    found = outliers(significance).reshape(significance.shape)
+    assert np.flatnonzero(found[3]).tolist() == [1, 2, 3, 4, 5]
+    assert np.flatnonzero(found[:, 3]).tolist() == [2, 3, 4]
+    assert found.sum() == 11

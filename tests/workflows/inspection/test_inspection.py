@@ -103,3 +103,16 @@ def test_a_grade_goes_to_the_object_and_not_to_its_place_in_the_list(inspection)
     assert (grades(inspection), inspection.title) == ({"g7": "C"}, "g6")
     assert inspection.grader.book.label("g7").comment == "arc"
     assert inspection.draft is None
+
+
+def test_a_comment_that_could_not_be_saved_outlasts_an_undo(inspection):
+    look(inspection)
+    journal = inspection.grader.label_file.with_suffix(".journal")
+    journal.mkdir()
+    inspection.type_comment("arc")
+    inspection.keep_comment()
+    inspection.undo()
+    assert (inspection.draft, bool(inspection.save_problem)) == ("arc", True)
+    journal.rmdir()
+    inspection.keep_comment()
+    assert inspection.label.comment == "arc"

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from skies import galaxy, noisy, ring
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from lensview import LensviewError, Stamp, analyse
 from lensview.workflows.pipeline import analysis as pipeline
@@ -37,3 +38,17 @@ def test_a_scorer_that_was_trained_on_other_features_is_refused(lens, basis, mon
     monkeypatch.setattr(pipeline, "built_in_scorer", lambda: stored)
     with pytest.raises(LensviewError, match="other features"):
         _ = analyse(lens, basis).score
+
+
+def test_a_script_s_threads_do_not_change_the_rounding(lens, basis, monkeypatch):
+    def counting(*given):
+        counts.update(
+            pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
+        )
+        return search(*given)
+
+    counts, search = set(), pipeline.search
+    monkeypatch.setattr(pipeline, "search", counting)
+    with threadpool_limits(2):
+        assert np.isfinite(analyse(lens, basis).score)
+    assert counts == {1}
