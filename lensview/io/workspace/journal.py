@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,12 @@ def append_step(path: Path, events: Sequence[Event]) -> None:
 
 
 def _line(events: Sequence[Event]) -> str:
-    return "\n" + json.dumps([asdict(event) for event in events])
+    return "\n" + json.dumps(list(events), default=_as_mapping)
+
+
+def _as_mapping(record: Event | Label) -> dict[str, Any]:
+    """`asdict` would copy every value, which takes most of the time of a mosaic page."""
+    return {field.name: getattr(record, field.name) for field in fields(record)}
 
 
 def read_heading(path: Path) -> Heading | None:
@@ -76,5 +81,5 @@ def read_journal(path: Path, known: Mapping[str, Event]) -> list[Event]:
     return events
 
 
-def _event(label: dict[str, Any], **fields: Any) -> Event:
-    return Event(**fields, label=Label(**label).storable())
+def _event(label: dict[str, Any], **rest: Any) -> Event:
+    return Event(**rest, label=Label(**label).storable())

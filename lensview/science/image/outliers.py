@@ -1,7 +1,6 @@
 """Decide which light is not the galaxy's."""
 
 import numpy as np
-from scipy import ndimage
 from skimage.filters import apply_hysteresis_threshold
 
 from lensview.model.arrays import Floats, Mask
@@ -15,5 +14,12 @@ def outliers(significance: Floats) -> Mask:
 
     NaN is never an outlier.
     """
+    if not (significance > _SEED_SIGMA).any():
+        return np.zeros(significance.size, bool)
     patches = apply_hysteresis_threshold(significance, _WING_SIGMA, _SEED_SIGMA)
-    return np.ravel(ndimage.binary_dilation(patches))
+    grown = patches.copy()  # a library's dilation takes seven times as long on so small a map
+    grown[1:] |= patches[:-1]
+    grown[:-1] |= patches[1:]
+    grown[:, 1:] |= patches[:, :-1]
+    grown[:, :-1] |= patches[:, 1:]
+    return np.ravel(grown)

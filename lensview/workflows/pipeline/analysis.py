@@ -1,7 +1,7 @@
 """The way from one stamp to its results. The table, the window, exports and Python all ask this."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import copy
 from functools import cache, partial
 from typing import Any, Self, TypeVar
@@ -49,7 +49,9 @@ class step(lazy[T]):
     """A lazy part that is computed on one thread, as in a worker: other rounding can move a score."""
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
-        with _thread_pools().limit(limits=1):
+        pools = _thread_pools()
+        is_threaded = any(pool.num_threads > 1 for pool in pools.lib_controllers)
+        with pools.limit(limits=1) if is_threaded else nullcontext():
             return super().__get__(instance, owner)
 
 
