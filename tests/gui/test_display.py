@@ -103,7 +103,6 @@ def test_nothing_of_one_object_stays_beside_the_next(user, monkeypatch):
     try:
         user.hit("End")
         user.until(lambda: user.viewer.view.residual)
-        monkeypatch.undo()
         user.hit("Home")  # which is complete
         assert panels.residual.outlines and panels.profile.lines
         user.hit("End")  # which has its residual, but has not been searched
