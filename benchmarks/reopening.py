@@ -2,7 +2,7 @@
 
     python benchmarks/reopening.py WORK
 
-It runs on any version of lensview, so that two can be compared. Each case has a colleague's labels too.
+Each case has a colleague's labels too.
 """
 
 import sys

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lensview.io.images.grouping import Group, Member, group_by_name
+from lensview.io.images.grouping import Group, group_by_name
+from lensview.io.images.locator import Part
 from lensview.io.images.names import parse_name
 from lensview.io.images.readers import stem
 from lensview.io.tables.reading import read_table
@@ -44,7 +45,7 @@ def groups_listed_in(path: Path, root: Path) -> tuple[list[Group], Catalogue]:
     if len(columns) > 1:
         named = [(parse_name(name), files[name]) for name in columns]
         members = [
-            [Member(paths[row], n.band, n.role) for n, paths in named if paths[row]]
+            [Part(paths[row], n.band, n.role) for n, paths in named if paths[row]]
             for row in range(len(table))
         ]
         rows = [row for row, found in enumerate(members) if found]

@@ -6,24 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from lensview.io.images.locator import Part
 from lensview.io.images.names import Name, parse_name
 from lensview.io.images.readers import stem
 
 _LETTER_SERIES = re.compile(r"(.*[_. -]|)[acdef]", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Member:
-    path: str
-    band: str = ""
-    role: str = ""
-
-
 @dataclass
 class Group:
     name: str
     folder: str
-    members: list[Member] = field(default_factory=list)
+    members: list[Part] = field(default_factory=list)
 
 
 def group_by_name(paths: Sequence[str], fallback_name: str) -> tuple[list[Group], list[str]]:
@@ -36,26 +30,31 @@ def group_by_name(paths: Sequence[str], fallback_name: str) -> tuple[list[Group]
         for (folder, _, _), match in zip(split, map(_LETTER_SERIES.fullmatch, stems), strict=True)
         if match
     }
-    slots: dict[tuple[str, str], list[tuple[Member, str, bool]]] = defaultdict(list)
+    slots: dict[tuple[str, str], list[tuple[Part, str, bool]]] = defaultdict(list)
     for path, (folder, _, _), base in zip(paths, split, stems, strict=True):
         place = _parse_folder(folder)
         name = parse_name(base, bands=(folder, base[:-1]) not in series)
         role = name.role if place.role in ("", "image") else place.role
-        member = Member(path, name.band or place.band, role)
+        member = Part(path, name.band or place.band, role)
         slots[place.rest, name.rest].append((member, base, name.is_weak or place.is_weak))
 
-    has_bands = any(len({m.band for m, _, _ in slot if m.band}) > 1 for slot in slots.values())
+    shared = (slot for slot in slots.values() if len(slot) > 1)
+    has_bands = any(len({m.band for m, _, _ in slot if m.band}) > 1 for slot in shared)
     groups = []
     aside = []
     for (folder, rest), slot in slots.items():
+        first, base, _ = slot[0]
+        if (
+            len(slot) == 1 and rest and not (first.band or first.role)
+        ):  # the usual case, done quickly
+            groups.append(Group(base, folder, [first]))
+            continue
         images = [(m, base) for m, base, _ in slot if m.role in ("", "image")]
         extras = [m for m, _, _ in slot if m.role not in ("", "image")]
         if not images:
-            groups += [Group(base, folder, [Member(m.path)]) for m, base, weak in slot if weak]
+            groups += [Group(base, folder, [Part(m.path)]) for m, base, weak in slot if weak]
             aside += [m.path for m, _, weak in slot if not weak]
-        elif len({m.band.lower() for m, _ in images}) < len(
-            images
-        ):  # rivals, such as a.fits and a.fits.gz
+        elif len({m.band.lower() for m, _ in images}) < len(images):  # as a.fits and a.fits.gz
             groups += [
                 Group(base, folder, [m, *(e for e in extras if e.band == m.band)])
                 for m, base in images

@@ -142,7 +142,7 @@ def list_objects(
         groups, table = groups_listed_in(path, root)
         listing.tables.append((len(listing.ids), table))
         for group in groups:
-            listing.add(group.name, _parts(group), Naming.STATED, is_from_table=True)
+            listing.add(group.name, group.members, Naming.STATED, is_from_table=True)
     files = {file for path in paths if path not in tables for file in _files(path)}
     start = len(str(root))
     relative = sorted(file[start:].lstrip(os.sep).replace(os.sep, "/") for file in files)
@@ -157,7 +157,7 @@ def list_objects(
         if is_opened:
             _add_contents(listing, group, planes, has_peers=len(groups) >= _PEERS)
         else:
-            listing.add(group.name, _parts(group))
+            listing.add(group.name, group.members)
     if not listing.ids:
         why = f" ({listing.set_aside[0]})" if listing.set_aside else ": no FITS, HDF5 or .npy files"
         raise NoStamps(f"no stamps in {', '.join(map(str, paths))}{why}")
@@ -207,10 +207,6 @@ def _odd_ones(listing: Listing, files: Sequence[str]) -> list[str]:
     return sorted(odd, key=lambda path: -listing.state_of(path).modified_ns)[:_PROBES]
 
 
-def _parts(group: Group) -> list[Part]:
-    return [Part(member.path, member.band, member.role) for member in group.members]
-
-
 def _worth_opening(listing: Listing, groups: Sequence[Group], planes: str) -> list[bool]:
     """Among many files, only outsize ones can be stacks, unless a sample of the rest says so."""
     if len(groups) < _OPEN_ALL_BELOW:
@@ -245,9 +241,9 @@ def _add_contents(listing: Listing, group: Group, planes: str, *, has_peers: boo
             ):
                 _add_many(listing, group, layers, container)
             else:
-                listing.add(group.name, _parts(group))
+                listing.add(group.name, group.members)
     except BadStamp:
-        listing.add(group.name, _parts(group))  # reading it will say why
+        listing.add(group.name, group.members)  # reading it will say why
 
 
 def _is_one_each(images: Sequence[Layer]) -> bool:
@@ -281,7 +277,7 @@ def _add_many(
     images = [layer.array for layer in layers if layer.role == "image"]
     if len(images[0].shape) > 2:
         count = images[0].shape[0]
-        listing.add_stack(group.name, _parts(group), count, container.columns(count, images[0].key))
+        listing.add_stack(group.name, group.members, count, container.columns(count, images[0].key))
         return
     # An object to an extension. Sidecar files and other bands hold theirs at the same places.
     starts = [number for number, layer in enumerate(layers) if layer.role == "image"]

@@ -1,8 +1,8 @@
 """What the names of files, folders and extensions say about bands and kinds of plane."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 _ROLE_WORDS = {
     "image": "sci science flux bgsub image images img data drz drc ooi",
@@ -29,8 +29,7 @@ _BAND_WORD, _ROLE_WORD = (
 _SEPARATOR, _ONES = re.compile(r"[_. -]"), str.maketrans("023456789", "1" * 9)
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     rest: str
     band: str = ""
     role: str = ""  # empty if the name does not say
