@@ -77,7 +77,7 @@ class MosaicPage(QWidget):
         self.leave.clicked.connect(lambda: mosaic.show_pass(preferences.mosaic_pass))
         self.confirm.clicked.connect(inspection.confirm_page)
         inspection.events.mosaic_changed.connect(self._show)
-        inspection.events.labels_changed.connect(self._show)
+        inspection.events.labels_changed.connect(lambda at: None if at == -1 else self._show())
         moves = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
         commands.connect(
             {f"cursor {way}": partial(grid.move_cursor, *by) for way, by in moves.items()}
@@ -143,7 +143,11 @@ class MosaicPage(QWidget):
         page = mosaic.page
         style = mosaic.style
         size = self._inspection.preferences.mosaic_size
-        notes = ["unreadable" if each.problem else book.label(each.seen.id).grade for each in page]
+        labels = (book.labels.get(each.seen.id, each.seen) for each in page)
+        notes = [
+            "unreadable" if e.problem else label.grade
+            for e, label in zip(page, labels, strict=True)
+        ]
         tiles = [
             Tile(each.pixels, note, mosaic.mark_of(each.seen.id))
             for each, note in zip(page, notes, strict=True)

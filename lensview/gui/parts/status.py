@@ -42,7 +42,7 @@ class StatusLine(QStatusBar):
         commands.connect({"scoring": inspection.scoring.toggle})
         events = inspection.events
         events.said.connect(self.say)
-        events.moved.connect(lambda: self.say(""))
+        events.moved.connect(lambda: self.hint.setText(""))
         events.scoring_changed.connect(self._show_scoring)
         events.labels_changed.connect(self._show_counts)
         events.list_changed.connect(self._show_counts)

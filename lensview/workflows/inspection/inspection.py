@@ -295,7 +295,8 @@ class Inspection:
 
     def label_all(self, labels: Sequence[Label], ledger: str = GRADES) -> bool:
         """As one step. Says whether they were saved."""
-        return self._saving(lambda: self.grader.label(labels, ledger)) is not None
+        position = None if ledger == GRADES else -1  # the list does not show the mosaic's marks
+        return self._saving(lambda: self.grader.label(labels, ledger), position) is not None
 
     def undo(self) -> None:
         self._travel(self.grader.undo, "undo")

@@ -71,7 +71,8 @@ class Mosaic:
     def mark_of(self, name: str) -> str:
         if self.group:
             return self.group.selected.get(name, "")
-        confirmed = self._grader.book.label(name, self.ledger).grade
+        label = self._grader.book.ledgers.get(self.ledger, {}).get(name)
+        confirmed = label.grade if label else ""
         mark = self._preferences.pending_marks.get(f"{self.ledger} {name}", confirmed)
         return "" if mark == REJECTED else mark
 
