@@ -84,10 +84,8 @@ class Matcher:
         unread = [
             self._objects[row] for row in dict.fromkeys(rows) if ids[row] not in self._records
         ]
-        for _, records in self._workers.map(
-            "Reading stamps", _records, self._workers.chunks_of(unread, len(unread)), len(unread)
-        ):
-            self._records |= {record.id: record for record in records}
+        for record in self._workers.each("Reading stamps", _record, unread):
+            self._records[record.id] = record
         return [self._records[ids[row]] for row in rows]
 
     def rows_of(
@@ -194,12 +192,9 @@ def _arcsec(radians: Floats) -> Floats:
     return np.degrees(radians) * 3600
 
 
-def _records(locations: Sequence[StampLocation]) -> list[Label]:
-    records = []
-    for location in locations:
-        try:
-            stamp = read_stamp(location)
-            records.append(Label(location.id, stamp.fingerprint, *stamp.position))
-        except BadStamp:
-            records.append(Label(location.id))
-    return records
+def _record(location: StampLocation) -> Label:
+    try:
+        stamp = read_stamp(location)
+    except BadStamp:
+        return Label(location.id)
+    return Label(location.id, stamp.fingerprint, *stamp.position)
