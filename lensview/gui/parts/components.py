@@ -65,9 +65,9 @@ class ComponentBar(QWidget):
         )
         row.setContentsMargins(4, 0, 4, 0)
         self.setLayout(row)
-        self.slider.valueChanged.connect(inspection.set_components)
+        self.slider.valueChanged.connect(inspection.fitting.set_components)
         self.automatic.clicked.connect(
-            lambda on: inspection.set_components(None if on else self.slider.value())
+            lambda on: inspection.fitting.set_components(None if on else self.slider.value())
         )
         self.for_all.clicked.connect(self._toggle_for_all)
         inspection.events.view_changed.connect(self._show)
@@ -76,7 +76,7 @@ class ComponentBar(QWidget):
             {
                 "more components": lambda: self._nudge(1),
                 "fewer components": lambda: self._nudge(-1),
-                "automatic": lambda: inspection.set_components(None),
+                "automatic": lambda: inspection.fitting.set_components(None),
                 "same for all": self._toggle_for_all,
             }
         )
@@ -89,12 +89,12 @@ class ComponentBar(QWidget):
     def _toggle_for_all(self) -> None:
         inspection = self._inspection
         for_all = bool(inspection.view.residual and not inspection.preferences.components_for_all)
-        inspection.set_components(self.slider.value() if for_all else None, for_all=for_all)
+        inspection.fitting.set_components(self.slider.value() if for_all else None, for_all=for_all)
 
     def _show(self) -> None:
         residual = self._inspection.view.residual
         for_all = self._inspection.preferences.components_for_all
-        wanted = for_all or self._inspection.adjustment.components
+        wanted = for_all or self._inspection.fitting.adjustment.components
         self.for_all.setChecked(bool(for_all))
         self.automatic.setChecked(not wanted)
         self.slider.setEnabled(residual is not None)

@@ -30,8 +30,8 @@ class GradeBar(QWidget):
         for tag, each in self.tags.items():
             each.setToolTip(scheme.key_of(tag))
             each.setMinimumWidth(30)
-            each.clicked.connect(lambda _, tag=tag: inspection.toggle_tag(tag))
-            commands.connect({f"tag {tag}": partial(inspection.toggle_tag, tag)})
+            each.clicked.connect(lambda _, tag=tag: inspection.labelling.toggle_tag(tag))
+            commands.connect({f"tag {tag}": partial(inspection.labelling.toggle_tag, tag)})
             notes.addWidget(each)
         self.comment = QLineEdit()
         self.comment.setPlaceholderText("Comment (T to type, Enter to keep)")
@@ -42,8 +42,8 @@ class GradeBar(QWidget):
         rows.setContentsMargins(4, 0, 4, 0)
         rows.addLayout(grades)
         rows.addLayout(notes)
-        self.comment.textEdited.connect(inspection.type_comment)
-        self.comment.editingFinished.connect(inspection.keep_comment)
+        self.comment.textEdited.connect(inspection.labelling.type_comment)
+        self.comment.editingFinished.connect(inspection.labelling.keep_comment)
         self.comment.returnPressed.connect(lambda: release_keys(self))
         inspection.events.moved.connect(
             lambda: release_keys(self) if self.comment.hasFocus() else None
@@ -52,7 +52,7 @@ class GradeBar(QWidget):
         inspection.events.labels_changed.connect(self._show)
         commands.connect(
             {
-                "clear grade": lambda: inspection.change_label(grade=""),
+                "clear grade": lambda: inspection.labelling.change(grade=""),
                 "comment": self.comment.setFocus,
                 "escape": self._drop_comment,
                 "undo": inspection.undo,
@@ -65,7 +65,7 @@ class GradeBar(QWidget):
         commands.follow({"auto advance": lambda: inspection.preferences.auto_advance})
 
     def _drop_comment(self) -> None:
-        self._inspection.type_comment(None)
+        self._inspection.labelling.type_comment(None)
         release_keys(self)
 
     def _show(self) -> None:
@@ -76,5 +76,5 @@ class GradeBar(QWidget):
             each.setChecked(name == label.grade)
         for tag, each in self.tags.items():
             each.setChecked(tag in label.tag_list)
-        if self._inspection.draft is None:
+        if self._inspection.labelling.draft is None:
             self.comment.setText(label.comment)

@@ -77,7 +77,7 @@ class MosaicPage(QWidget):
         self.leave.clicked.connect(lambda: mosaic.show_pass(preferences.mosaic_pass))
         self.confirm.clicked.connect(inspection.confirm_page)
         inspection.events.mosaic_changed.connect(self._show)
-        inspection.events.labels_changed.connect(lambda at: None if at == -1 else self._show())
+        inspection.events.labels_changed.connect(self._show)
         moves = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
         commands.connect(
             {f"cursor {way}": partial(grid.move_cursor, *by) for way, by in moves.items()}

@@ -32,7 +32,8 @@ from lensview.science.image.stretch import (
     to_indices,
 )
 from lensview.science.subtraction.residual import Residual
-from lensview.workflows.inspection.inspection import Inspection, Overlay, Tool
+from lensview.workflows.inspection.fitting import Tool
+from lensview.workflows.inspection.inspection import Inspection, Overlay
 from lensview.workflows.inspection.views import View
 
 _CONTRAST_STEP, _ZOOM_STEP = 1.4, 1.4
@@ -88,7 +89,7 @@ class Pictures(Panels):
                 "recentre": lambda: self._toggle_tool(Tool.RECENTRE),
                 "brush": lambda: self._toggle_tool(Tool.BRUSH),
                 "escape": lambda: self._toggle_tool(None),
-                "reset fit": lambda: inspection.correct(Corrections()),
+                "reset fit": lambda: inspection.fitting.correct(Corrections()),
                 "save panels": self._save,
             }
         )
@@ -98,8 +99,8 @@ class Pictures(Panels):
                 "model": lambda: inspection.overlay == Overlay.MODEL,
                 "mask": lambda: preferences.show_mask,
                 "markers": lambda: preferences.show_markers,
-                "recentre": lambda: inspection.tool == Tool.RECENTRE,
-                "brush": lambda: inspection.tool == Tool.BRUSH,
+                "recentre": lambda: inspection.fitting.tool == Tool.RECENTRE,
+                "brush": lambda: inspection.fitting.tool == Tool.BRUSH,
             }
         )
 
@@ -118,19 +119,19 @@ class Pictures(Panels):
         self._inspection.choose(contrast=1.0)
 
     def _toggle_tool(self, tool: Tool | None) -> None:
-        tool = None if tool == self._inspection.tool else tool
-        self._inspection.hold(tool)
+        tool = None if tool == self._inspection.fitting.tool else tool
+        self._inspection.fitting.hold(tool)
         self._inspection.events.say(_TOOL_HINTS[tool] if tool else "")
 
     def _touch(self, x: float, y: float) -> None:
         inspection = self._inspection
         stamp = self._inspection.view.stamp
         if stamp and -1 < x < stamp.image.shape[1] and -1 < y < stamp.image.shape[0]:
-            if inspection.tool == Tool.RECENTRE:
-                inspection.recentre(x, y)
-            elif inspection.tool == Tool.BRUSH:
+            if inspection.fitting.tool == Tool.RECENTRE:
+                inspection.fitting.recentre(x, y)
+            elif inspection.fitting.tool == Tool.BRUSH:
                 radius = max(1.0, self.original.box.viewRect().width() * _BRUSH_SHARE)
-                inspection.brush(x, y, radius, self._stroke)
+                inspection.fitting.brush(x, y, radius, self._stroke)
 
     def _save(self) -> None:
         from lensview.io.plots.figures import picture_figure, save_figure
@@ -145,7 +146,7 @@ class Pictures(Panels):
 
     @property
     def _shows_mask(self) -> bool:
-        return self._preferences.show_mask or self._inspection.tool == Tool.BRUSH
+        return self._preferences.show_mask or self._inspection.fitting.tool == Tool.BRUSH
 
     @property
     def _shows_markers(self) -> bool:
@@ -153,7 +154,7 @@ class Pictures(Panels):
 
     def _follow_choices(self) -> None:
         for panel in self.images:
-            panel.hold_tool(self._inspection.tool is not None)
+            panel.hold_tool(self._inspection.fitting.tool is not None)
         self._drawn = None
         self._draw()
 
@@ -250,7 +251,7 @@ class Pictures(Panels):
         )
 
     def _strokes(self) -> list[Outline]:
-        discs = self._inspection.adjustment.corrections.ignored if self._shows_mask else ()
+        discs = self._inspection.fitting.adjustment.corrections.ignored if self._shows_mask else ()
         return [markers.circle((x, y), radius, theme.WARNING) for x, y, radius in discs]
 
     def _draw_residual(self, view: View, residual: Residual) -> None:

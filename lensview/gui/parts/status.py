@@ -45,6 +45,7 @@ class StatusLine(QStatusBar):
         events.moved.connect(lambda: self.hint.setText(""))
         events.scoring_changed.connect(self._show_scoring)
         events.labels_changed.connect(self._show_counts)
+        events.save_tried.connect(self._show_counts)
         events.list_changed.connect(self._show_counts)
         events.list_changed.connect(self._offer_sorting)
         self._show_counts()
@@ -75,7 +76,7 @@ class StatusLine(QStatusBar):
     def _show_counts(self) -> None:
         grader = self._inspection.grader
         state = "saved in the journal only" if grader.label_file_problem else "saved"
-        if self._inspection.save_problem:
+        if self._inspection.labelling.save_problem:
             state = "last change not saved"
         if (listed := len(self._inspection.order)) < len(grader.roster):
             state += f" · {listed:,} listed"
@@ -88,7 +89,7 @@ class Banner(QFrame):
         super().__init__()
         self._inspection = inspection
         self._is_about_saving = False
-        inspection.events.labels_changed.connect(self._show_saving)
+        inspection.events.save_tried.connect(self._show_saving)
         self.setStyleSheet(f"Banner {{ background: {theme.DANGER}; }}")
         self.text = plain_label(colour="white")
         self.text.setWordWrap(True)
@@ -103,7 +104,7 @@ class Banner(QFrame):
         self.show()
 
     def _show_saving(self) -> None:
-        if problem := self._inspection.save_problem:
+        if problem := self._inspection.labelling.save_problem:
             self.warn(f"NOT SAVED: {problem}. Earlier grades are safe. Fix that, then try again.")
         elif self._is_about_saving:
             self.hide()

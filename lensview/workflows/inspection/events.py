@@ -10,7 +10,8 @@ class Events:
     seen = Signal()  # an object, or a page of the mosaic, has been on the screen for long enough
     choices_changed = Signal()  # of the display, or of the tool
     count_changed = Signal()  # the wanted component count, or whether it is for every stamp
-    labels_changed = Signal(object)  # at this position in the list; None for any, -1 for none
+    labels_changed = Signal(object)  # at this position in the list, or anywhere if it is None
+    save_tried = Signal()  # a change to the labels has been written, or could not be
     list_changed = Signal(object)  # the entries, in their new order
     basis_changed = Signal(object)  # None while a new one is being learnt
     scoring_changed = Signal()  # its progress, results or thresholds

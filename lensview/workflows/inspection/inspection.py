@@ -1,9 +1,7 @@
 """What the user is doing: the current object, the list, the labels, and the choices of fit and display."""
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from itertools import chain
@@ -11,22 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from lensview.io.atomic import WriteError
-from lensview.model.analysis import Corrections
 from lensview.model.errors import LensviewError
 from lensview.model.labels.consensus import Team, latest_settlements
 from lensview.model.labels.grades import GRADES, REJECTED, SETTLED, Label, pass_number
 from lensview.model.labels.history import Change, FitChange, ImportChange, MarkChange
-from lensview.model.settings import Adjustment
 from lensview.workflows.inspection.colleagues import Colleagues
 from lensview.workflows.inspection.events import Events
+from lensview.workflows.inspection.fitting import Fitting
 from lensview.workflows.inspection.jobs import EventLoop
+from lensview.workflows.inspection.labelling import Labelling
 from lensview.workflows.inspection.mosaic import Mosaic
 from lensview.workflows.inspection.order import FILE_ORDER, SHUFFLED, Order
 from lensview.workflows.inspection.scoring import BackgroundScoring
 from lensview.workflows.inspection.viewer import Viewer
 from lensview.workflows.inspection.views import COLOUR, View
-from lensview.workflows.pipeline.thumbnails import label_of
 from lensview.workflows.survey.inventory import Joined
 from lensview.workflows.survey.survey import Survey
 from lensview.workflows.team.columns import ObjectColumns, joined_tables
@@ -40,11 +36,6 @@ _SAVE_CHOICES_S = 1
 _THREADS = 4  # for the viewer's three lanes, and one that the others share
 
 
-class Tool(Enum):
-    RECENTRE = auto()
-    BRUSH = auto()
-
-
 class Overlay(Enum):
     """What the first panel shows in place of the original."""
 
@@ -53,9 +44,10 @@ class Overlay(Enum):
 
 
 class Inspection:
-    """Its methods are the user's verbs. Whatever they change is announced through `events`.
+    """Holds the state of one grader's work. Every change to it is announced through `events`.
 
-    A label goes to the object that is on the screen, and shows only once it is on the disk.
+    The methods are the user's verbs. Those that concern only the current object are in `labelling`
+    and `fitting`.
     """
 
     def __init__(self, grader: Grader, loop: EventLoop) -> None:
@@ -69,10 +61,9 @@ class Inspection:
         self.scoring = BackgroundScoring(grader, events, loop)
         self.mosaic = Mosaic(grader, events, loop, self.pool, self.order.entries)
         self.colleagues = Colleagues(grader, events, loop, self.pool)
-        self.tool: Tool | None = None
+        self.labelling = Labelling(grader, events, self.viewer, self.order)
+        self.fitting = Fitting(grader, events, self.viewer)
         self.overlay: Overlay | None = None
-        self.draft: str | None = None  # a comment that is being typed
-        self.save_problem = ""  # why the last change was not saved
         self.own_columns: dict[str, np.ndarray] = {}  # made in this window: learned, cluster
         self._tables: dict[str, list[Joined]] = {}  # by the catalogue that is among them
         self._keep_saving_choices()
@@ -83,7 +74,7 @@ class Inspection:
 
     def close(self) -> None:
         """The loop must make no more of the calls that it has been given."""
-        self._leave_comment()
+        self.labelling.leave_object()
         self.grader.close()
         self.scoring.stop()
         for lane in (*self.viewer.lanes, self.mosaic.lane, self.colleagues.lane):
@@ -116,11 +107,7 @@ class Inspection:
 
     @property
     def label(self) -> Label:
-        return self.grader.label_at(self.viewer.entry)
-
-    @property
-    def adjustment(self) -> Adjustment:
-        return self.preferences.adjustments.get(self.view.request.key[0], Adjustment())
+        return self.labelling.label
 
     @property
     def is_out_of_score_order(self) -> bool:
@@ -132,7 +119,7 @@ class Inspection:
     # Moving
 
     def go_to_entry(self, entry: int) -> None:
-        self._leave_comment()
+        self.labelling.leave_object()
         near = (self.order.position_of(entry) + step for step in _PREFETCHED)
         self.preferences.current_id, self.preferences.current_ledger = self.grader.roster.key(entry)
         self.viewer.show(
@@ -232,47 +219,19 @@ class Inspection:
     # Labels
 
     def grade(self, name: str) -> None:
-        if self.change_label(grade=name):
+        if self.labelling.change(grade=name):
             message = f"{self.title}: {name}"
             if self.preferences.auto_advance and not self.step(1) and self.position >= 0:
                 message += ". That was the end of the list."
             self.events.say(message)
 
-    def toggle_tag(self, tag: str) -> None:
-        tags = self.label.tag_list
-        self.change_label(
-            tags=",".join([t for t in tags if t != tag] if tag in tags else [*tags, tag])
-        )
-
-    def type_comment(self, text: str | None) -> None:
-        """None drops what has been typed."""
-        self.draft = text
-        self.events.labels_changed.emit(self.position)
-
-    def keep_comment(self) -> None:
-        if self.draft is not None:
-            self.change_label()
-
-    def change_label(self, **fields: Any) -> bool:
-        """With any comment that is being typed. Says whether it was saved."""
-        seen = self._label_as_seen()
-        if seen is None:
-            self.events.labels_changed.emit(self.position)  # a button may show what was not done
-            return False
-        draft = self.draft
-        self.draft = None
-        comment = self.label.comment if draft is None else draft.replace("\0", "").strip()
-        label = replace(seen, grade=self.label.grade, tags=self.label.tags, comment=comment)
-        change = partial(self.grader.label, [replace(label, **fields)], self.view.request.ledger)
-        return self._saving(change, self.position, draft) is not None
-
     def settle(self, grade: str) -> None:
         """Give the team's final word, which is kept apart from the votes. No grade leaves it to them."""
-        if seen := self._label_as_seen():
+        if seen := self.labelling.label_as_seen():
             _, latest = latest_settlements(self.colleagues.team_on(seen.id)).get(
                 seen.id, ("", None)
             )
-            if self._saving(lambda: self.grader.settle(seen, grade, latest)):
+            if self.change_labels(lambda: self.grader.settle(seen, grade, latest)):
                 self.step(1)
                 self.events.say(f"{seen.id}: {grade or 'left to the votes'}")
 
@@ -284,19 +243,22 @@ class Inspection:
             self.events.say(
                 "Not confirmed: the page had not been drawn yet. Press Enter again.", is_urgent=True
             )
-        elif not (labels := mosaic.page_labels()) or self.label_all(labels, mosaic.ledger):
+            return
+        labels = mosaic.page_labels()
+        if not labels or self.labelling.save(lambda: self.grader.label(labels, mosaic.ledger)):
             for label in labels:
-                self.preferences.pending_marks.pop(f"{mosaic.ledger} {label.id}", None)
+                self.grader.set_pending_mark(label.id, mosaic.ledger, None)
             if not mosaic.turn(1):
                 mosaic.refresh()
                 self.events.say(
                     "That was the last page. The Mosaic menu goes on to the marked ones."
                 )
 
-    def label_all(self, labels: Sequence[Label], ledger: str = GRADES) -> bool:
-        """As one step. Says whether they were saved."""
-        position = None if ledger == GRADES else -1  # the list does not show the mosaic's marks
-        return self._saving(lambda: self.grader.label(labels, ledger), position) is not None
+    def change_labels(self, make_change: Callable[[], Change | None]) -> Change | None:
+        """Save a change that may concern any object, and have everything drawn again."""
+        done = self.labelling.save(make_change)
+        self.events.labels_changed.emit(None)
+        return done
 
     def undo(self) -> None:
         self._travel(self.grader.undo, "undo")
@@ -304,50 +266,13 @@ class Inspection:
     def redo(self) -> None:
         self._travel(self.grader.redo, "redo")
 
-    def _label_as_seen(self) -> Label | None:
-        """A record of what is on the screen; None, with a word to the user, if that is nothing."""
-        view = self.view
-        seen_at = self.viewer.seen_at
-        if view.stamp and seen_at is not None:
-            band = view.request.also if view.colours or view.other_band else view.stamp.band
-            seconds = round(time.monotonic() - seen_at, 3)
-            return replace(label_of(view.stamp, view.residual), band=band, seconds=seconds)
-        if view.stamp is None and view.problem:
-            self.events.say("This object cannot be shown, so it takes no grade.", is_urgent=True)
-        else:
-            self.events.say(
-                "Not graded: the key came before the picture. Press it again.", is_urgent=True
-            )
-        return None
-
-    def _saving(
-        self,
-        change: Callable[[], Change | None],
-        position: int | None = None,
-        draft: str | None = None,
-    ) -> Change | None:
-        """If it fails, the `draft` that it held is the comment being typed again."""
-        try:
-            done = change()
-            self.save_problem = ""
-        except WriteError as error:
-            done = None
-            self.save_problem = str(error)
-            self.draft = self.draft if draft is None else draft
-        self.events.labels_changed.emit(position)
-        return done
-
-    def _leave_comment(self) -> None:
-        self.keep_comment()
-        self.draft = None
-
     def _travel(self, move: Callable[[], Change | None], verb: str) -> None:
-        self.keep_comment()
-        if self.draft is not None:  # it could not be saved, and moving would lose it
+        self.labelling.keep_comment()
+        if self.labelling.draft is not None:  # it could not be saved, and moving would lose it
             return
-        if change := self._saving(move):
+        if change := self.change_labels(move):
             self.events.say(f"{verb.capitalize()}: {self._revisit(change)}")
-        elif not self.save_problem:
+        elif not self.labelling.save_problem:
             self.events.say(f"Nothing to {verb}.")
 
     def _revisit(self, change: Change) -> str:
@@ -366,12 +291,9 @@ class Inspection:
                 self.events.count_changed.emit()
                 return f"the fit of {self.title}"
         if pass_number(change.ledger):  # a page comes back with its marks, ready to be corrected
-            marks = {
-                f"{change.ledger} {each.id}": each.grade
-                for each in change.after
-                if each.grade != REJECTED
-            }
-            self.preferences.pending_marks |= marks
+            for each in change.after:
+                if each.grade != REJECTED:
+                    self.grader.set_pending_mark(each.id, change.ledger, each.grade)
             self.mosaic.show_object(change.after[0].id, change.ledger)
         elif len(change.after) == 1 and self._go_to_key(change.after[0].id, change.ledger):
             self.mosaic.set_open(False)
@@ -380,34 +302,7 @@ class Inspection:
             return f"{self.title} now has {self.label.grade or 'no grade'}"
         return f"{len(change.after):,} objects"
 
-    # The fit
-
-    def set_components(self, count: int | None, *, for_all: bool | None = None) -> None:
-        """None is automatic. By default it is for every stamp if the last count was."""
-        if for_all is None:
-            for_all = bool(count and self.preferences.components_for_all)
-        own = self.adjustment if for_all else replace(self.adjustment, components=count)
-        self._adjust(own, count if for_all else None, "count")
-        self.events.count_changed.emit()
-
-    def recentre(self, x: float, y: float) -> None:
-        self.hold(None)
-        self.correct(replace(self.adjustment.corrections, centre=(x, y)))
-
-    def brush(self, x: float, y: float, radius: float, stroke: object) -> None:
-        """Have the fit ignore a disc. The discs of one `stroke` are one step."""
-        corrections = self.adjustment.corrections
-        if not any(np.hypot(x - a, y - b) < r / 2 for a, b, r in corrections.ignored):
-            disc = round(x, 1), round(y, 1), round(radius, 1)
-            self.correct(replace(corrections, ignored=(*corrections.ignored, disc)), stroke)
-
-    def correct(self, corrections: Corrections, gesture: object = None) -> None:
-        adjustment = replace(self.adjustment, corrections=corrections)
-        self._adjust(adjustment, self.preferences.components_for_all, gesture)
-
-    def _adjust(self, adjustment: Adjustment, for_all: int | None, gesture: object) -> None:
-        self.grader.adjust(self.view.request.key, adjustment, for_all, gesture)
-        self.viewer.refresh()
+    # The analysis
 
     def change_settings(self, **changes: Any) -> None:
         """Of the analysis, for everyone. The basis and the scores are made anew."""
@@ -429,10 +324,6 @@ class Inspection:
     def zoom_to(self, zoom: float) -> None:
         self.preferences.zoom = zoom
         self.mosaic.refresh()
-
-    def hold(self, tool: Tool | None) -> None:
-        self.tool = tool
-        self.events.choices_changed.emit()
 
     def toggle_overlay(self, overlay: Overlay) -> None:
         self.overlay = None if self.overlay == overlay else overlay

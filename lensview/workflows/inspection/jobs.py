@@ -27,6 +27,23 @@ class EventLoop(Protocol):
         """Run `work` on another thread, with its progress shown. Raises what it raises, or `Cancelled`."""
 
 
+class Look:
+    """Calls `seen` once a picture has been on the screen for `LEAST_LOOK_S`."""
+
+    def __init__(self, loop: EventLoop, seen: Callable[[], None]) -> None:
+        self._loop = loop
+        self._seen = seen
+        self._showing: object = None  # a token for the present picture, once it has been drawn
+
+    def start(self) -> None:
+        if self._showing is None:
+            self._showing = own = object()
+            self._loop.later(LEAST_LOOK_S, lambda: self._seen() if own is self._showing else None)
+
+    def cancel(self) -> None:
+        self._showing = None
+
+
 class Lane:
     """Runs one job at a time, and gives `receive` what it yields. A newer job replaces the waiting one."""
 

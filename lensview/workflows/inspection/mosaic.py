@@ -10,7 +10,7 @@ from lensview.model.arrays import Ints
 from lensview.model.basis import Basis
 from lensview.model.labels.grades import REJECTED, Label, pass_ledger, pass_number, passes_in
 from lensview.workflows.inspection.events import Events
-from lensview.workflows.inspection.jobs import LEAST_LOOK_S, EventLoop, Lane
+from lensview.workflows.inspection.jobs import EventLoop, Lane, Look
 from lensview.workflows.parallel.workers import in_chunks
 from lensview.workflows.pipeline.thumbnails import Thumbnail, ThumbnailStyle, make_thumbnail
 from lensview.workflows.team.grader import Grader
@@ -36,11 +36,10 @@ class Mosaic:
     ) -> None:
         self._grader = grader
         self._events = events
-        self._loop = loop
         self._preferences = grader.preferences
         self._listed = listed
         self._is_stale = True
-        self._look: object = None  # stands for the present page, once all of it has been drawn
+        self._look = Look(loop, self._on_seen)
         self._basis: Basis | None = None
         self._thumbnails: dict[str, Thumbnail] = {}
         self.style = self._wanted_style()
@@ -71,9 +70,9 @@ class Mosaic:
     def mark_of(self, name: str) -> str:
         if self.group:
             return self.group.selected.get(name, "")
-        label = self._grader.book.ledgers.get(self.ledger, {}).get(name)
-        confirmed = label.grade if label else ""
-        mark = self._preferences.pending_marks.get(f"{self.ledger} {name}", confirmed)
+        mark = self._grader.pending_mark(name, self.ledger)
+        if mark is None:
+            mark = self._grader.book.label(name, self.ledger).grade
         return "" if mark == REJECTED else mark
 
     def set_open(self, is_open: bool) -> None:
@@ -152,7 +151,7 @@ class Mosaic:
         """Show what is ready of this page, and have the rest made."""
         if self.is_open:
             self.is_seen = False
-            self._look = None
+            self._look.cancel()
             if (style := self._wanted_style()) != self.style:
                 self.style = style
                 self._thumbnails = {}
@@ -160,9 +159,8 @@ class Mosaic:
             self._events.mosaic_changed.emit()
 
     def note_drawn(self) -> None:
-        if self._look is None and all(name in self._thumbnails for name in self._ids()):
-            self._look = look = object()
-            self._loop.later(LEAST_LOOK_S, lambda: self._on_seen() if look is self._look else None)
+        if all(name in self._thumbnails for name in self._ids()):
+            self._look.start()
 
     def _on_seen(self) -> None:
         self.is_seen = True

@@ -64,7 +64,8 @@ def label_group(inspection: Inspection, names: Sequence[str], grade: str, tag: s
             labels.append(
                 replace(label, grade=grade or old.grade, tags=tags, comment=old.comment, time="")
             )
-    if labels and inspection.label_all(labels) and inspection.mosaic.group:
+    is_saved = labels and inspection.change_labels(lambda: inspection.grader.label(labels))
+    if is_saved and inspection.mosaic.group:
         inspection.mosaic.group.selected.clear()
         inspection.events.mosaic_changed.emit()
         inspection.events.say(f"{len(labels)} objects: {grade or tag}. Ctrl+Z takes it back.")
@@ -108,7 +109,7 @@ def export_to(inspection: Inspection, path: Path, **choices: Any) -> None:
         chosen = ExportChoices(more_columns=inspection.own_columns, **choices)
         return export(inspection.survey, path, chosen, workers)
 
-    inspection.keep_comment()
+    inspection.labelling.keep_comment()
     inspection.events.say(inspection.loop.wait("Exporting…", work))
 
 

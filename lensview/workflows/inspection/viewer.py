@@ -10,7 +10,7 @@ from lensview.model.basis import Basis
 from lensview.model.errors import StampChanged
 from lensview.model.settings import Adjustment
 from lensview.workflows.inspection.events import Events
-from lensview.workflows.inspection.jobs import LEAST_LOOK_S, EventLoop, Lane
+from lensview.workflows.inspection.jobs import LEAST_LOOK_S, EventLoop, Lane, Look
 from lensview.workflows.inspection.views import COLOUR, Request, View, develop, reuse
 from lensview.workflows.team.grader import Grader
 
@@ -21,11 +21,10 @@ class Viewer:
     def __init__(self, grader: Grader, events: Events, loop: EventLoop, pool: Executor) -> None:
         self._grader = grader
         self._events = events
-        self._loop = loop
         self._typical = grader.survey.typical
         self._fwhm_px = grader.preferences.fwhm_px  # fixed, so that a hidden arc never changes
         self._basis: Basis | None = None
-        self._look: object = None  # stands for the present showing, once that has been drawn
+        self._look = Look(loop, self._on_seen)
         self._upcoming: Sequence[int] = ()
         self._views: dict[tuple[str, str], View] = {}
         # The search has a lane of its own, so that a dragged slider never waits for it.
@@ -43,7 +42,8 @@ class Viewer:
         self._search.interrupt()
         self.entry = entry
         self._upcoming = upcoming
-        self.seen_at = self._look = None
+        self.seen_at = None
+        self._look.cancel()
         self.view = self._kept(entry)
         self._events.moved.emit()
         self._events.view_changed.emit()
@@ -64,9 +64,8 @@ class Viewer:
         self._current.submit(as_far_as_the_residual)
 
     def note_drawn(self) -> None:
-        if self._look is None and (self.view.stamp or self.view.problem):
-            self._look = look = object()
-            self._loop.later(LEAST_LOOK_S, lambda: self._on_seen() if look is self._look else None)
+        if self.view.stamp or self.view.problem:
+            self._look.start()
 
     def _on_seen(self) -> None:
         self.seen_at = time.monotonic() - LEAST_LOOK_S

@@ -122,10 +122,18 @@ class Grader:
 
     def mark(self, name: str, ledger: str, mark: str) -> None:
         """In the mosaic, until its page is confirmed."""
-        before = self.preferences.pending_marks.get(f"{ledger} {name}")
-        change = MarkChange(name, ledger, before, mark)
+        change = MarkChange(name, ledger, self.pending_mark(name, ledger), mark)
         self._apply(change, is_undo=False)
         self.history.add(change)
+
+    def pending_mark(self, name: str, ledger: str) -> str | None:
+        return self.preferences.pending_marks.get(f"{ledger} {name}")
+
+    def set_pending_mark(self, name: str, ledger: str, mark: str | None) -> None:
+        """An empty mark takes off a confirmed one, while None leaves that as it is."""
+        self.preferences.pending_marks[key := f"{ledger} {name}"] = mark or ""
+        if mark is None:
+            del self.preferences.pending_marks[key]
 
     def undo(self) -> Change | None:
         return self.history.undo(lambda change: self._apply(change, is_undo=True))
@@ -150,11 +158,8 @@ class Grader:
                 if adjustment == Adjustment():
                     del preferences.adjustments[change.id]
             case MarkChange():
-                key = f"{change.ledger} {change.id}"
                 mark = change.before if is_undo else change.after
-                preferences.pending_marks[key] = mark or ""
-                if mark is None:
-                    del preferences.pending_marks[key]
+                self.set_pending_mark(change.id, change.ledger, mark)
 
     @property
     def graded_count(self) -> int:

@@ -98,21 +98,21 @@ def test_a_grade_goes_to_the_object_and_not_to_its_place_in_the_list(inspection)
     look(inspection)
     inspection.sort("id", descending=True, to_top=True)
     look(inspection)
-    inspection.type_comment("arc")
+    inspection.labelling.type_comment("arc")
     inspection.grade("C")
     assert (grades(inspection), inspection.title) == ({"g7": "C"}, "g6")
     assert inspection.grader.book.label("g7").comment == "arc"
-    assert inspection.draft is None
+    assert inspection.labelling.draft is None
 
 
 def test_a_comment_that_could_not_be_saved_outlasts_an_undo(inspection):
     look(inspection)
     journal = inspection.grader.label_file.with_suffix(".journal")
     journal.mkdir()
-    inspection.type_comment("arc")
-    inspection.keep_comment()
+    inspection.labelling.type_comment("arc")
+    inspection.labelling.keep_comment()
     inspection.undo()
-    assert (inspection.draft, bool(inspection.save_problem)) == ("arc", True)
+    assert (inspection.labelling.draft, bool(inspection.labelling.save_problem)) == ("arc", True)
     journal.rmdir()
-    inspection.keep_comment()
+    inspection.labelling.keep_comment()
     assert inspection.label.comment == "arc"

@@ -1,0 +1,63 @@
+"""The user's changes to the fit of the current object: its component count, centre and mask."""
+
+from dataclasses import replace
+from enum import Enum, auto
+
+import numpy as np
+
+from lensview.model.analysis import Corrections
+from lensview.model.settings import Adjustment
+from lensview.workflows.inspection.events import Events
+from lensview.workflows.inspection.viewer import Viewer
+from lensview.workflows.team.grader import Grader
+
+
+class Tool(Enum):
+    RECENTRE = auto()
+    BRUSH = auto()
+
+
+class Fitting:
+    """Each change is a step of the undo history, and has the viewer fit the object again."""
+
+    def __init__(self, grader: Grader, events: Events, viewer: Viewer) -> None:
+        self._grader = grader
+        self._events = events
+        self._viewer = viewer
+        self._preferences = grader.preferences
+        self.tool: Tool | None = None  # what a click on a panel does
+
+    @property
+    def adjustment(self) -> Adjustment:
+        return self._preferences.adjustments.get(self._viewer.view.request.key[0], Adjustment())
+
+    def hold(self, tool: Tool | None) -> None:
+        self.tool = tool
+        self._events.choices_changed.emit()
+
+    def set_components(self, count: int | None, *, for_all: bool | None = None) -> None:
+        """A `count` of None is automatic. By default, a count is for every stamp if the last one was."""
+        if for_all is None:
+            for_all = bool(count and self._preferences.components_for_all)
+        own = self.adjustment if for_all else replace(self.adjustment, components=count)
+        self._adjust(own, count if for_all else None, "count")
+        self._events.count_changed.emit()
+
+    def recentre(self, x: float, y: float) -> None:
+        self.hold(None)
+        self.correct(replace(self.adjustment.corrections, centre=(x, y)))
+
+    def brush(self, x: float, y: float, radius: float, stroke: object) -> None:
+        """Have the fit ignore a disc. The discs of one `stroke` are undone together."""
+        corrections = self.adjustment.corrections
+        if not any(np.hypot(x - a, y - b) < r / 2 for a, b, r in corrections.ignored):
+            disc = round(x, 1), round(y, 1), round(radius, 1)
+            self.correct(replace(corrections, ignored=(*corrections.ignored, disc)), stroke)
+
+    def correct(self, corrections: Corrections, gesture: object = None) -> None:
+        adjustment = replace(self.adjustment, corrections=corrections)
+        self._adjust(adjustment, self._preferences.components_for_all, gesture)
+
+    def _adjust(self, adjustment: Adjustment, for_all: int | None, gesture: object) -> None:
+        self._grader.adjust(self._viewer.view.request.key, adjustment, for_all, gesture)
+        self._viewer.refresh()
