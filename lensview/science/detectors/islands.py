@@ -1,5 +1,6 @@
 """The paper's island finder: sources in the residual, and points for looking lensed."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
@@ -14,13 +15,14 @@ from lensview.model.settings import IslandParameters
 from lensview.science.image.noise import SMOOTHING_PX
 
 MOST_SOURCES = 10
-_THRESHOLD, _LEAST_PEAK, _LEAST_AREA = (
-    2.0,
-    3.0,
-    4,
-)  # σ, σ and pixels; low, since points do the sorting
+_THRESHOLD = 2.0  # σ; this and the next two are low, because the points reject the noise
+_LEAST_PEAK = 3.0  # σ
+_LEAST_AREA_PX = 4
 _CLEAR_PEAK = 8  # σ; noise sets the width of a fainter source
-_MOST_REACH_PX = 250  # sep's pixel stack holds 300,000
+_SEARCHED_REACHES = 1.7  # further out, a source has under 2% of its weight left
+_MOST_REACH_PX = 250  # bounds the time that a huge stamp takes
+_LEAST_WIDTH_PX = 0.3  # the rms width of one pixel
+_STACK_LOCK = threading.Lock()  # the size of sep's stack is one setting for the whole process
 
 
 def find_sources(
@@ -32,19 +34,12 @@ def find_sources(
     from `centre`. An island is a connected patch, which may hold several sources. Those well beyond
     `reach_px` fade from the score, as 1 / (1 + (r / reach)⁸).
     """
-    half = min(int(1.7 * reach_px), _MOST_REACH_PX)
+    half = min(int(_SEARCHED_REACHES * reach_px), _MOST_REACH_PX)
     left, top = (max(round(value) - half, 0) for value in centre)
     part = np.s_[top : round(centre[1]) + half + 1, left : round(centre[0]) + half + 1]
     data = np.ascontiguousarray(peaks[part], np.float32)
     image = image[part]
-    extract = partial(sep.extract, data, _THRESHOLD, filter_kernel=None, segmentation_map=True)
-    try:
-        found, segments = extract(
-            minarea=_LEAST_AREA, clean=False, deblend_nthresh=16, deblend_cont=0.02
-        )
-    except Exception:  # sep's only word for too many pieces
-        found, segments = extract(minarea=_LEAST_AREA, clean=False, deblend_nthresh=1)
-
+    found, segments = _extract(data)
     x, y = found["x"] + left - centre[0], found["y"] + top - centre[1]
     nearness = 1 / (1 + (np.hypot(x, y) / reach_px) ** 8)
     ranked = np.argsort(-nearness * np.log1p(found["flux"]), kind="stable")
@@ -62,13 +57,28 @@ def find_sources(
         flux=flux,
         peak=found["peak"],
         major_px=found["a"],
-        minor_px=np.maximum(found["b"], 0.3),
+        minor_px=np.maximum(found["b"], _LEAST_WIDTH_PX),
         angle=found["theta"],
         off_tangent=np.abs((found["theta"] - np.arctan2(y, x)) % np.pi - np.pi / 2),
         island=island,
         zeta=np.array([zetas[number] for number in island]),
         nearness=nearness[chosen],
     )
+
+
+def _extract(data: Floats) -> tuple[np.ndarray, np.ndarray]:
+    """sep's sources and their map. sep clears a stack of 300,000 pixels unless it is given a size."""
+    options = {"minarea": _LEAST_AREA_PX, "clean": False, "filter_kernel": None}
+    extract = partial(sep.extract, data, _THRESHOLD, segmentation_map=True, **options)
+    with _STACK_LOCK:
+        usual_size = sep.get_extract_pixstack()
+        sep.set_extract_pixstack(2 * data.size)
+        try:
+            return tuple(extract(deblend_nthresh=16, deblend_cont=0.02))
+        except Exception:  # sep raises a bare Exception when there are too many pieces
+            return tuple(extract(deblend_nthresh=1))
+        finally:
+            sep.set_extract_pixstack(usual_size)
 
 
 def _zeta(image: Floats, rows: np.ndarray, columns: np.ndarray) -> float:

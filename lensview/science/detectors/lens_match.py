@@ -49,8 +49,10 @@ def match_lens(
     matches = (_rotations() @ parts).reshape(_TURNS, count, 2, len(_LENSES))
 
     # Adding square roots favours a lens whose arc and counter-image are both there.
-    roots = np.sqrt(matches.clip(0, None))
-    both = (roots[:, :, 0] + roots[:, :, 1]) * _PRIOR
+    roots = np.maximum(matches, 0)
+    np.sqrt(roots, out=roots)
+    both = roots[:, :, 0] + roots[:, :, 1]
+    both *= _PRIOR
     # Times its radius a match is a signal-to-noise. That would let neighbours win, so it serves
     # only to settle the radius once a measure that leans to small lenses has chosen one.
     einstein = radii[_INNER:-_OUTER].astype(np.float32)

@@ -52,7 +52,7 @@ def find_ring(peaks: Floats, centre: tuple[float, float], correlation: float = 1
         span=2 * np.pi * spokes / SPOKES,
         radii_px=radii,
         arc_profile=along_arc,
-        median_profile=np.median(polar, axis=1),
+        median_profile=np.sort(polar)[:, SPOKES // 2 - 1 : SPOKES // 2 + 1].mean(axis=1),
     )
 
 

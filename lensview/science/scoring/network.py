@@ -12,7 +12,7 @@ _MOST_DEVIATIONS = 5
 
 def as_inputs(features: Mapping[str, float]) -> Floats:
     """The values in order, compressed by arcsinh so that no feature has long tails. NaN becomes 0."""
-    return np.arcsinh(np.nan_to_num(np.array(list(features.values()), np.float32)))
+    return np.arcsinh(np.nan_to_num(np.fromiter(features.values(), np.float32)))
 
 
 def score(features: Mapping[str, float], arrays: Mapping[str, np.ndarray]) -> float:

@@ -52,7 +52,13 @@ class Subtraction(ABC):
 
     def residual(self, components: int | None = None) -> Floats:
         """Data − galaxy − sky, as (y, x) in σ; NaN where there is no data. None is the automatic count."""
-        return np.where(self.valid, self._left(components or self.automatic_components), np.nan)
+        if not components or components == self.automatic_components:
+            return self._automatic_residual.copy()
+        return np.where(self.valid, self._left(components), np.nan)
+
+    @lazy
+    def _automatic_residual(self) -> Floats:
+        return np.where(self.valid, self._left(self.automatic_components), np.nan)
 
     def quality(self, significance: Floats) -> tuple[float, float]:
         """q and q_fit of a (y, x) residual that has been divided by `noise`.

@@ -43,7 +43,7 @@ def warp(dx: Floats, dy: Floats, angle: float) -> sparse.csr_array:
     ring, spoke = np.floor(outward), np.floor(around)
     outward -= ring
     around -= spoke
-    first = spoke.astype(np.int32) % SPOKES
+    first = (spoke - SPOKES * np.floor(spoke / SPOKES)).astype(np.int32)  # quicker than %
     to_next = np.where(first == SPOKES - 1, np.int32(1 - SPOKES), np.int32(1))
     first += ring.astype(np.int32) * SPOKES
     columns = [first, first + to_next, first + SPOKES, first + SPOKES + to_next]

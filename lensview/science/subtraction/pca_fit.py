@@ -20,6 +20,7 @@ _MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02  # shares of the galaxy's light that 
 _NUISANCE_PRIOR = np.diag([1e-6, 1e-6, 1e-6, 25, 25])
 _NUISANCES = len(_NUISANCE_PRIOR)
 _FILLED_WEIGHT = 0.5  # a filled cell is a guess, so it counts less than a measured one
+_GRADIENT_STEP_PX = 0.1  # far below the narrowest Gaussian, and far above rounding
 _CHI2_PER_COMPONENT = 3  # that a component must gain; one that fits noise gains 1
 
 
@@ -102,12 +103,13 @@ def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
 
 def _columns(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Floats:
     cells = mge_fit.region.cells
-    at = mge_fit.mge.at
     dx, dy = cells.x - mge_fit.centre[0], cells.y - mge_fit.centre[1]
     columns = np.empty((len(dx), _NUISANCES + basis.components.shape[1] + 1))
     columns[:, :3] = mge_fit.region.plane.T
-    columns[:, 3] = (at(dx - 0.05, dy) - at(dx + 0.05, dy)) / 0.1
-    columns[:, 4] = (at(dx, dy - 0.05) - at(dx, dy + 0.05)) / 0.1
+    half = _GRADIENT_STEP_PX / 2
+    moved = np.array([dx - half, dx, dx + half, dx]), np.array([dy, dy - half, dy, dy + half])
+    light = mge_fit.mge.at(*moved)
+    columns[:, 3:5] = (light[:2] - light[2:]).T / _GRADIENT_STEP_PX
     warp = grid.warp(dx * scale, dy * scale, mge_fit.mge.angle)
     columns[:, _NUISANCES:-1] = warp @ basis.components
     columns[:, -1] = cells.value
