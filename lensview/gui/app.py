@@ -24,6 +24,7 @@ from lensview.io.resources import resource_path
 from lensview.model.errors import Cancelled, LensviewError
 
 _QUEUED = Qt.ConnectionType.QueuedConnection
+_YOUNG_RUNS, _MIDDLE_RUNS = 10, 200  # before an older generation; a full collection is slow
 
 
 class Application:
@@ -132,7 +133,7 @@ def _collect_garbage_here(application: QApplication) -> None:
 
     def collect() -> None:
         _, young, middle = gc.get_count()
-        gc.collect(2 if middle > 200 else 1 if young > 10 else 0)
+        gc.collect(2 if middle > _MIDDLE_RUNS else 1 if young > _YOUNG_RUNS else 0)
 
     gc.disable()
     gc.freeze()  # what has been imported need never be looked at again

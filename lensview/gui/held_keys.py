@@ -3,7 +3,7 @@
 from PyQt6.QtCore import QEvent, QObject
 from PyQt6.QtGui import QKeyEvent
 
-_LEAST_GAP_MS = 8
+_LEAST_GAP_MS = 8  # no finger releases a key and presses it again so quickly
 
 
 class HeldKeys(QObject):

@@ -7,7 +7,10 @@ from lensview.gui.widgets.outlines import Outline
 from lensview.model.analysis import Findings
 
 _TURN = np.linspace(0, 2 * np.pi, 49)
-_LEAST_COVERAGE, _MOST_OUTLINES = 0.15, 6
+_LEAST_COVERAGE = 0.15  # a ring with less light on it is a guess
+_MOST_OUTLINES = 6  # more would hide the picture
+_SAME_RING = 0.25  # in log radius; further off, the ellipse was fitted to another feature
+_CLEAR_PEAK = 5  # σ; a fainter source is outlined only if it has earned points
 
 
 def circle(centre: tuple[float, float], radius: float, colour: str) -> Outline:
@@ -36,11 +39,13 @@ def found_outlines(centre: tuple[float, float], findings: Findings) -> list[Outl
     outlines = centre_cross(centre)
     found = findings.sources
     middle = complex(*centre)
-    is_the_ring = abs(np.log(findings.lens.einstein_radius_px / findings.einstein_radius_px)) < 0.25
+    is_the_ring = (
+        abs(np.log(findings.lens.einstein_radius_px / findings.einstein_radius_px)) < _SAME_RING
+    )
     if is_the_ring and findings.ellipse.coverage > _LEAST_COVERAGE:
         ring = middle + findings.ellipse.radius_px(_TURN) * np.exp(1j * _TURN)
         outlines.append(Outline(ring.real, ring.imag, dashed=True))
-    is_shown = (findings.points >= 1) | ((found.nearness > 0.5) & (found.peak > 5))
+    is_shown = (findings.points >= 1) | ((found.nearness > 0.5) & (found.peak > _CLEAR_PEAK))
     turn = _TURN[::2]
     for index in np.flatnonzero(is_shown)[:_MOST_OUTLINES]:
         shape = found.major_px[index] * np.cos(turn) + 1j * found.minor_px[index] * np.sin(turn)

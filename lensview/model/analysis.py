@@ -8,10 +8,8 @@ from lensview.model.arrays import Floats, Ints, Mask
 
 # In Einstein radii. An isothermal lens puts its images within 2, and the host's core hides the innermost.
 _INNERMOST_IMAGE, _OUTERMOST_IMAGE = 0.25, 1.9
-_CLEAR_IMAGE_SIGMA = 4
-_OTHER_RADIUS = (
-    0.1  # in log radius; further apart than this, two matches are two different features
-)
+_CLEAR_IMAGE_SIGMA = 4  # smoothed noise seldom reaches this anywhere near the ring
+_OTHER_RADIUS = 0.1  # in log radius; two matches that are further apart are two features
 _WHOLE_RING_COVERAGE = (0.7, 0.95)  # over this range, the ring's own radius takes over
 
 

@@ -7,6 +7,7 @@ _BEST_BANDS = ("vis", "r", "i", "f814w")
 _NANOMETRES = {"u": 360, "b": 440, "g": 480, "v": 550, "r": 620, "vis": 710, "i": 760, "z": 890}
 _NANOMETRES |= {"y": 1020, "j": 1250, "h": 1650, "k": 2200, "ks": 2150, "w1": 3400, "w2": 4600}
 _JWST_LONG = (250, 277, 300, 322, 335, 356, 360, 410, 430, 444, 460, 480)
+_HST_INFRARED = 210  # filters numbered up to this are infrared ones, such as F160W
 
 
 def short_band(band: str) -> str:
@@ -33,7 +34,7 @@ def wavelength_order(band: str) -> tuple[float, int, str]:
     wavelength = _NANOMETRES.get(name, 0)
     if match := re.match(r"f(\d{3})", name):  # HST and JWST count in nm, or in tens of nm
         wavelength = int(match[1]) * (
-            10 if int(match[1]) <= 210 or int(match[1]) in _JWST_LONG else 1
+            10 if int(match[1]) <= _HST_INFRARED or int(match[1]) in _JWST_LONG else 1
         )
     return wavelength, len(band), band
 

@@ -9,9 +9,9 @@ from lensview.model.arrays import Floats, Ints
 from lensview.model.errors import LensviewError
 from lensview.model.lazy import lazy
 
-MAX_COMPONENTS = 32
-MAX_PUBLISHED_COMPONENTS = 200
-RESCALED_RADIUS_PX = 4.0
+MAX_COMPONENTS = 32  # the later ones fit only noise
+MAX_PUBLISHED_COMPONENTS = 200  # four times the number that the paper uses
+RESCALED_RADIUS_PX = 4.0  # a typical half-light radius, so that most galaxies change little
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.errors import BadStamp
 from lensview.model.sky import SkyMap
 
-MIN_SIDE_PX, MAX_SIDE_PX = 16, 2048
+MIN_SIDE_PX, MAX_SIDE_PX = 16, 2048  # a smaller stamp has no sky, and a larger one is a tile
 FINGERPRINT = np.dtype("S20")
 
 

@@ -29,8 +29,10 @@ from lensview.model.errors import AmbiguousLayout, BadStamp, LensviewError
 from lensview.model.stamp import FINGERPRINT, Objects
 from lensview.model.text import storable
 
-MAX_OBJECTS = 20_000_000
-_OPEN_ALL_BELOW, _PROBES, _PEERS = 60, 12, 5
+MAX_OBJECTS = 20_000_000  # their ids and locations take a few GB
+_OPEN_ALL_BELOW, _PROBES = 60, 12  # files; opening more would delay the first picture
+_PEERS = 5  # so many files of one kind are a file for each object
+_OUTSIZE = 8  # times the median size; compression does not make stamps differ so much
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".ecsv", ".vot", ".xml", ".cat", ".lst", ".list", ".dat")
 
 
@@ -220,7 +222,7 @@ def _worth_opening(listing: Listing, groups: Sequence[Group], planes: str) -> li
     files = [group.members[0].path for group in groups]
     sizes = np.array([listing.state_of(path).size for path in files])
     odd = set(_odd_ones(listing, files))
-    is_outsize = (sizes > 8 * np.median(sizes)).tolist()
+    is_outsize = (sizes > _OUTSIZE * np.median(sizes)).tolist()
     return [large or path in odd for path, large in zip(files, is_outsize, strict=True)]
 
 

@@ -23,7 +23,8 @@ from lensview.model.stamp import StampLocation, as_floats
 
 Window = tuple[slice, slice]
 _WHOLE: Window = np.s_[:, :]
-_KEPT_OPEN = 12
+_KEPT_OPEN = 12  # files: four bands, each with its noise map and mask
+_MOST_FLAGGED = 0.5  # a mask that flags more than this share is taken to mark the good pixels
 _LSST_BAD_BITS = ("MP_BAD", "MP_SAT", "MP_NO_DATA")
 
 
@@ -89,7 +90,7 @@ def _flagged(mask: Plane, window: Window) -> Mask:
     header = mask.array.header
     if bits := [header[key] for key in _LSST_BAD_BITS if key in header]:
         return (flags.astype(np.int64) & sum(1 << bit for bit in bits)) != 0
-    if np.mean(flags != 0) < 0.5:
+    if np.mean(flags != 0) < _MOST_FLAGGED:
         return np.asarray(flags != 0)
     # Most pixels are good, so here 1 means good, or the commonest flag is harmless.
     return np.asarray(flags != np.median(flags))

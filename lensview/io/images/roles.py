@@ -10,9 +10,10 @@ from lensview.io.images.arrays import Array
 from lensview.io.images.fits_header import card
 from lensview.io.images.names import is_psf, parse_name
 
-MOST_BANDS = 12
-_SAME_PLACE_ARCSEC = 2
-_LARGEST_GUESSED_PX = 2048
+MOST_BANDS = 12  # a cube with more planes and no band names is a stack of objects
+_SAME_PLACE_ARCSEC = 2  # cutouts of one object in several bands lie closer than this
+_LARGEST_GUESSED_PX = 2048  # a larger array is too slow to read just to learn its role
+_PSF_SUM_ERROR = 0.02  # a PSF is normalised to 1, less what its edges cut off
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ def _role(array: Array, last_image: Array | None) -> str:
     # Nothing says what it is, so its pixels have to.
     pixels = array.read(())
     if array.shape != last_image.shape:
-        return "other" if abs(np.nansum(pixels) - 1) < 0.02 else "image"
+        return "other" if abs(np.nansum(pixels) - 1) < _PSF_SUM_ERROR else "image"
     if np.nanmin(pixels) < 0 or np.nanmin(last_image.read(())) >= 0:
         return "image"
     return "mask" if pixels.dtype.kind in "biu" else "noise"

@@ -17,6 +17,7 @@ from lensview.model.stamp import StampLocation, as_floats
 MAX_TILE_SIDE_PX = 60_000
 _ZERO_POINT_KEYS = ("MAGZERO", "MAGZP", "MAGZPT", "PHOTZP", "ZEROPT", "ZP")
 _RESAMPLED_COLUMNS = 1024
+_SAME_GRID_PX = 0.3  # a smaller shift is not worth blurring the noise by interpolation
 
 
 class Tile:
@@ -54,7 +55,7 @@ class Tile:
         corners = np.array([[0, self.shape[1]], [0, self.shape[0]]], float)
         moved = band.sky.pixels(*self.sky.positions(*corners))
         return band.image.shape == self.shape and bool(
-            np.abs(np.array(moved) - corners).max() < 0.3
+            np.abs(np.array(moved) - corners).max() < _SAME_GRID_PX
         )
 
     def _resampled(self, band: Band, top: int, bottom: int, left: int) -> Floats:

@@ -19,6 +19,7 @@ _EUCLID_PIXEL_ARCSEC = 0.1
 _EUCLID_FILTERS = {"VIS": "instrument_name='VIS'"} | {
     f"NIR_{name}": f"instrument_name='NISP' AND filter_name='NIR_{name}'" for name in "YJH"
 }
+_WHOLE = 0.995  # the share of pixels with data; a few are zero in any stamp
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _euclid_band(
             header["MAGZERO"] = hdu.header.get("MAGZERO")
             best = fits.ImageHDU(image, header, name=f"{band}_FLUX")
             most = covered
-        if covered > 0.995:
+        if covered > _WHOLE:
             return best
     if failure:  # the tile that failed may have been the whole one
         raise failure

@@ -13,8 +13,8 @@ from lensview import __version__
 from lensview.model.errors import Cancelled, LensviewError
 
 T = TypeVar("T")
-_MOST_BYTES = 512 * 2**20
-_LONGEST_PAUSE_S = 900
+_MOST_BYTES = 512 * 2**20  # several times the largest stamp in every band
+_LONGEST_PAUSE_S = 900  # rather than wait longer, the user is told to come back
 _WORTH_RETRYING = (408, 425, 429, 500, 502, 503, 504)
 
 

@@ -22,7 +22,7 @@ from lensview.model.labels.merging import merged, with_ids
 from lensview.model.labels.scheme import Scheme
 from lensview.model.text import grader_key, storable
 
-_WRITE_DELAY_S = 0.7
+_WRITE_DELAY_S = 0.7  # so that a grade reaches the HDF5 file within two seconds
 # What flock gives on Lustre without its flock option, on NFS without lockd, and on some FUSE mounts.
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP)
 OwnIds = Callable[[Sequence[Event]], Mapping[str, str]]  # for objects that go by other ids here

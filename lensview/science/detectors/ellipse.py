@@ -11,10 +11,9 @@ _LIT = 2.5  # σ; the brightest point of a spoke seldom passes this by chance
 _SHARES = np.exp(np.linspace(-0.5, 0.5, 21))  # of the radius, searched for the ring's ridge
 _TERMS = np.array([np.ones_like(ANGLES), np.cos(2 * ANGLES), np.sin(2 * ANGLES)]).T
 _ROUND_PRIOR = np.diag([0.05, 2.0, 2.0])
-_RIDGE_SCATTER, _MOST_MISS = (
-    0.15,
-    0.25,
-)  # of the radius: a ridge this far off counts half, or not at all
+_RIDGE_SCATTER = 0.15  # of the radius; a ridge that is this far off the curve counts half
+_MOST_MISS = 0.25  # of the radius; a ridge that is further off does not cover the curve
+_FULL_TRUST = 6  # σ; the cap keeps one bright image from deciding the whole ellipse
 _ROUND, _COMPACT = 1.5, 1.8  # how far noise can raise a point source's elongation and width
 
 
@@ -29,7 +28,7 @@ def fit_ellipse(peaks: Floats, centre: tuple[float, float], radius_px: float) ->
     light = np.maximum(ndimage.uniform_filter1d(polar, 3, axis=1, mode="wrap") - 1, 0) ** 3
     crest = polar.max(axis=0)
     ridge = (_SHARES @ light + 1e-9) / (light.sum(axis=0) + 1e-9)
-    trust = np.clip(crest - _LIT + 1, 0, 6) ** 2 / 6
+    trust = np.clip(crest - _LIT + 1, 0, _FULL_TRUST) ** 2 / _FULL_TRUST
     weight = trust
     for _ in range(3):
         normal = (_TERMS.T * weight) @ _TERMS + _ROUND_PRIOR

@@ -14,10 +14,10 @@ from lensview.model.arrays import Floats
 from lensview.model.settings import IslandParameters
 from lensview.science.image.noise import SMOOTHING_PX
 
-MOST_SOURCES = 10
+MOST_SOURCES = 10  # a quad with its knots and a few neighbours
 _THRESHOLD = 2.0  # σ; this and the next two are low, because the points reject the noise
 _LEAST_PEAK = 3.0  # σ
-_LEAST_AREA_PX = 4
+_LEAST_AREA_PX = 4  # about the area of the smoothing kernel
 _CLEAR_PEAK = 8  # σ; noise sets the width of a fainter source
 _SEARCHED_REACHES = 1.7  # further out, a source has under 2% of its weight left
 _MOST_REACH_PX = 250  # bounds the time that a huge stamp takes

@@ -21,10 +21,12 @@ from lensview.science.lensing.deflection import Lens
 _STEP = 0.07  # in log radius
 _INNER, _OUTER = 18, 10  # steps that a template reaches either side of the Einstein radius
 _LEAST_RADIUS_PX = 3.2  # smoothing fills a smaller ring in
-_MODES, _TURNS = 11, 24
+_MODES, _TURNS = 11, 24  # angular harmonics and orientations; smoothing leaves no finer detail
 _OFFSETS = (0.05, 0.13, 0.22, 0.33, 0.46, 0.6)  # of the source, in Einstein radii, as are its sizes
 _SHAPES = ((0.99, 0.0), *((0.72, angle) for angle in np.arange(6) * np.pi / 6))
-_SIZES = (0.08, 0.19)
+_SIZES = (0.08, 0.19)  # a compact source and an extended one
+_COMPRESSION_SIGMA = 3  # above this, brightness counts by its logarithm
+_INSIDE_GALAXY = 0.35  # half-light radii; a smaller Einstein radius counts under a half
 _LENSES = list(product(_OFFSETS, _SHAPES, _SIZES))
 _PRIOR = np.array([1 - 0.15 * offset**2 for offset, _, _ in _LENSES], np.float32)
 
@@ -41,7 +43,7 @@ def match_lens(
     count = max(int(np.log(0.42 * min(peaks.shape) / _LEAST_RADIUS_PX) / _STEP), 3)
     radii = _LEAST_RADIUS_PX * np.exp(_STEP * np.arange(-_INNER, count + _OUTER))
     # Compressed, so that a faint counter-image still counts beside a bright arc.
-    polar = 3 * np.arcsinh(to_polar(peaks, centre, radii) / 3)
+    polar = _COMPRESSION_SIGMA * np.arcsinh(to_polar(peaks, centre, radii) / _COMPRESSION_SIGMA)
     spectrum = fft.rfft(polar, axis=1)[:, :_MODES].T
     windows = np.ascontiguousarray(sliding_window_view(spectrum, _INNER + _OUTER + 1, axis=1))
     products = windows @ _templates()  # (mode, radius, half and lens)
@@ -67,7 +69,7 @@ def match_lens(
         return float(einstein[first + step] * np.exp(shift)), turn, first + step, lens
 
     # Deep inside a galaxy, what is left is more often the fit's error than an arc.
-    plausible = 1 / (1 + (0.35 * half_light_radius_px / einstein) ** 4)
+    plausible = 1 / (1 + (_INSIDE_GALAXY * half_light_radius_px / einstein) ** 4)
     plausible *= 1 + 0.6 * np.exp(-0.5 * (np.log(einstein / ring_radius_px) / 0.4) ** 2)
     likeliest = settle(int(np.argmax(strengths * plausible)))[0]
     radius, turn, row, lens = settle(int(np.argmax(strengths)))

@@ -10,7 +10,9 @@ from lensview.science.image.peaks import peak_offset
 from lensview.science.image.polar import ANGLES, SPOKES, search_radii, to_polar
 
 _LEAST_RADIUS_PX = 2.5  # within this lie the fit's own errors at the core
-_ARC_SPOKES = (SPOKES // 6, SPOKES // 3, SPOKES // 2, SPOKES)
+_ARC_SPOKES = (SPOKES // 6, SPOKES // 3, SPOKES // 2, SPOKES)  # 60°, 120°, 180° and 360°
+_FAR_SHARE = 0.4  # of the largest radius; beyond this, an arc's weight falls as 1 / r
+_FLANK_WEIGHT = 1.2  # above 1, so that a broad glow scores less than nothing
 _SHORTEST_ARC_PX = 10  # a point source is nearly this long, once smoothed
 # Brightness beyond this many sigma adds little, so a star cannot outweigh a long, faint arc.
 _SATURATION = 3.0
@@ -32,7 +34,7 @@ def find_ring(peaks: Floats, centre: tuple[float, float], correlation: float = 1
     polar *= WHITE_SMOOTHED * correlation
     ridges = _SATURATION * np.tanh(ridges / _SATURATION)
     # Neighbours mimic short arcs far from the galaxy, so both of those count for less.
-    nearness = 1 / np.hypot(1, radii / (0.4 * radii[-1]))
+    nearness = 1 / np.hypot(1, radii / (_FAR_SHARE * radii[-1]))
     best = (-np.inf, 0, 0, SPOKES)
     for spokes in _ARC_SPOKES:
         length_px = 2 * np.pi * radii * spokes / SPOKES
@@ -62,7 +64,7 @@ def _ridges(polar: Floats, radii: Floats) -> Floats:
     gap = np.round((2.5 + 0.15 * radii) / radii[1]).astype(int)
     positive = np.maximum(polar, 0)
     inner, outer = positive[np.maximum(rows - gap, 0)], positive[np.minimum(rows + gap, rows[-1])]
-    return polar - 1.2 * ((inner + outer) / 2 - _MEAN_POSITIVE_NOISE)
+    return polar - _FLANK_WEIGHT * ((inner + outer) / 2 - _MEAN_POSITIVE_NOISE)
 
 
 def _peak_near(profile: Floats, radii: Floats, row: int) -> float:

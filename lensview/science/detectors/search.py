@@ -14,6 +14,9 @@ from lensview.science.detectors.lens_match import match_lens
 from lensview.science.detectors.rings import find_ring
 from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 
+_REACH_PER_RADIUS = 2.5  # Einstein radii seldom exceed this many half-light radii
+_REACH_SHARES = np.array([0.2, 0.45])  # of the side; a stamp is cut to hold its arcs
+
 
 @dataclass(frozen=True, eq=False)
 class SearchImage:
@@ -33,7 +36,7 @@ class SearchImage:
     def reach_px(self) -> float:
         """About the largest radius at which a stamp of this size is meant to hold an arc."""
         side = min(self.image.shape)
-        return float(np.clip(2.5 * self.half_light_radius_px, 0.2 * side, 0.45 * side))
+        return float(np.clip(_REACH_PER_RADIUS * self.half_light_radius_px, *_REACH_SHARES * side))
 
 
 def search(searched: SearchImage, islands: IslandParameters) -> Findings:

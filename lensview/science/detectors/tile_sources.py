@@ -10,13 +10,19 @@ from lensview.science.image.noise import robust_sigma
 
 _KERNEL = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1]).astype(np.float32)
 _THRESHOLDS = (4.0, 12.0, 100.0)  # sep overflows on the glare of a bright star, so it tries higher
-_BACKGROUND_PX = 128
+_BACKGROUND_PX = 128  # a cell of the sky map; much larger than a galaxy
+_MOST_GAPS = 0.999  # with less data than that, the sky cannot be measured
+_KRON_RADII = (1.4, 5)  # in units of the source's axes; values outside come from noise or blends
+_APERTURES_PX = (4, 30)  # wider than the PSF, and too small to hold many neighbours
 _STAR_MARGIN = 1.18  # times the stars' radius; a smaller source is not resolved
-_CLEAR_SNR, _ROUND, _LEAST_RADIUS_PX = (
-    30,
-    0.3,
-    0.6,
-)  # may show the stellar locus; cosmic rays are smaller
+_CLEAR_SNR = 30  # the radius of a fainter source is too noisy to show the stellar locus
+_ROUND = 0.3  # the most ellipticity that a star has
+_LEAST_RADIUS_PX = 0.6  # cosmic rays are smaller
+_SATURATED_OF_TOP, _SATURATED_OF_TYPICAL = 0.8, 30  # saturated cores pile up at the top
+_LOCUS_WIDTHS = (0.05, 0.1)  # in log radius; a coarsely sampled PSF gives a broader locus
+_LEAST_STARS, _LEAST_DENSITY = 5, 0.8  # in a locus, and per unit log radius as a share of all
+_LEAST_CONTRAST = 0.45  # of the sources within four widths; an even spread would give 0.25
+_MOST_SMALLER = (0.3, 0.02)  # of the stars, and of all; little is smaller than a star
 _LOCUS_WIDTH, _SHARP = 0.1, 0.93  # how far the radius and concentration of stars scatter
 Columns = dict[str, np.ndarray]
 
@@ -27,7 +33,7 @@ def _less_sky(image: Floats, rms: Floats | None) -> tuple[Floats, Floats, Mask, 
     if rms is not None:
         gaps |= ~(rms < np.inf)
     unit = robust_sigma(np.diff(image[::7])[~gaps[::7, 1:]])
-    if gaps.mean() > 0.999 or not unit > 0:
+    if gaps.mean() > _MOST_GAPS or not unit > 0:
         return None
     data = np.ascontiguousarray(np.where(gaps, 0, image / unit), np.float32)
     sky = sep.Background(data, mask=gaps, bw=_BACKGROUND_PX, bh=_BACKGROUND_PX)
@@ -58,7 +64,9 @@ def detect_sources(
         return None
     x, y, a, b = (found[name] for name in "xyab")
     angle = np.clip(found["theta"], -np.pi / 2, np.pi / 2)
-    kron = np.clip(np.nan_to_num(sep.kron_radius(data, x, y, a, b, angle, 6, mask=gaps)[0]), 1.4, 5)
+    kron = np.clip(
+        np.nan_to_num(sep.kron_radius(data, x, y, a, b, angle, 6, mask=gaps)[0]), *_KRON_RADII
+    )
     flux, error, _ = sep.sum_ellipse(
         data, x, y, a, b, angle, 2.5 * kron, err=noise, mask=gaps, subpix=1
     )
@@ -74,7 +82,7 @@ def detect_sources(
         "core": core * unit,
         "inner": sep.sum_circle(data, x, y, 4.0, mask=gaps)[0] * unit,
     }
-    aperture = np.clip(np.nan_to_num(2 * radius), 4, 30)
+    aperture = np.clip(np.nan_to_num(2 * radius), *_APERTURES_PX)
     for name, other in others.items():
         piece = prepared if other is image else _less_sky(other, None)
         light = np.nan * x
@@ -111,7 +119,8 @@ def are_stars(sources: Columns) -> Mask:
     on_locus = clear & (np.abs(radius / locus - 1) < _LOCUS_WIDTH)
     # A close neighbour swells a star's radius, but leaves its core as sharp as ever.
     is_sharp = concentration > _SHARP * np.median(concentration[on_locus])
-    saturated = core > max(0.8 * core[on_locus].max(), 30 * np.median(core[on_locus]))
+    saturated = core > _SATURATED_OF_TOP * core[on_locus].max()
+    saturated &= core > _SATURATED_OF_TYPICAL * np.median(core[on_locus])
     return np.asarray((radius < _STAR_MARGIN * locus) | is_sharp | saturated)
 
 
@@ -122,15 +131,14 @@ def _stellar_radius(radii: Floats) -> float:
     def count_within(width: float) -> np.ndarray:
         return np.searchsorted(logs, logs + width) - np.searchsorted(logs, logs - width)
 
-    # A coarsely sampled PSF makes for a broader locus.
-    for width in (0.05, 0.1):
+    for width in _LOCUS_WIDTHS:
         close = count_within(width)
         wide = count_within(4 * width)
         smaller = np.searchsorted(logs, logs - 2.4 * width)
         crowded = (
-            (close >= max(5, 0.8 * width * len(logs)))
-            & (close > 0.45 * wide)
-            & (smaller < 0.3 * close + 0.02 * len(logs))
+            (close >= max(_LEAST_STARS, _LEAST_DENSITY * width * len(logs)))
+            & (close > _LEAST_CONTRAST * wide)
+            & (smaller < _MOST_SMALLER[0] * close + _MOST_SMALLER[1] * len(logs))
         )
         if crowded.any():
             return float(np.exp(logs[np.argmax(close * crowded)]))

@@ -13,12 +13,12 @@ from lensview.model.arrays import Floats, Mask
 from lensview.model.evaluation import Curve, Sample, Statistic
 from lensview.science.evaluation import metrics
 
-PURITIES = (0.86, 0.95, 0.99)
+PURITIES = (0.86, 0.95, 0.99)  # the paper's, and two that a large search needs
 LEAST_LENSES = LEAST_NON_LENSES = 10
-_SNR_EDGES = (0, 15, 30, 60, np.inf)
-_RESAMPLINGS = 200
+_SNR_EDGES = (0, 15, 30, 60, np.inf)  # the paper quotes its figures for SNR > 30
+_RESAMPLINGS = 200  # gives the ends of a 68% interval to a tenth of its width
 _TOP_COUNTS = (10, 100, 1000)
-_LEAST_PER_CELL = 5
+_LEAST_PER_CELL = 5  # the completeness of fewer lenses says nothing
 Measure = Callable[[Floats, Mask], float]
 
 

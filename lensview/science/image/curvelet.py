@@ -9,7 +9,7 @@ from scipy import ndimage
 from lensview.model.arrays import Floats
 from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 
-_SCALES = 4
+_SCALES = 4  # the coarsest is then wider than any arc, and is kept whole
 _BLOCK_PX = 16  # the transform is silently wrong unless each side is a multiple of this
 # Thresholds on power over its mean in noise. Noise passes either about once in 100,000.
 _ALONE, _WITH_NEIGHBOURS = 12.0, 3.6

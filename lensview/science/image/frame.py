@@ -10,6 +10,7 @@ from lensview.science.image.noise import correlation_factor, rough_sigma, usable
 
 # A noise-free image is given this share of its peak as noise.
 _LEAST_NOISE = 1e-5
+_LEAST_RESCALING = 0.2  # a fit of a tiny stamp can absorb the noise itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ def rescaled(frame: Frame, residual: Floats) -> Frame:
     The noise never falls below a fifth of what it was.
     """
     whitened = np.where(frame.weight > 0, residual * np.sqrt(frame.weight), np.nan)
-    sigma = max(rough_sigma(whitened), 0.2)
+    sigma = max(rough_sigma(whitened), _LEAST_RESCALING)
     return Frame(
         frame.image / sigma, frame.weight, frame.sky, frame.sigma * sigma, whitened / sigma
     )

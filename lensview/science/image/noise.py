@@ -6,8 +6,9 @@ import scipy  # which loads ndimage on first use; the first picture does without
 from lensview.model.arrays import Floats, Mask
 from lensview.model.errors import BadStamp
 
-SMOOTHING_PX = 1.2
-MIN_PIXELS = 100
+SMOOTHING_PX = 1.2  # the σ of a typical PSF, and so a matched filter for an unresolved arc
+MIN_PIXELS = 100  # gives the noise to about a tenth
+_MOST_CORRELATION = 4  # a larger factor comes from structure in the galaxy, not from resampling
 _MAD_TO_SIGMA = 1.4826
 # What smoothing does to the standard deviation of white noise.
 WHITE_SMOOTHED = 1 / (2 * np.pi**0.5 * SMOOTHING_PX)
@@ -61,7 +62,7 @@ def correlation_factor(image: Floats) -> float:
     differences = high_pass(blurred, 5)
     if np.isfinite(differences).sum() < MIN_PIXELS:
         return 1.0
-    return float(np.clip(robust_sigma(differences) / WHITE_SMOOTHED, 1, 4))
+    return float(np.clip(robust_sigma(differences) / WHITE_SMOOTHED, 1, _MOST_CORRELATION))
 
 
 def usable_pixels(image: Floats, rms: Floats | None = None) -> Mask:

@@ -5,9 +5,9 @@ from scipy import ndimage
 
 from lensview.model.arrays import Floats
 
-SPOKES = 96
+SPOKES = 96  # one pixel apart at a radius of 15 px
 ANGLES = np.arange(SPOKES) * 2 * np.pi / SPOKES
-_MOST_RADII = 160
+_MOST_RADII = 160  # bounds the time that a large stamp takes
 
 
 def search_radii(shape: tuple[int, ...]) -> Floats:

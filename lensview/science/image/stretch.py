@@ -24,6 +24,7 @@ _OWN_MAPS = {
 }
 COLOUR_RESIDUAL_FLOOR = -0.3  # σ; just below zero, so that the noise shows faintly
 _NO_DATA = (52, 40, 66)
+_RESIDUAL_LIMITS = (9, 30)  # σ; the noise stays dim, and a neighbour cannot hide an arc
 
 
 def to_indices(image: Floats, low: float, high: float, stretch: str = "asinh") -> np.ndarray:
@@ -70,5 +71,5 @@ def original_levels(image: Floats) -> tuple[float, float]:
 
 
 def residual_limit(significance: Floats) -> float:
-    """The end of a colour scale, in σ: noise stays dim, and a neighbour cannot hide an arc."""
-    return float(np.clip(inner_peak(np.abs(significance)), 9, 30))
+    """The end of the colour scale of a (y, x) residual in σ, from its `inner_peak`."""
+    return float(np.clip(inner_peak(np.abs(significance)), *_RESIDUAL_LIMITS))

@@ -6,7 +6,7 @@ from lensview.model.arrays import Mask
 from lensview.science.image.frame import Frame, pixel_axes, rescaled
 from lensview.science.mge.fit import MgeFit, fit_mge
 
-_SMALL_STAMP_PIXELS = 3000
+_SMALL_STAMP_PIXELS = 3000  # about 55 × 55, which a galaxy can fill
 _MOST_REFITS = 3
 _LEAST_GAIN = 0.9  # a smaller fall in the noise is within the error of measuring it
 

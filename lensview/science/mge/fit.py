@@ -18,7 +18,12 @@ from lensview.science.image.noise import smooth
 from lensview.science.image.outliers import outliers
 from lensview.science.mge.gaussians import Mge, exponents, gaussians, quadratic_terms
 
-_NARROWEST_PX, _WIDTH_RATIO = 0.7, 1.45
+_NARROWEST_PX = 0.7  # the σ of the sharpest PSF that is still sampled
+_WIDTH_RATIO = 1.45  # between neighbouring Gaussians; close enough to leave no ripple
+_MASKED_HALF_CHI2 = 25  # masked light that is 5σ too bright keeps half of that weight
+_FAINTEST_LIGHT = 0.1  # σ; fainter wings cannot be told from the sky
+_MIRROR_NOISE = 1.1  # subtracting the blurred mirror image adds this much noise
+_CORE_SHARE = 0.1  # of the peak; the first guess of the shape uses the light above this
 # Shear varies smoothly with a Gaussian's width, between its values at these widths.
 _KNOTS = np.linspace(np.log(1.2), np.log(20), 4)
 _STEPS = np.diff(np.eye(len(_KNOTS)), axis=0)
@@ -29,7 +34,7 @@ CORE_PX = 1.5  # never masked
 _MODEL_ERROR = 0.03  # the share of the galaxy's light that the MGE may miss
 _ASYMMETRY = 0.15  # the share by which one side of a galaxy may outshine the other
 _TYPICAL_PHOTON_NOISE = 0.05  # for weights only; the survey's own is not known until the basis is
-# Masked light keeps this small a say, so that a galaxy's own light can win its way back.
+# Masked cells keep this small weight, so that a galaxy's own light can be unmasked again.
 _MASKED_WEIGHT = 0.02
 HALF_TRUST_CHI2 = 9  # a cell that is 3σ too bright counts half
 _LONGEST_SHIFT_PX, _LONGEST_SHEAR_STEP = 0.7, 0.6  # over which the model is nearly linear
@@ -75,7 +80,7 @@ class MgeFit:
         cells = self.region.cells
         radius = np.hypot(cells.x - self.centre[0], cells.y - self.centre[1])
         order = np.argsort(radius)
-        flux = np.cumsum((np.maximum(self.light - 0.1, 0) * cells.area)[order])
+        flux = np.cumsum((np.maximum(self.light - _FAINTEST_LIGHT, 0) * cells.area)[order])
         return max(1.0, float(radius[order][np.searchsorted(flux, flux[-1] / 2)]))
 
 
@@ -110,7 +115,7 @@ def fit_mge(
     blurred = smooth(image)
     turned = np.maximum(opposite(blurred, origin), 0)
     here, there = cells.mean(blurred), cells.mean(turned)
-    mask = region.mask((here - there) / 1.1, there, _ASYMMETRY / 1.1)
+    mask = region.mask((here - there) / _MIRROR_NOISE, there, _ASYMMETRY / _MIRROR_NOISE)
     shear = _first_shear(np.minimum(blurred, turned), origin)
     level = np.maximum(np.minimum(here, there), 0)
     return _refine(region, _Family.spanning(max(image.shape)), shear, level, mask, rounds, angle)
@@ -136,7 +141,7 @@ class _Family:
 def _first_shear(symmetric: Floats, centre: tuple[float, float]) -> Floats:
     """From the moments of the point-symmetric light above a tenth of its central value."""
     peak = round(centre[1]), round(centre[0])
-    threshold = max(0.1 * symmetric[peak], 1)
+    threshold = max(_CORE_SHARE * symmetric[peak], 1)
     patches, _ = ndimage.label(symmetric > threshold)
     shear = np.zeros((2, len(_KNOTS)))
     if patches[peak]:
@@ -189,7 +194,9 @@ def _refine(
             mask = region.mask(residual, level, _MODEL_ERROR)
         excess = np.maximum(residual, 0) ** 2 * weight
         trust = np.where(
-            mask, _MASKED_WEIGHT / (1 + excess / 25), 1 / (1 + excess / HALF_TRUST_CHI2)
+            mask,
+            _MASKED_WEIGHT / (1 + excess / _MASKED_HALF_CHI2),
+            1 / (1 + excess / HALF_TRUST_CHI2),
         )
         trust[region.ignored] = 0
 

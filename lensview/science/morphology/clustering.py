@@ -6,8 +6,8 @@ from scipy.cluster import hierarchy
 from lensview.model.arrays import Floats, Ints
 from lensview.model.shapes import Tree
 
-_MOST_LEAVES, _CENTRES = 4000, 1000
-_MOST_FOR_DENSITY, _DENSITY_DIMENSIONS = 10_000, 12
+_MOST_LEAVES, _CENTRES = 4000, 1000  # the distances between 4,000 leaves take 64 MB
+_MOST_FOR_DENSITY, _DENSITY_DIMENSIONS = 10_000, 12  # HDBSCAN slows quickly with either
 
 
 def build_tree(points: Floats, method: str) -> Tree:

@@ -13,8 +13,9 @@ from lensview.science.detectors.search import SearchImage
 from lensview.science.image.polar import SPOKES, to_polar
 
 _PUBLISHED_TOP = 10.0
-_FLOOR_SIGMA, _TOP = 1.0, 5.0
-_FIELD_RADIUS, _ALONG_SPOKES = 48, 2
+_FLOOR_SIGMA, _TOP = 1.0, 5.0  # noise lies below the floor, and compressed arcs below the top
+_FIELD_RADIUS, _ALONG_SPOKES = 48, 2  # in samples of the field; the σ of the blur along circles
+_FADING_SHARE = 0.36  # of the field's radius, so that it fades from 0.8 of the reach
 _WEIGHTS: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda life: life,
     "square root": np.sqrt,
@@ -80,7 +81,7 @@ def arc_field(searched: SearchImage) -> Floats:
     polar = to_polar(searched.peaks, searched.centre, 1.25 * searched.reach_px * shares)
     polar = 3 * np.arcsinh(polar / 3)
     polar = 1.3 * ndimage.gaussian_filter1d(polar, _ALONG_SPOKES, axis=1, mode="wrap")
-    fade = np.clip((1 - shares) / 0.36, 0, 1)
+    fade = np.clip((1 - shares) / _FADING_SHARE, 0, 1)
     polar = np.arcsinh(np.maximum(polar - _FLOOR_SIGMA, 0)) * fade[:, None]
     return ndimage.map_coordinates(np.hstack([polar, polar[:, :1]]), _polar_places(), order=1)
 

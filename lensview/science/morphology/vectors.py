@@ -9,8 +9,8 @@ from lensview.science.detectors.search import SearchImage
 from lensview.science.morphology import persistence
 from lensview.science.morphology.persistence import arc_field, rescaled
 
-_ORIGINAL_SIDE_PX, _RESIDUAL_SIDE_PX = 119, 32
-_MOST_TO_EMBED = 3000
+_ORIGINAL_SIDE_PX, _RESIDUAL_SIDE_PX = 119, 32  # the paper's stamps; a third of the arc field
+_MOST_TO_EMBED = 3000  # kernel PCA needs memory for every pair
 
 
 def persistence_of(original: Floats, searched: SearchImage, options: ShapeOptions) -> Persistence:

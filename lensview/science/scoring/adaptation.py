@@ -8,7 +8,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from lensview.model.arrays import Floats, Ints
 from lensview.model.results import ResultBatch
 
-FOLDS = 3
+FOLDS = 3  # each model then trains on two thirds of the stamps
 
 
 def fold_of(fingerprints: np.ndarray) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 
-_MOST_DEVIATIONS = 5
+_MOST_DEVIATIONS = 5  # standard deviations; the training set has almost nothing further out
 
 
 def as_inputs(features: Mapping[str, float]) -> Floats:
@@ -23,7 +23,7 @@ def score(features: Mapping[str, float], arrays: Mapping[str, np.ndarray]) -> fl
 
 
 def standardised(features: Floats, mean: Floats, scale: Floats) -> Floats:
-    """Clipped, so that an unheard-of stamp cannot get an unheard-of score."""
+    """(features − mean) / scale, clipped so that an extreme stamp cannot get an extreme score."""
     return ((features - mean) / scale).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 

@@ -11,6 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from lensview.model.arrays import Floats, Mask
 
 Ranker = Callable[[Floats, Floats], Floats]  # of scores and features
+_MOST_TRUST, _HALF_TRUST_GRADES = 0.8, 15  # the fixed score keeps some weight, most at first
+_LEAST_CHANCE = 0.005  # the vote of one tree in 200; it keeps the log-odds finite
 
 
 def learn_ranker(scores: Floats, features: Floats, is_lens: Mask) -> Ranker:
@@ -26,11 +28,11 @@ def learn_ranker(scores: Floats, features: Floats, is_lens: Mask) -> Ranker:
     linear.fit(inputs, is_lens)
     trees.fit(inputs, is_lens)
     rarer = min(is_lens.sum(), (~is_lens).sum())
-    trust = 0.8 * rarer / (rarer + 15)
+    trust = _MOST_TRUST * rarer / (rarer + _HALF_TRUST_GRADES)
 
     def rank(scores: Floats, features: Floats) -> Floats:
         inputs = np.column_stack([scores, features])
-        chance = trees.predict_proba(inputs)[:, 1].clip(0.005, 0.995)
+        chance = trees.predict_proba(inputs)[:, 1].clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
         learnt = (linear.decision_function(inputs) + np.log(chance / (1 - chance))) / 2
         return np.asarray(scores + trust * (learnt - scores))
 

@@ -15,7 +15,8 @@ from lensview.science.image.noise import robust_sigma
 from lensview.science.mge.fit import CORE_PX, fit_mge, sky_terms
 from lensview.science.subtraction.base import Subtraction
 
-_BLURS_PX = (0, 0.5, 0.8, 1.1, 1.5, 2, 2.6, 3.3, 4.2, 5.5)
+_BLURS_PX = (0, 0.5, 0.8, 1.1, 1.5, 2, 2.6, 3.3, 4.2, 5.5)  # up to infrared against optical
+_MOST_DEPTH_RATIO = 100  # a larger ratio of two bands' fluxes in σ means that one fit failed
 _GALAXY_RGB = np.array([1.0, 0.66, 0.36])  # what the survey's typical galaxy is made to look like
 _SAME_GRID_PX = 0.05  # a smaller shift is not worth blurring the noise by interpolation
 _MASKED_SHARE = 0.35  # under a half, so that a mask grows when it is blurred
@@ -96,7 +97,9 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
     )
     sigma = frame.sigma * mapping.area
     flux = float(np.nansum(galaxy[subtraction.aperture]))
-    ratio = np.clip(flux / max(float(subtraction.galaxy[subtraction.aperture].sum()), 1), 0, 100)
+    ratio = np.clip(
+        flux / max(float(subtraction.galaxy[subtraction.aperture].sum()), 1), 0, _MOST_DEPTH_RATIO
+    )
     residual -= ratio * ndimage.gaussian_filter(_missed_detail(subtraction), max(blur_px, 0))
     return BandImages(original, residual, noise, sigma, blur_px, flux * sigma)
 

@@ -14,9 +14,11 @@ from lensview.science.mge.align import align
 from lensview.science.mge.gaussians import Mge
 from lensview.science.subtraction import grid
 
-_COMPONENTS = 48
-_GENERIC_GALAXIES = 200
-_LEAST_PER_BIN, _MOST_BINS = 100, 4
+_COMPONENTS = 48  # more than a fit uses, so that each stamp can choose among them
+_GENERIC_GALAXIES = 200  # enough to make a usable basis by themselves
+_LEAST_PER_BIN, _MOST_BINS = 100, 4  # a bin needs about twice as many galaxies as components
+_CORNER_SHARE = 0.7  # of a stamp's side: from its middle to a corner
+_PHOTON_REACH_PX = (16, 48)  # holds the bright pixels and some sky, in little time
 _SMALL_SAMPLE = 400  # so few galaxies leave gaps in size, which stretched copies fill
 _SMALL_SAMPLE_SCALES = (1.0, 0.88, 1.14)
 
@@ -34,7 +36,7 @@ class CleanGalaxy:
 def clean_galaxy(frame: Frame) -> CleanGalaxy:
     """Fit an MGE to a stamp, in its σ, and measure its photon noise; that is NaN for a faint galaxy."""
     frame, mge_fit = align(frame, rounds=4)  # a fifth gains nothing once many galaxies are pooled
-    reach = round(np.clip(4 * mge_fit.half_light_radius_px, 16, 48))
+    reach = round(np.clip(4 * mge_fit.half_light_radius_px, *_PHOTON_REACH_PX))
     column, row = (round(value) for value in mge_fit.region.origin)
     near = np.s_[max(row - reach, 0) : row + reach, max(column - reach, 0) : column + reach]
     x, y = pixel_axes(frame.image.shape)
@@ -92,7 +94,7 @@ def _eigenbasis(galaxies: Sequence[CleanGalaxy], size_px: float, rescales: bool)
 
     # Weighting by area and by radius gives the faint outskirts, where arcs lie, their due.
     radii = grid.RADII_PX
-    by_ring = (radii + 0.1) * np.gradient(radii) * (1 + radii) * (radii < 0.7 * size_px)
+    by_ring = (radii + 0.1) * np.gradient(radii) * (1 + radii) * (radii < _CORNER_SHARE * size_px)
     metric = np.repeat(by_ring, grid.SPOKES)
     stack = np.array(rows, np.float32)
     stack /= np.sqrt(stack**2 @ metric)[:, None]

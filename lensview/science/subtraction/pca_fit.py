@@ -13,7 +13,7 @@ from lensview.model.basis import MAX_COMPONENTS, Eigenbasis
 from lensview.science.mge.fit import HALF_TRUST_CHI2, MgeFit
 from lensview.science.subtraction import grid
 
-_ROUNDS = 3
+_ROUNDS = 3  # of masking and fitting; the mask has settled by then
 _LOOKALIKES = 40  # training galaxies whose spread is the prior for this one
 _MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02  # shares of the galaxy's light that the basis may miss
 # Sky level, two tilts, and two shifts of the centre, which are held to about 0.2 px.

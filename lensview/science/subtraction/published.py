@@ -20,8 +20,8 @@ from lensview.science.subtraction.base import Subtraction
 
 _COMPONENTS = 50  # as in the paper
 _COMPANION_PX, _COMPANION_SHARE = 10, 0.5  # the paper's cut on the training sample
-_LARGEST_SIDE_PX = 256
-_WINDOW_PX = 4.0
+_LARGEST_SIDE_PX = 256  # bounds the memory of the basis
+_WINDOW_PX = 4.0  # the σ of the weight on the moments: about a galaxy's radius
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,8 @@ from lensview.science.subtraction import grid
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.pca_fit import fit_basis
 
+_NOISE_RESCALINGS = (0.7, 1.1)  # the cap keeps a poor fit from passing its errors off as noise
+
 
 class RobustSubtraction(Subtraction):
     """The default recipe: `align`, then `fit_basis`, then the basis warped to the stamp's pixels.
@@ -46,10 +48,9 @@ class RobustSubtraction(Subtraction):
         origin = mge_fit.region.origin
         self._sky_terms = sky_terms(x.ravel() - origin[0], y.ravel() - origin[1])
         super().__init__(frame, basis)
-        # With the galaxy and its neighbours gone, the sky can be measured better. The cap keeps
-        # a poor fit from passing its errors off as noise.
+        # With the galaxy and its neighbours gone, the sky can be measured better.
         left = robust_sigma((self.residual() / self.noise)[~self.mask])
-        self.noise *= float(np.clip(np.nan_to_num(left, nan=1), 0.7, 1.1))
+        self.noise *= float(np.clip(np.nan_to_num(left, nan=1), *_NOISE_RESCALINGS))
 
     def _galaxy(self, components: int) -> Floats:
         coefficients = self._fit.coefficients[:, components - 1].astype(np.float32)

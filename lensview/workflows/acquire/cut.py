@@ -19,9 +19,9 @@ from lensview.workflows.acquire.tile_catalogue import BLOCK_PX, TileCatalogue, T
 from lensview.workflows.parallel.workers import Workers
 
 DEFAULT_SIDE_PX = 64
-LEAST_SNR = 30
+LEAST_SNR = 30  # a fainter galaxy has no measurable shape
 _LEAST_SKY_PX = 96  # a smaller square is mostly galaxy
-_PIXELS_PER_JOB = 12_000_000
+_PIXELS_PER_JOB = 12_000_000  # about 50 MB
 
 
 @dataclass(frozen=True)

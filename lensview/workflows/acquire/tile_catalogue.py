@@ -24,8 +24,8 @@ from lensview.workflows.pipeline.resuming import cache_key, resumable_map
 from lensview.workflows.survey.identity import unique_names
 from lensview.workflows.survey.survey import Paths, open_survey
 
-BLOCK_PX, _MARGIN_PX = 1024, 96
-_SAME_OBJECT_PX = 3.0
+BLOCK_PX, _MARGIN_PX = 1024, 96  # the margin holds a large galaxy that lies on a block's edge
+_SAME_OBJECT_PX = 3.0  # about a PSF's width
 _MEASURED = ("mag", "radius_px", "ellipticity", "snr", "is_star")
 Strips = Sequence[tuple[int, int]]  # the tile's number, and the first row
 Detect = Callable[[Strips], Columns]

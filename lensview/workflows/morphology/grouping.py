@@ -24,6 +24,7 @@ from lensview.workflows.pipeline.resuming import cache_key, check_cached, curren
 from lensview.workflows.survey.survey import Survey
 
 _MOST_VECTOR_BYTES = 2**30
+_LEAST_FOR_DENSITY = 5  # the smallest cluster that HDBSCAN is asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +144,8 @@ def check_count(objects: int, clusters: int) -> None:
 
 def group(space: ShapeSpace, method: str, count: int) -> Grouping:
     if method == "hdbscan":
-        if len(space.rows) < 5:
-            raise LensviewError("HDBSCAN needs at least 5 objects")
+        if len(space.rows) < _LEAST_FOR_DENSITY:
+            raise LensviewError(f"HDBSCAN needs at least {_LEAST_FOR_DENSITY} objects")
         return Grouping(space, clustering.by_density(space.points), None)
     check_count(len(space.rows), count)
     tree = clustering.build_tree(space.points, method)

@@ -19,6 +19,7 @@ T = TypeVar("T")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _IS_BUNDLED = hasattr(sys, "frozen")
 _CONNECT_S = 4
+_RECOUNT_S = 3  # asking the scheduler at every batch would slow it
 
 
 class LocalPool:
@@ -116,7 +117,7 @@ class DaskPool:
     @property
     def size(self) -> int:
         """Workers come and go, so this is asked again every few seconds."""
-        if time.monotonic() > self._counted_at + 3:
+        if time.monotonic() > self._counted_at + _RECOUNT_S:
             self._check_connected()
             self._size = max(sum(self._client.nthreads().values()), 1)
             self._counted_at = time.monotonic()

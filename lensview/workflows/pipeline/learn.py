@@ -27,8 +27,8 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.resuming import cache_key
 from lensview.workflows.survey.survey import Survey, open_survey
 
-TRAINING_STAMPS = 600
-_PUBLISHED_TRAINING_STAMPS = 1000
+TRAINING_STAMPS = 600  # each costs time before the first residual
+_PUBLISHED_TRAINING_STAMPS = 1000  # as in the paper
 
 
 def learn_basis(

@@ -19,14 +19,18 @@ from lensview.science.subtraction.bands import GridMap
 from lensview.workflows.pipeline.analysis import Analysis
 from lensview.workflows.pipeline.measure import Row, feature_count, measure_each
 
-_USUAL_FWHM_PX = 2.5
+_USUAL_FWHM_PX = 2.5  # most surveys sample their PSF about this well
+_FWHM_RANGE_PX = (1.5, 8)  # a width outside this is a cosmic ray's or a galaxy's
+_POINT_LIKE, _LEAST_WIDTHS = 0.3, 10  # the quantile of the widths, and how many it needs
 _BLUE_SHARE, _RED_SHARE = 1.3, 0.5  # of an arc's signal-to-noise; lensed sources are mostly blue
 
 
 def fwhm_of(values: np.ndarray) -> float:
     """The PSF's width, from the sharpest sources beside the galaxies of these result rows."""
     widths = values["sharpest_px"][np.isfinite(values["sharpest_px"])]
-    return float(np.clip(np.quantile(widths, 0.3), 1.5, 8)) if len(widths) >= 10 else _USUAL_FWHM_PX
+    if len(widths) < _LEAST_WIDTHS:
+        return _USUAL_FWHM_PX
+    return float(np.clip(np.quantile(widths, _POINT_LIKE), *_FWHM_RANGE_PX))
 
 
 def arc_ranges_for(stamp: Stamp, fwhm_px: float) -> ArcRanges:

@@ -27,9 +27,11 @@ from lensview.workflows.survey.survey import Survey
 if TYPE_CHECKING:
     from lensview.science.scoring.adaptation import Scorer
 
-_LEAST_TO_ADAPT, _MOST_PLAIN, _MOST_PAINTED = 150, 4000, 1200
+_LEAST_TO_ADAPT = 150  # trees that learn from fewer stamps only add noise
+_MOST_PLAIN, _MOST_PAINTED = 4000, 1200  # these bound the time that adapting takes
+_MOST_WEIGHT, _HALF_WEIGHT_STAMPS = 0.55, 100  # the trees' share of the score grows with the sample
 _TRAINING_SEEDS = (1, 2)
-SHORTLIST_SHARE = 0.4
+SHORTLIST_SHARE = 0.4  # a sample with more lens-like stamps cannot stand for non-lenses
 
 
 class Scoring:
@@ -99,7 +101,7 @@ class Scoring:
         if count < _LEAST_TO_ADAPT or self.survey.settings.scorer != "adapted":
             return 0.0
         cleanness = np.clip(4 - 4 * lens_like_share(self.results) / SHORTLIST_SHARE, 0, 1)
-        return float(0.55 * cleanness * count / (count + 100))
+        return float(_MOST_WEIGHT * cleanness * count / (count + _HALF_WEIGHT_STAMPS))
 
     def scorer(self, workers: Workers) -> "Scorer":
         """Call after `run`. The same stamps give the same scorer."""

@@ -9,7 +9,7 @@ from lensview.model.errors import LensviewError
 from lensview.model.results import DETECTORS, ResultTable
 from lensview.science.evaluation.metrics import non_lenses_needed, threshold_for
 
-_MOSTLY_NON_LENSES = 0.1
+_MOSTLY_NON_LENSES = 0.1  # a larger share of lens-like stamps would set the threshold itself
 
 
 @dataclass(frozen=True)

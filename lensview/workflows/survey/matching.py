@@ -19,10 +19,11 @@ from lensview.model.text import storable
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.survey.identity import without_suffix
 
-MATCH_ARCSEC = 1.5
+MATCH_ARCSEC = 1.5  # surveys' positions of one galaxy agree to better than this
 _FAR_ARCSEC = 20  # nearer than this, a position may be that of an arc, or be rounded
 _TIE_ARCSEC = 0.05  # a position cannot choose between stamps whose distances differ by less
-_SPOT_CHECKS = 300
+_SPOT_CHECKS = 300  # finds a fault that touches 1% of the rows, 95 times in 100
+_LONG_ID_DIGITS = 9  # a number this long is a survey's own id, and not a row's number
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg")
 
 
@@ -124,7 +125,9 @@ class Matcher:
             is_nobodys = disagrees.copy()
             is_nobodys[disagrees] = ~self._is_at_a_stamp(ra[disagrees], dec[disagrees])
             # Running numbers recur in every catalogue; a proper name outweighs a position that fits nothing.
-            is_proper = np.array([not (name.isdigit() and len(name) < 9) for name in table.ids()])
+            is_proper = np.array(
+                [not (name.isdigit() and len(name) < _LONG_ID_DIGITS) for name in table.ids()]
+            )
             is_free = may_repeat | ~np.isin(by_name, rows)
             rows = np.where(
                 is_nobodys & is_free & (is_proper | (apart < _FAR_ARCSEC)), by_name, rows

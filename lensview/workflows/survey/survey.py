@@ -21,7 +21,8 @@ from lensview.workflows.survey.description import Description, describe
 from lensview.workflows.survey.identity import unique_names
 from lensview.workflows.survey.inventory import Contents, Inventory, Joined
 
-_TILE_PX = 350
+_TILE_PX, _CERTAIN_TILE_PX = 350, 1000  # few stamps are larger than the first, and none the second
+_MOST_TILES = 20  # more images than this are stamps, unless they are certainly tiles
 Paths = str | Path | Sequence[str | Path]
 
 
@@ -172,7 +173,7 @@ def open_survey(
             raise inventory.absence
     objects = contents.objects
     description = describe(objects, settings.band)
-    largest_px = _TILE_PX if len(objects) < 20 else 1000
+    largest_px = _TILE_PX if len(objects) < _MOST_TILES else _CERTAIN_TILE_PX
     if refuse_tiles and stored is None and description.side_px > largest_px:
         raise LooksLikeTile(description.side_px)
     if inventory and not on_trial:

@@ -14,7 +14,7 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.scoring import Scoring
 from lensview.workflows.survey.survey import Survey
 
-_LEAST_OF_EACH, _MOST_OF_EACH = 3, 10_000
+_LEAST_OF_EACH, _MOST_OF_EACH = 3, 10_000  # fewer teach nothing, and more only take time
 
 
 def decided(survey: Survey, ledgers: Ledgers) -> tuple[Ints, Mask]:

@@ -14,6 +14,7 @@ from lensview.io.images.fits_header import card
 from lensview.model.catalogue import Catalogue
 
 SUFFIXES = [".fz", *(a + b for a in (".fits", ".fit", ".fts") for b in ("", ".gz", ".fz", ".bz2"))]
+_MOST_READ_WHOLE = 2**20  # pixels; reading a part of a smaller array saves no time
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def _container(hdus: fits.HDUList, path: Path) -> Container:
 
 
 def _pixels(hdu: Any, index: Index) -> np.ndarray:
-    if np.prod(hdu.shape) <= 2**20 or "BLANK" in hdu.header:
+    if np.prod(hdu.shape) <= _MOST_READ_WHOLE or "BLANK" in hdu.header:
         return np.asarray(hdu.data[index])
     rows = hdu.section[index[:-1]]  # whole rows come in one read
     return np.asarray(rows[..., index[-1]]).copy()
