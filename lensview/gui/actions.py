@@ -170,7 +170,7 @@ def _menus(scheme: Scheme) -> dict[str, Menu]:
 
 
 class Actions:
-    """A key that the scheme gives to a grade or a tag is taken from whatever else had it."""
+    """The window's actions. A key that the scheme gives to a grade or tag is taken from any other."""
 
     def __init__(self, window: QMainWindow, scheme: Scheme, *, is_blind: bool) -> None:
         self._actions: dict[str, QAction] = {}

@@ -88,7 +88,7 @@ class Application:
             tell(self.window, str(error), warning=True)
 
     def report(self, _: type, error: BaseException, __: TracebackType | None) -> None:
-        """Without this hook, Qt would abort the process."""
+        """Show an uncaught exception in the window. Without this hook, Qt would abort the process."""
         while isinstance(error, EmitLoopError) and error.__cause__:
             error = error.__cause__
         if isinstance(error, Cancelled):
@@ -126,7 +126,7 @@ def run(request: OpenRequest) -> int:
 
 
 def _collect_garbage_here(application: QApplication) -> None:
-    """A Qt object that is collected on a worker thread can crash the process.
+    """Collect garbage on Qt's thread, since freeing a Qt object on another can crash the process.
 
     The timer also lets Python handle Ctrl-C while Qt is idle.
     """

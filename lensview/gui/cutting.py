@@ -21,7 +21,7 @@ from lensview.workflows.survey.survey import default_workspace
 def cut_interactively(
     paths: Sequence[Path], band: str, planes: str | None, parent: QWidget | None
 ) -> Path:
-    """The file of stamps. Raises `Cancelled` if the user gives up."""
+    """Let the user cut a tile, and return the file of stamps. Raises `Cancelled` if they give up."""
 
     def work(workers: Workers) -> TileCatalogue:
         with cache_folder(None) as cache:

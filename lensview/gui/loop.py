@@ -39,7 +39,7 @@ class QtLoop(QObject):
             call()
 
     def wait(self, title: str, work: Callable[[Workers], T]) -> T:
-        """The window stays alive meanwhile. During quick work, keys and clicks wait their turn."""
+        """Run `work` while the window keeps drawing. Input is held back until a dialog appears."""
         dialog = QProgressDialog(title, "Cancel", 0, 0, self._window)
         dialog.setWindowTitle("lensview")
         dialog.setWindowModality(Qt.WindowModality.ApplicationModal)

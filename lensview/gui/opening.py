@@ -27,7 +27,7 @@ class OpenRequest:
 
     @classmethod
     def again(cls, grader: Grader) -> "OpenRequest":
-        """For the stamps that are open, as they are now."""
+        """A request to open the same stamps again, as their files are now."""
         folder = grader.workspace.folder
         paths = tuple(filter(Path.exists, grader.survey.inputs))
         if grader.survey.is_whole or not paths:

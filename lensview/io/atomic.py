@@ -64,9 +64,10 @@ def check_writable(path: Path) -> None:
 
 
 def when_free(use_file: Callable[[], T]) -> T:
-    """Windows cannot replace a file that is open, nor open one that is being replaced.
+    """Call `use_file`, and on Windows retry for a moment if the file is busy.
 
-    A colleague's lensview or a virus scanner holds it only for a moment.
+    Windows cannot replace a file that is open, nor open one that is being replaced. A colleague's
+    lensview or a virus scanner holds it only briefly.
     """
     for pause in _BUSY_PAUSES_S if _IS_WINDOWS else ():
         with suppress(PermissionError):
@@ -92,7 +93,7 @@ def sync(descriptor: int) -> None:
 
 
 def can_write_in(folder: Path) -> bool:
-    """By trying, since permissions do not tell of a read-only or full disk."""
+    """Test a folder by writing in it, since permissions do not show a read-only or full disk."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=folder):

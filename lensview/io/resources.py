@@ -7,7 +7,7 @@ import numpy as np
 
 
 def resource_path(name: str) -> Path:
-    """A wheel holds them inside the package; a checkout, beside it."""
+    """The path of a resource: inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     installed = package / "resources"
     return (installed if installed.is_dir() else package.parent / "resources") / name

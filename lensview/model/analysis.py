@@ -56,7 +56,7 @@ class LensMatch:
     """The simple lens that best explains a residual."""
 
     einstein_radius_px: float
-    likeliest_radius_px: float  # given also the galaxy's size, and where the ring finder saw light
+    likeliest_radius_px: float  # weighted also by the galaxy's size and the ring finder's radius
     source_offset: float  # in Einstein radii
     axis_ratio: float
     source_size: float  # in Einstein radii
@@ -117,7 +117,7 @@ class Findings:
 
     @property
     def einstein_radius_px(self) -> float:
-        """A ring that is nearly whole gives it directly, and better than any template."""
+        """The lens match's radius, blended with the ring's own as the ring becomes complete."""
         matched = self.lens.einstein_radius_px
         ring = self.ellipse
         if abs(np.log(self.lens.likeliest_radius_px / matched)) > _OTHER_RADIUS:
@@ -129,7 +129,7 @@ class Findings:
 
     @property
     def image_count(self) -> int:
-        """Clear sources where the lens could have put them."""
+        """The number of clear sources that lie where the lens could have put an image."""
         is_near = self.sources.could_be_images(self.einstein_radius_px)
         return int(np.count_nonzero(is_near & (self.sources.peak > _CLEAR_IMAGE_SIGMA)))
 
@@ -140,7 +140,7 @@ class Findings:
 
 @dataclass(frozen=True, eq=False)
 class Detection:
-    """What a residual holds."""
+    """The findings on a residual, with the pictures that show them."""
 
     denoised: Floats  # the significance, curvelet-denoised
     polar: Floats  # the denoised image as (radius, angle), at `findings.ring.radii_px`

@@ -11,7 +11,7 @@ _HST_INFRARED = 210  # filters numbered up to this are infrared ones, such as F1
 
 
 def short_band(band: str) -> str:
-    """Lower case, and without the instrument: ``y`` for ``NIR_Y``."""
+    """The band's name in lower case and without the instrument: ``y`` for ``NIR_Y``."""
     return re.split(r"[_-]", band.lower())[-1]
 
 
@@ -40,7 +40,7 @@ def wavelength_order(band: str) -> tuple[float, int, str]:
 
 
 def colour_bands(bands: Sequence[str]) -> tuple[str, ...]:
-    """Up to three, for red, green and blue."""
+    """Choose up to three bands to show as red, green and blue."""
     for choice in (("h", "y", "vis"), ("j", "y", "vis"), ("i", "r", "g"), ("z", "r", "g")):
         if all(found := [find_band(name, bands) or "" for name in choice]):
             return tuple(found)

@@ -30,7 +30,7 @@ class Basis:
     bins: tuple[Eigenbasis, ...]  # by galaxy size
     size_edges_px: Floats  # the half-light radii that divide the bins
     recipe: str
-    is_rescaled: bool  # galaxies are magnified to `RESCALED_RADIUS_PX` before they meet it
+    is_rescaled: bool  # whether galaxies are magnified to `RESCALED_RADIUS_PX` for the fit
     photon_noise: float  # variance added per unit of light, in units of the sky noise
     galaxy_count: int
 
@@ -51,6 +51,6 @@ class Basis:
             )
 
     def for_size(self, half_light_radius_px: float) -> tuple[Eigenbasis, float]:
-        """The components for a galaxy, and how much to magnify it."""
+        """The components for a galaxy of this size, and the factor by which to magnify it."""
         scale = RESCALED_RADIUS_PX / half_light_radius_px if self.is_rescaled else 1.0
         return self.bins[int(np.searchsorted(self.size_edges_px, half_light_radius_px))], scale

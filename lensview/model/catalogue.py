@@ -1,4 +1,4 @@
-"""A table that a user brought."""
+"""A table that the user supplied, such as a catalogue or a list of grades."""
 
 import re
 from collections.abc import Iterable
@@ -32,7 +32,7 @@ def is_missing(text: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    """Columns of a text file are all text until asked for as numbers, so no id loses a digit."""
+    """A table by column. Text stays text until numbers are asked for, so that no id loses a digit."""
 
     origin: str
     columns: dict[str, np.ndarray]
@@ -69,7 +69,7 @@ class Catalogue:
         )
 
     def text_or_blanks(self, names: str) -> list[str]:
-        """Of the first column that goes by one of these names."""
+        """The text of the first column with one of these names, or blanks if there is none."""
         return self.text(name) if (name := self.find(names)) else [""] * len(self)
 
     @property
@@ -87,7 +87,7 @@ class Catalogue:
         return ids
 
     def numbers(self, name: str) -> Floats:
-        """NaN where a cell is empty. Raises `LensviewError` for a cell that is no number."""
+        """A column as numbers, with NaN for an empty cell. Raises `LensviewError` for other text."""
         values = self.columns[name]
         if values.dtype.kind in "biuf":
             return np.ma.filled(values.astype(float), np.nan)
@@ -137,7 +137,7 @@ class Catalogue:
             ) from None
 
     def typed(self, name: str) -> np.ndarray:
-        """Numbers if the column holds nothing else and no digit would be lost; else text."""
+        """A column as numbers, if it holds nothing else and no digit would be lost; otherwise as text."""
         if self.columns[name].dtype.kind == "T":
             return self.columns[name]
         try:

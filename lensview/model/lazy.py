@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class lazy(Generic[T]):
-    """As `functools.cached_property`, less the lock that Python 3.11 shares among all instances.
+    """Like `functools.cached_property`, without the lock that Python 3.11 shares among instances.
 
     With that lock, two threads that analyse two stamps would take turns.
     """

@@ -44,7 +44,7 @@ class ResultBatch:
 
     @classmethod
     def blank(cls, signatures: list[int], width: int) -> "ResultBatch":
-        """With `width` features. Until they are measured, its objects count as having crashed."""
+        """A batch with `width` features. Each status is `FATAL` until the object has been measured."""
         count = len(signatures)
         return cls(
             np.array(signatures, np.uint64),
@@ -82,7 +82,7 @@ class ResultTable:
         self.done[rows] = True
 
     def with_blank_rows(self, count: int) -> "ResultTable":
-        """A copy, with this many more at its end."""
+        """A copy with `count` empty rows added at the end."""
         longer = ResultTable(len(self.done) + count)
         own = slice(len(self.done))
         for name in ("values", "built_in", "done", "fingerprints"):

@@ -32,7 +32,7 @@ class Condition:
         return f"{self.column} {self.relation} {self.value}"
 
     def holds(self, table: Catalogue) -> Mask:
-        """An unknown value fails every comparison. ``~`` means "contains"; case never matters."""
+        """The rows that meet it. A missing value fails, ``~`` means "contains", and case is ignored."""
         name = table.require([self.column], self.column)
         if self.relation in _COMPARISONS:
             return np.asarray(
@@ -81,7 +81,7 @@ def select(table: Catalogue, conditions: Sequence[Condition]) -> tuple[Mask, lis
 
 
 def parse_conditions(text: str) -> list[Condition]:
-    """Several in one line, separated by spaces, as in ``score > 2  grade=A,B``.
+    """Parse several conditions separated by spaces, as in ``score > 2  grade=A,B``.
 
     A bare word is looked for in the id.
     """

@@ -1,4 +1,4 @@
-"""Choices that outlast a run."""
+"""Settings and preferences, which are stored in the workspace."""
 
 from dataclasses import dataclass, field
 

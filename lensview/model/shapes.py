@@ -15,7 +15,7 @@ WEIGHTINGS = ("linear", "square root", "none")
 
 @dataclass(frozen=True)
 class ShapeOptions:
-    """`benchmarks/shapes.py` chose the defaults."""
+    """How shapes are described and clustered. `benchmarks/shapes.py` chose the defaults."""
 
     features: str = FEATURES[0]
     on_residual: bool = True
@@ -39,7 +39,7 @@ class ShapeOptions:
 
     @classmethod
     def of(cls, features: str = FEATURES[0], **choices: Any) -> "ShapeOptions":
-        """With the defaults of that kind of feature. A choice of None is no choice."""
+        """The defaults for this kind of feature, overruled by each choice that is not None."""
         usual = PUBLISHED if features == "published" else cls(features)
         return replace(
             usual, **{name: value for name, value in choices.items() if value is not None}

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SkyMap:
-    """What is unknown comes back as NaN, never as a pixel position."""
+    """Converts between pixels and the sky. Without a WCS, positions are NaN."""
 
     cards: str = ""  # the FITS header cards of the world coordinate system
     stated_pixel_arcsec: float = np.nan
-    stated_position: tuple[float, float] = (np.nan, np.nan)  # of the middle, for want of a WCS
+    stated_position: tuple[float, float] = (np.nan, np.nan)  # of the middle, if there is no WCS
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return SkyMap, (
@@ -61,7 +61,7 @@ class SkyMap:
         return icrs.ra.deg, icrs.dec.deg
 
     def pixels(self, ra: ArrayLike, dec: ArrayLike) -> tuple[Floats, Floats]:
-        """NaN where the projection does not reach, as on the far side of the sky."""
+        """The x and y of sky positions; NaN where the projection does not reach them."""
         from astropy.coordinates import SkyCoord
 
         if self.wcs is None:
@@ -89,13 +89,13 @@ class SkyMap:
 
 
 def unit_vectors(ra: ArrayLike, dec: ArrayLike) -> Floats:
-    """On the last axis. Small distances between them are angles in radians."""
+    """Positions as unit vectors, on the last axis. A small distance between two is in radians."""
     a, d = np.radians(ra), np.radians(dec)
     return np.stack([np.cos(d) * np.cos(a), np.cos(d) * np.sin(a), np.sin(d)], axis=-1)
 
 
 def position_name(ra: float, dec: float) -> str:
-    """In the IAU's style, cut short and not rounded: J010127.84-334319.4."""
+    """A name such as J010127.84-334319.4. As the IAU asks, the digits are truncated."""
 
     def digits(value: float, places: int) -> str:
         minutes, rest = divmod(int(value * 3600 * 10**places + 1e-6), 60 * 10**places)

@@ -33,7 +33,7 @@ class StampLocation:
 
 @dataclass(frozen=True, eq=False)
 class Objects:
-    """Sources by column, since there may be a million."""
+    """The locations of a survey's objects, held by column because there may be a million."""
 
     root: Path
     ids: list[str]
@@ -63,7 +63,7 @@ class Objects:
         )
 
     def followed_by(self, other: "Objects", rows: Sequence[int]) -> "Objects":
-        """These, and some `rows` of others that have the same root."""
+        """These objects, followed by the given `rows` of `other`, which must have the same root."""
         return Objects(
             self.root,
             self.ids + [other.ids[row] for row in rows],
@@ -75,7 +75,7 @@ class Objects:
         )
 
     def rows_named(self, names: Container[str]) -> dict[str, int]:
-        """Of those that are here, without the cost of indexing them all."""
+        """The row of each of `names` that is present. It does not build the index of all ids."""
         rows = compress(range(len(self.ids)), map(names.__contains__, self.ids))
         return {self.ids[row]: row for row in rows}
 
@@ -84,17 +84,17 @@ class Objects:
         return dict(zip(self.ids, range(len(self.ids)), strict=True))
 
     def find(self, name: str) -> int | None:
-        """One row, without the cost of indexing them all."""
+        """The row of one id, or None. It does not build the index of all ids."""
         with suppress(ValueError):
             return self.ids.index(name)
         return None
 
     def rows_of(self, names: Iterable[str]) -> Ints:
-        """Of those that are here."""
+        """The rows of these ids, skipping any that is not present."""
         return np.array([self.row_of[name] for name in names if name in self.row_of], int)
 
     def rows_with(self, signatures: Ints) -> tuple[Ints, Mask]:
-        """The row for each signature, and whether it is really there."""
+        """A row for each signature, and a mask of the signatures that were found."""
         if not len(self):
             return np.zeros(len(signatures), int), np.zeros(len(signatures), bool)
         order, ordered = self._by_signature
@@ -146,13 +146,13 @@ class Stamp:
 
 
 def as_floats(pixels: Any) -> Floats:
-    """In native byte order and with no digit lost. Masked pixels become NaN."""
+    """The pixels as floats of enough precision, in native byte order. Masked pixels become NaN."""
     kind = np.result_type(np.asarray(pixels).dtype.newbyteorder("="), np.float32)
     return np.asarray(np.ma.filled(np.asanyarray(pixels).astype(kind, copy=False), np.nan))
 
 
 def fingerprint_of(image: Floats) -> str:
-    """The same for the same pixel values, whatever their type, byte order or file."""
+    """A hash of the pixel values. It does not depend on their type, byte order or file."""
     values = np.where(np.isnan(image), np.nan, image + 0.0).astype("<f8")
     digest = hashlib.sha256(str(image.shape).encode())
     digest.update(values.tobytes())

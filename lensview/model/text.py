@@ -8,7 +8,7 @@ _ESCAPED_BYTES = range(0xDC80, 0xDD00)  # how Python holds the bytes of a name t
 
 
 def storable(text: str) -> str:
-    """A byte that is not UTF-8, as in a file name from an old disk, is spelt out: ``caf%E9``."""
+    """The text, with each byte that is not UTF-8 spelt out, as in the file name ``caf%E9``."""
 
     def spelt(match: re.Match[str]) -> str:
         code = ord(match[0])

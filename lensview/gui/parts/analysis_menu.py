@@ -47,7 +47,7 @@ class AnalysisMenu:
         )
 
     def _bands(self) -> tuple[list[str], str]:
-        """Of the current object, and the analysed one. With only one, it says so and gives up."""
+        """The current object's bands, and the analysed one. Raises `Cancelled` if it has only one."""
         stamp = self._inspection.view.stamp
         if stamp is None or len(stamp.bands) < 2:
             self._inspection.events.say("This object has only one band.")

@@ -159,7 +159,7 @@ class Pictures(Panels):
         self._draw()
 
     def _forget(self) -> None:
-        """Nothing of one object may stay on the screen beside another."""
+        """Clear the panels, so that nothing of the last object is shown beside the next."""
         self._drawn = None
         self.residual.show_markers(None, ())
         self._clear_detection()

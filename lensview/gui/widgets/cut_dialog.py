@@ -60,7 +60,7 @@ class Histogram(pg.PlotWidget):
 
     @property
     def conditions(self) -> list[Condition]:
-        """A limit that rests at the end of the axis is no limit."""
+        """The conditions that the limits set. A limit at the end of the axis sets none."""
         sides = zip((">=", "<="), self.region.getRegion(), self._edges[[0, -1]], strict=True)
         return [
             Condition(self.column, sign, f"{value:.4g}")

@@ -8,7 +8,7 @@ from lensview.model.errors import Cancelled
 
 
 def ask_where_to_save(parent: QWidget, title: str, suggestion: str, *suffixes: str) -> Path:
-    """A name typed without a suffix gets the first, before the dialog asks about overwriting.
+    """Ask for a file name. One typed without a suffix gets the first of `suffixes`.
 
     Raises `Cancelled` if the user gives up.
     """

@@ -131,7 +131,7 @@ class ImagePanel(pg.GraphicsView):
 
 
 def round_down(value: float) -> float:
-    """To 1, 2 or 5 times a power of ten."""
+    """Round down to 1, 2 or 5 times a power of ten."""
     power = 10.0 ** np.floor(np.log10(value))
     return float(max((step for step in (2, 5) if step * power <= value), default=1) * power)
 

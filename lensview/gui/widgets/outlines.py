@@ -45,7 +45,7 @@ def draw_outlines(painter: QPainter, box: pg.ViewBox, outlines: Iterable[Outline
 
 
 def repaint_on_request(view: pg.GraphicsView, box: pg.ViewBox) -> None:
-    """Left to itself, each view sends the screen a frame of its own. This way they share one."""
+    """Repaint a view only when asked, so that all views share one frame and do not each send one."""
     view.setViewportUpdateMode(view.ViewportUpdateMode.NoViewportUpdate)
     box.sigRangeChanged.connect(lambda *_: view.viewport().update())
     box.sigResized.connect(lambda *_: view.viewport().update())

@@ -16,7 +16,7 @@ from lensview.science.subtraction.residual import Residual
 
 
 class Plot(pg.PlotWidget):
-    """Fixed axes, which repaint far faster than ones that follow the data."""
+    """A plot with fixed axes, which repaint far faster than ones that follow the data."""
 
     def __init__(self, title: str, x_label: str, *key: tuple[str, str]) -> None:
         super().__init__(enableMenu=False)

@@ -40,7 +40,7 @@ class Array:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """With y and x last, whichever way it is stored."""
+        """The shape with y and x last, whichever way the array is stored."""
         shape = self.stored_shape
         return (*shape[:-3], shape[-1], *shape[-3:-1]) if self._bands_last else shape
 
@@ -61,7 +61,7 @@ class Array:
 @dataclass(eq=False)
 class Container:
     arrays: list[Array]
-    # Of a stack, given its length and its key.
+    # Returns the table that belongs to a stack, given the stack's length and key.
     columns: Callable[[int, str], Catalogue | None] = lambda count, key: None
     has_table: bool = False
 

@@ -43,7 +43,7 @@ def header_for(sky: SkyMap, unit: str) -> fits.Header:
 
 
 def tangent_sky(ra: float, dec: float, side_px: int, pixel_arcsec: float) -> SkyMap:
-    """For a square stamp with north up and east to the left."""
+    """The sky map of a square stamp with north up and east to the left."""
     middle = (side_px + 1) / 2
     step = pixel_arcsec / 3600
     cards = {"CTYPE1": "RA---TAN", "CRVAL1": ra, "CRPIX1": middle, "CDELT1": -step}
@@ -52,7 +52,7 @@ def tangent_sky(ra: float, dec: float, side_px: int, pixel_arcsec: float) -> Sky
 
 
 def shifted(sky: SkyMap, left: int, top: int) -> SkyMap:
-    """For a piece of an image whose first pixel was (`left`, `top`)."""
+    """The sky map of a piece of an image that starts at its pixel (`left`, `top`)."""
     cards = [sky.cards[start : start + 80] for start in range(0, len(sky.cards), 80)]
     for key, offset in (("CRPIX1", left), ("CRPIX2", top)) if cards else ():
         old = next((text for text in cards if text.startswith(key)), None)

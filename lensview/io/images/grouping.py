@@ -75,7 +75,7 @@ def group_by_name(paths: Sequence[str], fallback_name: str) -> tuple[list[Group]
 
 @lru_cache(maxsize=256)
 def _parse_folder(folder: str) -> Name:
-    """Folders that are no more than a band or a role, such as VIS/ or weights/."""
+    """Take out the folders of a path that only name a band or a role, such as VIS/ or weights/."""
     rest = []
     band = ""
     role = ""
@@ -92,7 +92,7 @@ def _parse_folder(folder: str) -> Name:
 
 
 def _tell_apart(groups: list[Group]) -> None:
-    """Names that repeat take their folder's; with a folder per object, the folder is the name."""
+    """Add the folder's name to names that repeat. With a folder per object, use that name alone."""
     counts = Counter(group.name for group in groups)
     for group in groups:
         if counts[group.name] > 1 and group.folder:

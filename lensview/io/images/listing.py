@@ -41,16 +41,16 @@ class Naming(IntEnum):
 
     FILE = 0  # the name of its file, folder or dataset
     STATED = 1  # an id column, or an extension's name
-    ROW = 2  # its index in a file, for want of either
+    ROW = 2  # its index in a file that gives no names
 
 
 class NoStamps(LensviewError):
-    """None of the paths holds any."""
+    """None of the paths holds any stamps."""
 
 
 @dataclass(eq=False)
 class Listing:
-    """Ids are those that the files suggest; they may repeat."""
+    """The objects that were found, under the ids that their files suggest. These may repeat."""
 
     root: Path
     ids: list[str] = field(default_factory=list)
@@ -132,7 +132,7 @@ class Listing:
 def list_objects(
     paths: Sequence[Path], planes: str = "", *, may_be_missing: bool = False
 ) -> Listing:
-    """`planes` settles what a file's planes are, "bands" or "objects", where the file does not."""
+    """List the objects. `planes` says whether a file's planes are "bands" or "objects", if in doubt."""
     missing = [path for path in paths if not path.exists()]
     if missing and (not may_be_missing or len(missing) == len(paths)):
         raise NoStamps(f"no such file or folder: {missing[0]}")
@@ -190,7 +190,7 @@ def _files(path: Path) -> Iterator[str]:
 
 
 def _own_outputs(listing: Listing, files: Sequence[str], named: Sequence[Path]) -> set[str]:
-    """Training sets and the like that were written among the stamps. Only a named one is opened."""
+    """The files that lensview exported among the stamps, except any that the user named."""
     suspects = [path for path in files if path.lower().endswith((".h5", ".hdf5"))]
     if len(suspects) >= _OPEN_ALL_BELOW:
         suspects = _odd_ones(listing, suspects)
@@ -210,7 +210,7 @@ def _odd_ones(listing: Listing, files: Sequence[str]) -> list[str]:
 
 
 def _worth_opening(listing: Listing, groups: Sequence[Group], planes: str) -> list[bool]:
-    """Among many files, only outsize ones can be stacks, unless a sample of the rest says so."""
+    """Which files may be stacks. Among many, that is the outsize ones, unless a sample shows more."""
     if len(groups) < _OPEN_ALL_BELOW:
         return [True] * len(groups)
     trial = Listing(listing.root)
@@ -257,7 +257,7 @@ def _is_one_each(images: Sequence[Layer]) -> bool:
 
 
 def _hint(container: Container, images: Sequence[Layer]) -> str:
-    """A cube that comes with an id for each plane is a stack."""
+    """Returns "objects" for a cube that comes with an id for each plane."""
     shape = images[0].array.shape
     table = container.columns(shape[0], "") if len(shape) == 3 and shape[0] <= MOST_BANDS else None
     return "objects" if table and table.id_column else ""
@@ -302,7 +302,7 @@ def _add_many(
 
 
 def _add_datasets(listing: Listing, path: str, container: Container) -> None:
-    """HDF5 groups and datasets are named as folders and files would be."""
+    """Add an HDF5 file's objects, reading its groups and datasets as folders and files."""
     groups, _ = group_by_name([array.key for array in container.arrays], stem(path) or path)
     for group in groups:
         listing.add(
@@ -311,7 +311,7 @@ def _add_datasets(listing: Listing, path: str, container: Container) -> None:
 
 
 def _stacks_in(container: Container) -> list[Group]:
-    """Datasets such as X_train and X_test are sets of objects, unlike g and r."""
+    """Group datasets into stacks. X_train and X_test are two stacks, while g and r are one."""
     return group_by_name([array.key for array in container.arrays], "")[0]
 
 

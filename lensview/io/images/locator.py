@@ -20,7 +20,7 @@ class Part(NamedTuple):
 
 
 def locator_of(parts: Sequence[Part]) -> str:
-    """For one object; add its index for an object in a stack."""
+    """The locator of one object. For an object in a stack, append its index."""
     return _ENCODER.encode(parts) + "#"
 
 
@@ -42,7 +42,7 @@ def rebased(locators: Iterable[str], root: Path, new_root: Path) -> list[str]:
 
 
 class FileState(NamedTuple):
-    """All zeros for a file that is missing."""
+    """What the file system says of a file. It is all zeros for a file that is missing."""
 
     size: int = 0
     modified_ns: int = 0
@@ -59,5 +59,5 @@ class FileState(NamedTuple):
 
 
 def revision_of(states: Iterable[FileState]) -> int:
-    """Inodes take no part: some mounts number their files anew for each machine, or each hour."""
+    """A hash of the files' sizes and dates. Inodes are left out, since some mounts renumber them."""
     return hash(tuple([state[:3] for state in states])) % 2**64

@@ -38,7 +38,7 @@ class Name(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _may_mean_something(word: str) -> bool:
-    """A quick test of one word, with its digits made ones, that most ids fail."""
+    """A quick test of whether a word could be a band or a role. Its digits must be replaced by 1."""
     return bool(_BAND_WORD.match(word) or _ROLE_WORD.match(word))
 
 
@@ -65,5 +65,5 @@ def _without(name: str, match: re.Match[str]) -> str:
 
 
 def is_psf(name: str) -> bool:
-    """Of a path, a dataset or an extension whose role is "other"."""
+    """Whether the name of a path, dataset or extension says that it is a PSF."""
     return bool(re.search(r"(?i)(^|[_. /-])psfs?([_. /-]|$)", name))

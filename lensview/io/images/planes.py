@@ -66,7 +66,7 @@ class Band:
 
     @property
     def psf(self) -> Floats | None:
-        """Scaled to a sum of 1. One that is damaged, or is not plainly this image's, is None."""
+        """The PSF scaled to a sum of 1; None if it is damaged, or not clearly this image's."""
         for plane in (each for each in self.extras if each.role == "psf"):
             if plane.array.shape[:-2] in ((), self.image.array.shape[:-2]):
                 with suppress(BadStamp), explaining_errors():
@@ -109,7 +109,7 @@ def _as_rms(values: Floats, role: str, image: Floats) -> Floats:
 
 @contextmanager
 def open_bands(location: StampLocation) -> Iterator[dict[str, Band]]:
-    """By band name. Any failure, here or while reading in the block, is a `BadStamp`."""
+    """Open an object's bands, by name. Any failure, here or in the block, raises `BadStamp`."""
     if not location.locator:
         raise BadStamp("its pixels are no longer among the stamps")
     parts, index = parse_locator(location.locator)

@@ -29,7 +29,7 @@ class Layer:
 
 
 def layers_of(arrays: Sequence[Array]) -> list[Layer]:
-    """A noise or mask array with no band of its own belongs to the image before it."""
+    """Each array's band and role. A noise map or mask with no band belongs to the image before it."""
     roles: list[str] = []
     last_image = None
     for array in arrays:
@@ -62,7 +62,7 @@ def _role(array: Array, last_image: Array | None) -> str:
         or max(array.shape) > _LARGEST_GUESSED_PX
     ):
         return "image"
-    # Nothing says what it is, so its pixels have to.
+    # Neither its name nor its header gives its role, so that is guessed from its pixels.
     pixels = array.read(())
     if array.shape != last_image.shape:
         return "other" if abs(np.nansum(pixels) - 1) < _PSF_SUM_ERROR else "image"
@@ -72,7 +72,7 @@ def _role(array: Array, last_image: Array | None) -> str:
 
 
 def _named_band(array: Array) -> str:
-    """All of a name but its role: NIR_Y for NIR_Y_RMS."""
+    """The array's name without its role: NIR_Y for NIR_Y_RMS."""
     return parse_name(array.name.replace("/", "_"), bands=False).rest
 
 

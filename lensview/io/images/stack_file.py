@@ -22,7 +22,7 @@ def check_stack_path(path: Path) -> None:
 
 @contextmanager
 def writing_stack(path: Path, bands: Sequence[str]) -> Iterator[h5py.File]:
-    """Through a Python file, so that a full disk is an ordinary error. Nothing partial is left."""
+    """Write a stack, whole or not at all. A Python file object makes a full disk an ordinary error."""
     check_stack_path(path)
     with (
         replacing(path, is_large=True) as temporary,
@@ -35,7 +35,7 @@ def writing_stack(path: Path, bands: Sequence[str]) -> Iterator[h5py.File]:
 
 
 def add_images(file: h5py.File, name: str, shape: tuple[int, ...]) -> h5py.Dataset:
-    """A chunk to an object, for random access."""
+    """Add a dataset of images with one chunk for each object, for random access."""
     return file.create_dataset(name, shape, np.float32, chunks=(1, *shape[1:]), fillvalue=np.nan)
 
 

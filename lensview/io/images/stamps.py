@@ -12,12 +12,12 @@ from lensview.model.stamp import MAX_SIDE_PX, Stamp, StampLocation, as_floats, f
 
 
 def read_stamp(location: StampLocation, band: str = "") -> Stamp:
-    """In this band, or the default one. Raises `BadStamp`, naming the cause, whatever is wrong."""
+    """Read the stamp in this band, or the default one. Any failure raises `BadStamp` with its cause."""
     return read_stamps(location, [band])[0]
 
 
 def read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
-    """Raises `StampChanged` if these may not be the pixels of the object that was listed."""
+    """Read several bands. Raises `StampChanged` if the pixels may not be those that were listed."""
     try:
         stamps = _read_stamps(location, wanted)
     except BadStamp:
@@ -35,7 +35,7 @@ def read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
 
 
 def is_as_listed(location: StampLocation) -> bool:
-    """Whether nobody has written, renamed or deleted the object's files since."""
+    """Whether the object's files have not been written, renamed or deleted since they were listed."""
     if not location.locator:
         return True
     parts = parse_locator(location.locator)[0]
@@ -65,7 +65,7 @@ def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
 
 
 def read_pixels(location: StampLocation, band: str = "") -> tuple[Floats, Floats | None]:
-    """Only the image and its rms, which is quicker."""
+    """Read only the image and its rms, which is quicker than `read_stamp`."""
     with open_bands(location) as bands:
         chosen = bands[choose_band(band, list(bands))]
         stamp = Stamp(location.id, *chosen.read(image=_pixels(chosen)))
@@ -80,7 +80,7 @@ def choose_band(wanted: str, names: Sequence[str]) -> str:
 
 
 def all_fingerprints(location: StampLocation) -> list[str]:
-    """Of every band, the default first, so that an object is still known after gaining a band."""
+    """The fingerprint of every band, the default first. An object that gains a band is still known."""
     try:
         with open_bands(location) as bands:
             names = dict.fromkeys([default_band(list(bands)), *bands])

@@ -32,7 +32,7 @@ class Tile:
             raise BadStamp(f"it is past a tile's limit of {MAX_TILE_SIDE_PX:,} px on a side")
 
     def zero_point(self, band: str) -> float:
-        """From the header; zero if it has none, which is right for fluxes in maggies."""
+        """The zero point in the header, or else zero, which is right for fluxes in maggies."""
         header = self.bands[band].image.array.header
         for key in _ZERO_POINT_KEYS:
             if (text := card(header, key)).replace(".", "", 1).isdigit():
@@ -59,7 +59,7 @@ class Tile:
         )
 
     def _resampled(self, band: Band, top: int, bottom: int, left: int) -> Floats:
-        """Bilinear, keeping flux. The two grids are related exactly at 9 × 9 points."""
+        """Resample a band bilinearly, keeping flux. The WCS is evaluated at 9 × 9 points."""
         shape = bottom - top, min(_RESAMPLED_COLUMNS, self.shape[1] - left)
         y, x = np.meshgrid(
             top + np.linspace(0, shape[0] - 1, 9),
@@ -99,7 +99,7 @@ def is_cut_stamp(location: StampLocation) -> bool:
 
 
 def cut_square(image: Floats, left: int, top: int, side: int) -> Floats:
-    """Always full size: what lies off the image is NaN."""
+    """Cut out a square of full size, with NaN wherever it lies off the image."""
     from astropy.nddata import NoOverlapError, extract_array
 
     middle = top + (side - 1) / 2, left + (side - 1) / 2

@@ -32,7 +32,7 @@ class Archive:
 
 
 def _opened(content: bytes) -> fits.HDUList:
-    """With every pixel read, so that nothing broken is ever kept."""
+    """Open a reply and read every pixel, so that a broken file is never kept."""
     if not content:
         raise ValueError("the reply was empty")
     try:
@@ -49,7 +49,7 @@ def _tile_paths(content: bytes) -> list[str]:
         with quietly(), get_readable_fileobj(BytesIO(content), encoding="binary") as file:
             table = TAPResults(votable.parse(file)).to_table()
         return [f"{row['file_path']}/{row['file_name']}" for row in table]
-    except Exception as error:  # a refused query, or any of astropy's words for a damaged table
+    except Exception as error:  # a refused query or a damaged table can raise almost anything
         raise ValueError("the reply was not the table that was asked for") from error
 
 
@@ -63,7 +63,7 @@ def _euclid_image(content: bytes) -> fits.ImageHDU:
 def _euclid_band(
     client: Client, ra: float, dec: float, side: int, band: str
 ) -> fits.ImageHDU | None:
-    """Tiles overlap, and one may cut the stamp short, so each is tried until one is whole."""
+    """Fetch one band. Tiles overlap and may cut a stamp short, so each is tried until one is whole."""
     radius = (side / 2 + 2) * _EUCLID_PIXEL_ARCSEC / 3600
     circle = f"{ra:.7f},{dec:.7f},{radius:.7f}"
     query = (

@@ -9,7 +9,7 @@ from lensview.model.errors import LensviewError
 
 
 def send_to_ds9(path: Path) -> None:
-    """To a DS9 that is listening on SAMP; failing that, to a new one."""
+    """Send the file to a DS9 that is listening on SAMP, or else start a new DS9 with it."""
     if _sent_by_samp(path):
         return
     if not (program := shutil.which("ds9")):

@@ -1,4 +1,4 @@
-"""Polite, patient requests to an archive."""
+"""Requests to an archive, with retries and with the pauses that it asks for."""
 
 import threading
 import time
@@ -23,7 +23,7 @@ class FetchFailed(LensviewError):
 
 
 class Client:
-    """Shared by all threads, so that when the server asks one to wait, all do."""
+    """One client is shared by all threads, so that all of them wait when the server asks one to."""
 
     def __init__(
         self, server: str, *, timeout_s: float = 60, attempts: int = 5, first_pause_s: float = 1

@@ -38,7 +38,7 @@ Entry = tuple[int, str, Label]  # the table's row, the ledger, and a label with 
 
 
 def grader_in_name(path: Path, table: Catalogue) -> str:
-    """Empty if the file's name gives none."""
+    """The grader's name as another tool put it in the file's name, or "" if there is none."""
     match = _QT_STAMP_NAME.fullmatch(path.stem)
     if not match and table.find("categories"):
         match = _IMGMARKER_NAME.fullmatch(path.stem)
@@ -70,7 +70,7 @@ class GradeWords:
         return grade
 
     def grade(self, word: str, *, is_qt_stamp: bool = False) -> str:
-        """One that the scheme does not know is kept as it is."""
+        """The scheme's grade for a word. A word that the scheme does not know is kept as it is."""
         known = self.known(word, is_qt_stamp=is_qt_stamp)
         return known or ("" if is_missing(word) else word.removesuffix(".0"))
 
@@ -79,7 +79,7 @@ class GradeWords:
 
 
 def grade_column(table: Catalogue, words: GradeWords) -> str | None:
-    """A column such as `class` may hold something else, in which an A or an I is no grade."""
+    """The column of grades, if any. One such as `class` counts only if it mostly holds grades."""
     column = table.find(GRADE_COLUMNS)
     if column is None or plain(column) in ("grade", "categories") or table.find("grid_pos"):
         return column
@@ -155,7 +155,7 @@ def _mosaic_entries(table: Catalogue, codes: np.ndarray, seconds: np.ndarray) ->
 
 
 def score_columns(table: Catalogue) -> list[str]:
-    """Those named like a score that hold mostly numbers. A stray word is an error when one is read."""
+    """The columns that are named like a score and hold mostly numbers."""
 
     def holds_numbers(name: str) -> bool:
         if table.columns[name].dtype.kind in "biuf":

@@ -17,7 +17,7 @@ _SEXTRACTOR = re.compile(r"#\s+1\s+[A-Z]\w*.*\s+#\s+\d+\s+[A-Z]")
 
 
 def read_table(path: Path) -> Catalogue:
-    """The format is told from the content, not the name."""
+    """Read a table, telling its format from its content and not from its name."""
     from astropy.utils.data import get_readable_fileobj
 
     if not path.is_file():

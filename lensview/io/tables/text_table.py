@@ -74,7 +74,7 @@ def _is_comment(cells: list[str]) -> bool:
 
 
 def _fitness(text: str, separator: str) -> tuple[bool, float]:
-    """Whether a known heading stands alone in a cell, then how evenly the rows split."""
+    """A sort key for separators: whether one isolates a known heading, then how evenly it splits."""
     try:
         rows = [cells for _, cells in islice(_rows(text[:200_000], separator), _SAMPLE_ROWS)]
     except csv.Error:
@@ -89,7 +89,7 @@ def _fitness(text: str, separator: str) -> tuple[bool, float]:
 
 
 def _header_position(rows: list[list[str]]) -> int:
-    """The first of the fullest rows; titles and notes above a header fill fewer cells."""
+    """The header is the first of the fullest rows, since titles and notes fill fewer cells."""
     filled = [sum(map(bool, cells)) for cells in rows]
     known = [sum(plain(cell) in _HEADINGS for cell in cells) for cells in rows]
     usual = Counter(filled).most_common(1)[0][0] if len(rows) > 2 else max(filled)

@@ -64,7 +64,7 @@ def write_table(columns: Columns, path: Path) -> None:
 
 
 def _fits_table(columns: Columns) -> "Table":
-    """FITS names are short and ASCII. Where one has to change, a card keeps the real one."""
+    """A table with short ASCII column names, as FITS needs. A card keeps each name that changed."""
     renamed: dict[str, np.ndarray] = {}
     cards = {}
     for number, (name, values) in enumerate(columns.items(), 1):
@@ -80,7 +80,7 @@ def _fits_table(columns: Columns) -> "Table":
 
 
 def full_column_names(header: Any) -> dict[str, str]:
-    """Of a FITS table that lensview wrote, by the names that they had to take."""
+    """Map the shortened column names of a FITS table that lensview wrote to their full names."""
     return {
         header[f"TTYPE{key.removeprefix(_FULL_NAME_KEY)}"]: unquote(header[key])
         for key in header

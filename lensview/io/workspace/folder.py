@@ -29,7 +29,7 @@ Gone = set[tuple[str, str]]  # ids and fingerprints
 
 
 class UnwritableWorkspace(LensviewError):
-    """The window answers this by asking for another place."""
+    """The workspace cannot be written. The window then asks for another folder."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Workspace:
             self.write_manifest(replace(manifest, scheme=scheme))
 
     def _place(self, path: Path) -> dict[str, str]:
-        """Both forms, so that the workspace can move with its stamps or without them."""
+        """A path in both relative and absolute form, so that the workspace can move with or without it."""
         same_drive = path.drive == self.folder.drive
         relative = Path(os.path.relpath(path, self.folder)) if same_drive else path
         return {"relative": relative.as_posix(), "absolute": str(path)}
@@ -188,7 +188,7 @@ class Workspace:
             np.save(file, objects.signatures[rows])
 
     def _stored_preferences(self, grader: str) -> Path:
-        """lensview 0.1 kept them under whichever Unicode spelling of the name was typed."""
+        """The file of a grader's preferences, which lensview 0.1 may have named in another Unicode form."""
         usual = self._preferences(grader)
         spellings = (
             path
@@ -215,7 +215,7 @@ def _encoded(texts: Sequence[str]) -> np.ndarray:
 
 
 def _decoded(values: np.ndarray) -> list[str]:
-    """In one piece, which is several times faster than one by one."""
+    """Decode strings in one piece, which is several times faster than one by one."""
     joined = b"\0".join(values.tolist())
     texts = joined.decode(errors="surrogateescape").split("\0")[: len(values)]
     return texts if joined.isascii() else list(map(storable, texts))

@@ -28,7 +28,7 @@ class Heading:
 
 
 def write_journal(path: Path, heading: Heading, events: Sequence[Event]) -> None:
-    """In place of whatever it held."""
+    """Write a whole journal, replacing any earlier one."""
     lines = [json.dumps(asdict(heading)), *(_line([event]) for event in events)]
     write_bytes(path, "".join(lines).encode())
 
@@ -56,12 +56,12 @@ def _line(events: Sequence[Event]) -> str:
 
 
 def _as_mapping(record: Event | Label) -> dict[str, Any]:
-    """`asdict` would copy every value, which takes most of the time of a mosaic page."""
+    """Like `asdict`, without the copies that would take most of the time of saving a mosaic page."""
     return {field.name: getattr(record, field.name) for field in fields(record)}
 
 
 def read_heading(path: Path) -> Heading | None:
-    """None if it is damaged, or if the journal is from lensview 0.1, which wrote none."""
+    """The journal's first line; None if it is damaged, or if lensview 0.1 wrote the journal."""
     with suppress(OSError, ValueError, TypeError, KeyError, LensviewError), path.open("rb") as file:
         stored = json.loads(file.readline())
         return Heading(str(stored["grader"]), Scheme.from_json(stored["scheme"]))

@@ -93,7 +93,7 @@ def _write_columns(group: h5py.Group, rows: Sequence[object], types: dict[str, o
 
 
 def is_label_file(path: Path) -> bool:
-    """By its last bytes, so only if this version of lensview wrote it."""
+    """Whether the file ends in a label file's checksum. Files from lensview 0.1 have none."""
     with suppress(OSError), path.open("rb") as file:
         file.seek(-_LONGEST_TRAILER, os.SEEK_END)
         return bool(_TRAILER.search(file.read()))
@@ -131,7 +131,7 @@ def _parse(path: Path, content: bytes, *, is_verified: bool) -> LabelFile:
         labels = map(Label, *(_read_column(history[name]) for name in _LABEL_TYPES))
         events = list(map(Event, *(_read_column(history[name]) for name in _EVENT_TYPES), labels))
         if not is_verified:
-            # The root rows repeat what the history comes to, so each checks the other.
+            # The root rows repeat the outcome of the history, so each can be checked against the other.
             rows = zip(*(_read_column(file[name]) for name in _VERDICT), strict=True)
             if set(rows) != set(map(attrgetter(*_VERDICT), _graded(events))):
                 raise DamagedLabels(path)
@@ -148,7 +148,7 @@ def _read_column(dataset: h5py.Dataset) -> list[Any]:
 
 
 def _is_plausible(event: Event) -> bool:
-    """Damaged text reads as empty, or as cut short."""
+    """Whether an event's text is intact. Damaged text reads as empty, or as cut short."""
     is_lost_mark = pass_number(event.ledger) and event.action == "set" and not event.label.grade
     is_named = event.uid and event.ledger and event.label.id
     return bool(is_named and event.action in ("set", "undo", "redo") and not is_lost_mark)

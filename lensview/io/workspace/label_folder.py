@@ -30,12 +30,12 @@ class LabelRecord:
 
     @property
     def is_usual(self) -> bool:
-        """Whether it lies under its grader's name, and so is no copy."""
+        """Whether the file is named after its grader, and so is not a copy."""
         return _name_of(self.files[0]) == self.grader
 
 
 def grader_file(folder: Path, grader: str, suffix: str) -> Path:
-    """Any name makes a safe file name. Letter case is folded, as some disks would fold it."""
+    """A safe file name for any grader. It is in lower case, since some disks ignore case."""
     name = grader_key(grader)
     if not name or len(name.encode()) > _LONGEST_NAME:
         raise LensviewError(f"a grader's name needs 1 to {_LONGEST_NAME} characters")
@@ -43,7 +43,7 @@ def grader_file(folder: Path, grader: str, suffix: str) -> Path:
 
 
 def read_records(path: Path, scheme: Scheme) -> list[LabelRecord]:
-    """Of a label file and its journal, either of which may be missing. Two, if they are two people's."""
+    """Read a label file and its journal; either may be missing. If they disagree, there are two records."""
     try:
         return _read_records(path, path.with_suffix(JOURNAL), scheme)
     except OSError as error:
@@ -74,7 +74,7 @@ def _read_records(path: Path, journal: Path, scheme: Scheme) -> list[LabelRecord
         return [alone, _journal_alone(journal, scheme)]
     written = in_scheme(written, heading.scheme if heading else stored.scheme, scheme)
     events = merged(written, alone.events)
-    if len(events) > max(len(written), len(stored.events)):  # each has come its own way
+    if len(events) > max(len(written), len(stored.events)):  # the two have diverged
         return [_journal_alone(journal, scheme), alone]
     is_tidy = (
         is_trusted
@@ -113,7 +113,7 @@ def _name_of(path: Path) -> str:
 
 
 class LabelFolder:
-    """Takes no lock. A file is read again only once it has changed."""
+    """Reads label files without taking a lock. A file is read again only if it has changed."""
 
     def __init__(self, folder: Path, scheme: Scheme) -> None:
         self.folder = folder
@@ -122,7 +122,7 @@ class LabelFolder:
         self._read: dict[Path, tuple[list[FileState], list[LabelRecord]]] = {}
 
     def paths(self) -> list[Path]:
-        """Of each label file, and of each that is missing beside its journal."""
+        """The path of each label file, including any that is missing beside its journal."""
         files = [path for path in self.folder.glob("*.*") if not path.name.startswith("._")]
         stored = {path for path in files if path.suffix.lower() in (".h5", ".hdf5")}
         journals = {path for path in files if path.suffix == JOURNAL}
@@ -130,7 +130,7 @@ class LabelFolder:
         return sorted(stored | {path.with_suffix(".h5") for path in lone})
 
     def records(self, paths: Iterable[Path] | None = None) -> list[LabelRecord]:
-        """Each with a grader. Files that cannot be read are left in `failures`."""
+        """Read the records, each with its grader. Files that cannot be read are listed in `failures`."""
         records: list[LabelRecord] = []
         self.failures = {}
         for path in self.paths() if paths is None else paths:
@@ -153,7 +153,7 @@ class LabelFolder:
         return [record if record.grader else _with_grader(record, records) for record in records]
 
     def records_of(self, grader: str) -> list[LabelRecord]:
-        """Also whatever lies under the grader's file name. Colleagues' usual files are not read."""
+        """Read the records that may be this grader's, without reading colleagues' usual files."""
 
         def may_be_theirs(path: Path) -> bool:
             journal = path.with_suffix(JOURNAL)

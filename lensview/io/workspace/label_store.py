@@ -87,12 +87,12 @@ class LabelStore:
                 self._write_journal(self.events)
 
     def _is_own(self, path: Path) -> bool:
-        """Also `Ana.h5`, on a disk that ignores letter case."""
+        """Whether it is one of this grader's files, such as `Ana.h5` on a disk that ignores case."""
         own = self._journal if path.suffix == JOURNAL else self.path
         return path == own or (path.exists() and own.exists() and path.samefile(own))
 
     def _make_room(self, records: Sequence[LabelRecord]) -> None:
-        """Nothing under the grader's file names is overwritten unless it has been read as theirs."""
+        """Move aside whatever lies under the grader's file names and has not been read as theirs."""
         if self.path.is_file() and not records:
             _move(self.path, self.path.with_suffix(f".other-{time.time():.0f}"))
         for record in records:
@@ -111,7 +111,7 @@ class LabelStore:
         return next(n for n in names if not (n.exists() or n.with_suffix(JOURNAL).exists()))
 
     def _keep_newcomer(self) -> None:
-        """A file that was copied over this one becomes a copy beside it, and so is merged."""
+        """If another file has been copied over the label file, keep it as a copy, to be merged later."""
         if FileState.of(self.path) != self._state:
             with suppress(LensviewError, FileNotFoundError):
                 known = {event.uid for event in self.events}
@@ -128,7 +128,7 @@ class LabelStore:
         self.events.extend(events)
 
     def replace(self, events: Sequence[Event]) -> None:
-        """As `append`, with these in place of all that there were."""
+        """Like `append`, but these events replace all the earlier ones."""
         with self._writing:
             self._write_journal(events)
             self.events = list(events)
@@ -173,7 +173,7 @@ def _move(path: Path, target: Path) -> None:
 
 
 def _locked(path: Path, grader: str) -> BaseFileLock:
-    """A lock of the system's, which ends with the process; or where there is none, a marker file."""
+    """Take a system lock, which ends with the process. Where there is none, use a marker file."""
     marker = path.with_suffix(".grading")
     hint = ""
     lock: BaseFileLock = FileLock(

@@ -31,7 +31,7 @@ def load_arrays(path: Path) -> Arrays | None:
 class ResultCache:
     """A folder holds the batches of one basis and one set of settings.
 
-    Those in a `read_only` folder are used too.
+    Batches in a second, `read_only` folder are used too.
     """
 
     def __init__(self, folder: Path, read_only: Path | None = None) -> None:

@@ -1,4 +1,4 @@
-"""What a team makes of each object."""
+"""Combine a team's labels into one verdict on each object."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -89,7 +89,7 @@ NO_VERDICT = Verdict("", "", {}, {})
 
 
 def verdicts_of(team: Team, scheme: Scheme) -> dict[str, Verdict]:
-    """By id. Hidden repeats and painted lenses take no part.
+    """The verdict on each object, by id. Hidden repeats and painted lenses are not counted.
 
     The latest settlement decides; failing that, the votes. Without any, an object is a non-lens if
     everyone who saw it in the mosaic left it unmarked. A flag is no vote, and stands as the grade
@@ -111,7 +111,7 @@ def verdicts_of(team: Team, scheme: Scheme) -> dict[str, Verdict]:
 
 
 def latest_settlements(team: Team) -> dict[str, tuple[str, Label]]:
-    """By id, with who gave it. One with no grade leaves the object to the votes."""
+    """Each object's latest settlement and its author. One with no grade leaves it to the votes."""
     given = [
         (grader, label)
         for grader, ledgers in team.items()
@@ -140,7 +140,7 @@ def _verdict(labels: dict[str, Label], marks: dict[str, Label], scheme: Scheme) 
 
 @dataclass(frozen=True)
 class Performance:
-    """Shares are NaN where there is nothing to count."""
+    """How one grader did. A share is NaN if there was nothing to count."""
 
     graded: int
     agreement: float  # with each colleague, on the objects that both voted on

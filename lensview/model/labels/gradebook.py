@@ -26,14 +26,14 @@ class LabelChange:
 
 
 class GradeBook:
-    """Every change goes to `save` first. If that raises, the book is as it was."""
+    """The labels in force. Each change is passed to `save` first; if that raises, nothing changes."""
 
     def __init__(self, events: Sequence[Event], save: Callable[[list[Event]], None]) -> None:
         self._save = save
         self.load(events)
 
     def load(self, events: Sequence[Event]) -> None:
-        """Start again from these events, which are saved already."""
+        """Replace the book's contents by these events, which have already been saved."""
         self.ledgers = replay(events)
         self._sequence = max((event.sequence for event in events), default=0)
         # (id, ledger) of whatever has a grade that was given singly, hidden tests included
@@ -52,7 +52,7 @@ class GradeBook:
         return self.ledgers.get(ledger, {}).get(object_id) or Label(object_id)
 
     def set(self, labels: Sequence[Label], ledger: str = GRADES) -> LabelChange:
-        """Record labels together. Those without a time are given the present."""
+        """Record labels as one step. A label with no time is given the present time."""
         before = [self.label(label.id, ledger) for label in labels]
         return LabelChange(ledger, before, self._apply("set", ledger, labels))
 

@@ -43,7 +43,7 @@ class Label:
         return self.grade, self.tags, self.comment
 
     def filled_from(self, other: "Label") -> "Label":
-        """With the other's grade, tags or comment where it has none."""
+        """A copy that takes the other label's grade, tags or comment wherever its own is empty."""
         return replace(
             self,
             grade=self.grade or other.grade,
@@ -52,7 +52,7 @@ class Label:
         )
 
     def storable(self) -> "Label":
-        """With nothing in its text that HDF5 would refuse."""
+        """A copy whose text holds no character that HDF5 would refuse."""
         texts = {name: getattr(self, name) for name in ("id", "grade", "tags", "comment", "band")}
         if "".join(texts.values()).isprintable():
             return self
@@ -61,7 +61,7 @@ class Label:
 
 
 GRADES, REPEATS, PAINTED = "grades", "repeats", "painted"
-SETTLED = "settled"  # a team's final word, which overrules its votes
+SETTLED = "settled"  # the grades that a team has agreed on, which overrule its votes
 MARKED, INTERESTING, REJECTED = "lens", "interesting", "rejected"  # the grades of a mosaic pass
 IMPORTED = "imported"  # the source of a label from a table
 _PASS = "pass "
@@ -73,7 +73,7 @@ def pass_ledger(number: int) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """From now on, in this ledger, the object has this label. An empty label removes it."""
+    """Sets an object's label in one ledger, from now on. An empty label removes the earlier one."""
 
     uid: str
     sequence: int  # counts a grader's events from 1, so that a gap shows a loss
@@ -94,7 +94,7 @@ class Event:
 
 
 def iso_time(moment: float) -> str:
-    """As labels have it, so that times sort as text."""
+    """Seconds since 1970 in the ISO 8601 form that labels use, which sorts as text."""
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")
 
 
@@ -123,7 +123,7 @@ def replay(events: Iterable[Event], ledgers: Ledgers | None = None) -> Ledgers:
 
 
 def pass_number(ledger: str) -> int:
-    """Zero for a ledger that is no pass."""
+    """The number of the mosaic pass that a ledger records, or zero for any other ledger."""
     return int(ledger.removeprefix(_PASS)) if ledger.startswith(_PASS) else 0
 
 

@@ -9,7 +9,7 @@ from lensview.model.settings import Adjustment
 
 @dataclass(frozen=True)
 class FitChange:
-    """To an object's component count, centre or mask. Each side also has the count for all objects."""
+    """A change to an object's fit. `before` and `after` also hold the count for all objects."""
 
     id: str
     ledger: str
@@ -20,7 +20,7 @@ class FitChange:
 
 @dataclass(frozen=True)
 class MarkChange:
-    """To a mark on a page of the mosaic that has not been confirmed. None is no such mark."""
+    """A change to a mark on an unconfirmed page of the mosaic. None means no pending mark."""
 
     id: str
     ledger: str
@@ -30,7 +30,7 @@ class MarkChange:
 
 @dataclass(frozen=True)
 class ImportChange:
-    """Only the grader's own labels from tables can be taken back."""
+    """An import. Only the labels that it added to the grader's own can be undone."""
 
     own: tuple[LabelChange, ...]
     has_more: bool
@@ -59,7 +59,7 @@ class History:
         self._undone.clear()
 
     def undo(self, take_back: Callable[[Change], None]) -> Change | None:
-        """If `take_back` raises, the change stays done."""
+        """Pass the last change to `take_back`, and return it. If that raises, the change stays done."""
         return _move(self._done, self._undone, take_back)
 
     def redo(self, do_again: Callable[[Change], None]) -> Change | None:

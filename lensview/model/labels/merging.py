@@ -1,4 +1,4 @@
-"""Join two records of one person's labels, so that their latest word on each object stands."""
+"""Merge two records of one person's labels, so that the latest label of each object stands."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from lensview.model.labels.scheme import Scheme
 
 
 def merged(ours: list[Event], theirs: Sequence[Event]) -> list[Event]:
-    """Every event once. If `theirs` adds none, the result is `ours` itself."""
+    """The events of both records, each once. If `theirs` adds none, this returns `ours` itself."""
     our_uids = {event.uid for event in ours}
     new = [event for event in theirs if event.uid not in our_uids]
     if not new:
@@ -21,7 +21,7 @@ def merged(ours: list[Event], theirs: Sequence[Event]) -> list[Event]:
         own = our_histories.get(key)
         if history[-1].uid in our_uids:
             return False
-        # Where one record carries on from the other, no clock needs to be believed.
+        # If one record continues the other, the order is known without comparing clocks.
         return not own or own[-1].uid in their_uids or _outranks(history, own)
 
     later = {key for key, history in _by_object(theirs).items() if is_later(key, history)}
@@ -44,11 +44,11 @@ def _by_object(events: Sequence[Event]) -> dict[tuple[str, str], list[Event]]:
 
 
 def _outranks(first: Sequence[Event], second: Sequence[Event]) -> bool:
-    """Of two histories of one object that went separate ways."""
+    """Whether `first` is the one that stands, of two diverged histories of one object."""
     labels = first[-1].label, second[-1].label
     from_table = [label.source == IMPORTED for label in labels]
     if from_table[0] != from_table[1] and not any(label.is_empty for label in labels):
-        return from_table[1]  # a table's label is dated by its import, which says nothing
+        return from_table[1]  # a table's label has only the date of its import, so it loses
 
     def recency(history: Sequence[Event]) -> tuple[float, bool, str]:
         return max(event.moment for event in history), history[-1].action != "set", history[-1].uid
@@ -57,7 +57,7 @@ def _outranks(first: Sequence[Event], second: Sequence[Event]) -> bool:
 
 
 def with_ids(events: list[Event], ids: Mapping[str, str]) -> list[Event]:
-    """`ids` gives the new id of each object that has one."""
+    """The events with their objects renamed. `ids` maps an old id to the new one."""
     if not ids:
         return events
     return [
@@ -69,7 +69,7 @@ def with_ids(events: list[Event], ids: Mapping[str, str]) -> list[Event]:
 
 
 def in_scheme(events: list[Event], given_in: Scheme, scheme: Scheme) -> list[Event]:
-    """With the present names of the grades and tags."""
+    """The events with their grades and tags renamed from the scheme `given_in` to `scheme`."""
     grades = scheme.grades_renamed_since(given_in)
     tags = scheme.tags_renamed_since(given_in)
 

@@ -19,7 +19,7 @@ def grades_in_use(team: Team) -> Counter[str]:
 
 
 def effects_of_change(team: Team, old: Scheme, new: Scheme) -> list[str]:
-    """A line for each. A grade that only gets another name is none."""
+    """A sentence for each vote or consensus that would change. Renaming a grade changes none."""
     renamed = new.grades_renamed_since(old)
     effects = []
     for grade, count in sorted(grades_in_use(team).items()):

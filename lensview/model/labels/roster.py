@@ -10,7 +10,7 @@ from lensview.model.labels.grades import GRADES, PAINTED, REPEATS
 
 
 def lottery(ids: Sequence[str], seed: int, draw: int = 0) -> Floats:
-    """A number from 0 to 1 for each id, which no other id can change."""
+    """A repeatable random number from 0 to 1 for each id. It does not depend on the other ids."""
     mixed = np.array([crc32(name.encode(errors="replace")) for name in ids], np.uint64)
     mixed += np.uint64((seed * 8 + draw + 1) * 0x9E3779B97F4A7C15 % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64
@@ -19,7 +19,7 @@ def lottery(ids: Sequence[str], seed: int, draw: int = 0) -> Floats:
 
 
 class Roster:
-    """An *entry* below the number of objects is that object's row; the rest are tests."""
+    """Numbers the *entries* to show: first each object, by its row, and then the hidden tests."""
 
     def __init__(
         self, ids: Sequence[str], repeat_share: float = 0, painted_share: float = 0
@@ -38,18 +38,18 @@ class Roster:
         return int(self._rows[entry])
 
     def key(self, entry: int) -> tuple[str, str]:
-        """The id and the ledger under which its label is kept."""
+        """The object's id, and the ledger in which this entry's label is kept."""
         beyond = entry - len(self._ids)
         ledger = GRADES if beyond < 0 else REPEATS if beyond < len(self._repeats) else PAINTED
         return self._ids[self.row(entry)], ledger
 
     def entry(self, row: int, ledger: str) -> int:
-        """The object itself, if it has no such test."""
+        """The entry of an object's hidden test in this ledger, or its own row if it has none."""
         tests = len(self._ids) + np.flatnonzero(self._rows[len(self._ids) :] == row)
         return next((int(each) for each in tests if self.key(int(each))[1] == ledger), row)
 
     def shuffled(self, seed: int) -> Ints:
-        """Every entry. A repeat comes well after its first showing."""
+        """All entries in a seeded order, in which a repeat comes well after its first showing."""
         places = lottery(self._ids, seed)
         spare = lottery(self._ids, seed, 3) if len(self) > len(places) else places
         later = (places + (1 - places) * (0.3 + 0.7 * spare))[self._repeats]

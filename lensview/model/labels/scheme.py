@@ -29,7 +29,7 @@ class Scheme:
     )
     tags: tuple[str, ...] = ("Merger", "Spiral", "Ring", "Elliptical", "Disc", "Edge-on")
     tag_keys: tuple[str, ...] = tuple(f"Ctrl+{number}" for number in range(1, 7))
-    # The first name of each that has been renamed. It is what ties one scheme to the next.
+    # The original name of each renamed grade or tag, which identifies it across schemes.
     first_grade_names: dict[str, str] = field(default_factory=dict)
     first_tag_names: dict[str, str] = field(default_factory=dict)
 
@@ -81,7 +81,7 @@ class Scheme:
         return dict(zip(self.tags, self.tag_keys, strict=False)).get(tag, "")
 
     def grade_for(self, mean_vote: float) -> str:
-        """A grade with no cut of its own starts halfway up from the vote below it."""
+        """The grade for a mean vote. A grade with no cut starts halfway up from the vote below it."""
         ladder = sorted(
             (g for g in self.grades if g.vote is not None), key=lambda g: -self.votes[g.name]
         )
@@ -139,10 +139,11 @@ class Scheme:
         tags: Mapping[int, tuple[str, str]],
         used: Container[str],
     ) -> "Scheme":
-        """This scheme after its rows were typed over. Both are by row; a tag is its name and key.
+        """The scheme after the user has edited its table.
 
-        `used` are the grades that labels hold. One that nobody has used, and that changes in
-        everything, is a new grade and not the old one renamed.
+        `grades` and `tags` are by row, and a tag is its name and key. `used` are the grades that
+        labels hold. If an unused grade changes in name, meaning and vote, it counts as a new grade
+        and not as the old one renamed.
         """
         old_grades = dict(enumerate(self.grades))
         for row, grade in grades.items():
@@ -173,7 +174,7 @@ class Scheme:
 
 
 def _has_usable_cut(grade: Grade, grades: Iterable[Grade]) -> bool:
-    """With any other cut, a grade that everyone gave would come out as another."""
+    """Whether the cut lies between the vote below and the grade's own, so that unanimity gives it."""
     if grade.above is None or grade.vote is None:
         return True
     lower = [each.vote for each in grades if each.vote is not None and each.vote < grade.vote]
@@ -181,7 +182,7 @@ def _has_usable_cut(grade: Grade, grades: Iterable[Grade]) -> bool:
 
 
 def _with_usable_cuts(grades: Sequence[Grade]) -> tuple[Grade, ...]:
-    """A cut that a change of the votes has left behind is dropped."""
+    """The grades, without any cut that no longer lies between its votes."""
     lowest = min((grade.vote for grade in grades if grade.vote is not None), default=None)
     return tuple(
         grade

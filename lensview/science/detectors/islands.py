@@ -54,7 +54,7 @@ def find_sources(
     return Sources(
         x=x,
         y=y,
-        flux=flux,
+        flux=flux.astype(float),
         peak=found["peak"],
         major_px=found["a"],
         minor_px=np.maximum(found["b"], _LEAST_WIDTH_PX),

@@ -55,8 +55,8 @@ def match_lens(
     np.sqrt(roots, out=roots)
     both = roots[:, :, 0] + roots[:, :, 1]
     both *= _PRIOR
-    # Times its radius a match is a signal-to-noise. That would let neighbours win, so it serves
-    # only to settle the radius once a measure that leans to small lenses has chosen one.
+    # A match times its radius is a signal-to-noise, which favours distant neighbours. So a weight
+    # that favours small lenses picks the rough radius, and the signal-to-noise only refines it.
     einstein = radii[_INNER:-_OUTER].astype(np.float32)
     lean = einstein**0.25 / np.hypot(1, einstein / (0.3 * min(peaks.shape)))
     strengths = both.max(axis=0).max(axis=1) ** 2 * lean

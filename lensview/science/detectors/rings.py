@@ -59,7 +59,7 @@ def find_ring(peaks: Floats, centre: tuple[float, float], correlation: float = 1
 
 
 def _ridges(polar: Floats, radii: Floats) -> Floats:
-    """Each sample less the light to either side of it in radius; a dark moat earns nothing."""
+    """Each sample, minus the mean positive light just inside and outside it in radius."""
     rows = np.arange(len(radii))
     gap = np.round((2.5 + 0.15 * radii) / radii[1]).astype(int)
     positive = np.maximum(polar, 0)

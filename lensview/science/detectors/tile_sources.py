@@ -28,7 +28,7 @@ Columns = dict[str, np.ndarray]
 
 
 def _less_sky(image: Floats, rms: Floats | None) -> tuple[Floats, Floats, Mask, float] | None:
-    """The image and its noise in a unit that sep can handle, the gaps, and that unit."""
+    """The sky-subtracted image and its noise, scaled to suit sep; the gaps; and that scale."""
     gaps = ~np.isfinite(image) | (image == 0)
     if rms is not None:
         gaps |= ~(rms < np.inf)
@@ -98,7 +98,7 @@ def _extract(data: Floats, noise: Floats, gaps: Mask) -> np.ndarray:
     for threshold in _THRESHOLDS:
         try:
             return np.asarray(sep.extract(data, threshold, err=noise, mask=gaps, **options))
-        except Exception:  # sep's only word for an overflow
+        except Exception:  # sep raises a bare Exception when its buffers overflow
             continue
     return np.asarray(sep.extract(np.zeros_like(data), 1.0))
 

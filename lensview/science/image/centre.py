@@ -45,7 +45,7 @@ def find_centre(image: Floats) -> tuple[float, float]:
 
 
 def _is_on_a_ring(sharp: Floats, middle: tuple[float, float], peak: tuple[int, int]) -> bool:
-    """A ring can outshine its galaxy until that is no peak at all, and then the middle is best."""
+    """Whether the peak is part of a ring round the middle, which can outshine its galaxy."""
     distance = np.hypot(peak[0] - middle[0], peak[1] - middle[1])
     if distance < _LEAST_RING_PX:
         return False

@@ -19,7 +19,7 @@ class Frame:
     weight: Floats  # inverse variance of `image`: near 1, and zero where there is no data
     sky: float  # a first guess; every fit refines it
     sigma: float
-    sky_view: Floats  # what the noise was measured on, in its units; NaN where there is no data
+    sky_view: Floats  # the image on which the noise was measured, in σ; NaN where there is no data
 
     @property
     def with_gaps(self) -> Floats:

@@ -70,7 +70,7 @@ class MgeFit:
     centre: tuple[float, float]
     axis_ratio: float
     sky: Floats  # the coefficients of `sky_terms` about the region's origin
-    light: Floats  # on the cells, like the rest
+    light: Floats  # this and the next two have a value for each cell
     residual: Floats
     mask: Mask
 
@@ -123,7 +123,7 @@ def fit_mge(
 
 @dataclass(frozen=True, eq=False)
 class _Family:
-    """The Gaussians on offer: a ladder of widths, then a flatter ladder for edge-on discs."""
+    """The Gaussians that a fit may use: a series of widths, and a flatter series for edge-on discs."""
 
     width_px: Floats
     shear_from_knots: Floats  # (knot, gaussian)
@@ -139,7 +139,7 @@ class _Family:
 
 
 def _first_shear(symmetric: Floats, centre: tuple[float, float]) -> Floats:
-    """From the moments of the point-symmetric light above a tenth of its central value."""
+    """A first guess of the shear, from the moments of the bright, point-symmetric light."""
     peak = round(centre[1]), round(centre[0])
     threshold = max(_CORE_SHARE * symmetric[peak], 1)
     patches, _ = ndimage.label(symmetric > threshold)

@@ -34,7 +34,7 @@ def gaussians(coefficients: Floats, terms: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Mge:
-    """With no negative amplitude it falls off in every direction, so it can never hold a ring."""
+    """A multi-Gaussian expansion. No amplitude is negative, so it falls outwards and holds no ring."""
 
     amplitudes: Floats
     coefficients: Floats  # see `exponents`
@@ -42,7 +42,7 @@ class Mge:
 
     @property
     def reach_squared(self) -> float:
-        """Beyond this, in square pixels, there is no light."""
+        """The square of the radius, in pixels, beyond which there is no light."""
         isotropic, plus, cross = self.coefficients.T
         slowest = isotropic + np.hypot(plus, cross)
         return float(_LEAST_EXPONENT / min(slowest.max(), -1e-12))

@@ -12,13 +12,13 @@ FOLDS = 3  # each model then trains on two thirds of the stamps
 
 
 def fold_of(fingerprints: np.ndarray) -> Ints:
-    """By the pixels, so that a stamp, its copies and its painted forms always share a fold."""
+    """The fold of each stamp. It depends on the pixels, so copies and painted forms share a fold."""
     return np.array([int(each[:6] or b"0", 16) % FOLDS for each in fingerprints.tolist()], int)
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """With no models, or no weight, this is the built-in score."""
+    """Blends the built-in score with trees trained on one survey. By default it has no trees."""
 
     models: tuple[HistGradientBoostingClassifier, ...] = ()
     weight: float = 0.0
@@ -43,7 +43,8 @@ def adapt(plain: ResultBatch, painted: ResultBatch, weight: float) -> Scorer:
     inputs = _inputs(both)
     folds = fold_of(both.fingerprints)
     is_painted = np.arange(len(folds)) >= len(plain.values)
-    # The survey's real lenses pose as non-lenses here. They must not teach that a high score is bad.
+    # The survey's real lenses are labelled as non-lenses here, so the result is constrained to
+    # rise with the built-in score.
     rising = [1] + [0] * (inputs.shape[1] - 1)
     models = tuple(
         HistGradientBoostingClassifier(

@@ -145,7 +145,7 @@ def _winding(polar: Floats) -> Features:
 
 
 def _host(searched: SearchImage, findings: Findings, host: HostGalaxy, polar: Floats) -> Features:
-    """Only the residual's relation to its galaxy; a galaxy's own ring shares its shape."""
+    """Features that compare the residual with its galaxy, whose own ring would share its shape."""
     radius = findings.lens.einstein_radius_px
     ellipse = findings.ellipse
     light = to_polar(host.light, searched.centre, radius * np.array([0.5, 1]), angles=ANGLES[::8])

@@ -122,7 +122,7 @@ def _ordered_directions(problem: _Problem, basis: Eigenbasis) -> tuple[Floats, F
     overlap = examples @ problem.vector
     amplitude = overlap / (np.einsum("ij,ij->i", examples @ problem.matrix, examples) + 1e-12)
     ranked = np.argsort(-overlap * np.abs(amplitude))
-    # The best match is usually the stamp itself, which must not vouch for its own errors.
+    # The best match is usually the stamp's own MGE. It is left out, or the prior would allow its errors.
     if (best := basis.owners[ranked[0]]) >= 0:
         ranked = ranked[basis.owners[ranked] != best]
     nearest = ranked[:_LOOKALIKES]

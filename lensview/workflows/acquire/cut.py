@@ -39,7 +39,7 @@ class CutReport:
 def usual_conditions(
     detected: TileCatalogue, *, keep_stars: bool = False, least_snr: float | None = None
 ) -> list[Condition]:
-    """Galaxies that are bright enough to fit. A catalogue's objects are all wanted."""
+    """The default selection: galaxies that are bright enough to fit, or all of a catalogue."""
     snr = least_snr if least_snr is not None or detected.is_from_catalogue else LEAST_SNR
     conditions = [Condition("snr", ">=", f"{snr:g}")] if snr else []
     if not keep_stars and not detected.is_from_catalogue:

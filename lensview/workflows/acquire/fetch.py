@@ -55,7 +55,7 @@ class FetchRequest:
 def fetch_stamps(
     table: Catalogue, wanted: FetchRequest, client: Client, workers: Workers
 ) -> Counter[str]:
-    """Fetch what the folder lacks, and list every row's outcome in `REPORT`. Counts the outcomes."""
+    """Fetch the stamps that the folder lacks, list each row's status in `REPORT`, and count them."""
     if not len(table):
         raise LensviewError(f"no row of {table.origin} is left to fetch")
     check_writable(wanted.folder / REPORT)

@@ -66,7 +66,7 @@ def simulate_survey(
 
 
 def paint_survey(output: Output, hosts: Survey, share: float, ranges: Row, workers: Workers) -> int:
-    """`ranges` holds the fields of `ArcRanges` that the user chose, and must hold `fwhm_px`."""
+    """Paint arcs into a `share` of the hosts. `ranges` are fields of `ArcRanges`, with `fwhm_px`."""
     output.check()
     chosen = np.random.default_rng(output.seed).permutation(len(hosts)) < round(share * len(hosts))
     jobs = [(hosts.objects[row], bool(is_lens)) for row, is_lens in enumerate(chosen)]

@@ -178,7 +178,7 @@ def _pixels_of(listed: Catalogue, tile: TileFacts, *, is_only_tile: bool) -> tup
         x, y = map(listed.find, names.split())
         if x and y and is_only_tile:
             return listed.numbers(x) - first, listed.numbers(y) - first
-    positions(listed)  # which says what is missing
+    positions(listed)  # this raises an error that names the missing column
     raise LensviewError(f"{tile.location.id} has no WCS; give pixel positions, in columns x and y")
 
 
@@ -224,7 +224,7 @@ def _measurements(tile: TileFacts, sources: Columns) -> Columns:
 
 
 def _detect_in_strip(jobs: Sequence[tuple[TileFacts, int, int]]) -> Columns:
-    """Blocks overlap, and each keeps the sources whose centres are its own."""
+    """Detect sources in overlapping blocks. Each block keeps those that are centred in its own part."""
     ((facts, top, _),) = jobs
     first, last = max(top - _MARGIN_PX, 0), min(top + BLOCK_PX + _MARGIN_PX, facts.shape[0])
     with open_tile(facts.location, facts.band) as tile:

@@ -22,7 +22,7 @@ _SHOWN_COMPONENTS, _SHOWN_SIDE_PX, _CURVE_STAMPS = 24, 64, 200
 
 
 def draw_components(basis: Basis) -> Figure:
-    """The leading components, with the major axis level; of the middle size bin if there are bins."""
+    """Draw the leading components with the major axis level. With size bins, it draws the middle one."""
     components = basis.bins[len(basis.bins) // 2].components[:, :_SHOWN_COMPONENTS]
     if basis.recipe != "published":
         y, x = np.indices((_SHOWN_SIDE_PX,) * 2) - (_SHOWN_SIDE_PX - 1) / 2

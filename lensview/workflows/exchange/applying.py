@@ -20,7 +20,7 @@ from lensview.workflows.team.grader import Grader
 
 
 def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[str]:
-    """Says what changed. `own` is the grader in whose window this runs."""
+    """Write the plan, and return a report. `own` is the grader in whose window this runs."""
     assert survey.inventory is not None
     report = list(plan.report)
     folder = survey.inventory.workspace.scores
@@ -78,7 +78,7 @@ def _verdicts(ledgers: Ledgers) -> dict[tuple[str, str], tuple[str, str, str]]:
 
 
 def _translated(events: list[Event], files: Sequence[list[Event]], scheme: Scheme) -> list[Event]:
-    """A label file may come again with --map, for a grade that the scheme lacks."""
+    """The events, with grades outside the scheme replaced from a file imported again with --map."""
     grades = {e.uid: e.label.grade for file in files for e in file if e.label.grade in scheme.names}
     strange = {e.uid for e in events if e.uid in grades and e.label.grade not in scheme.names}
     if not strange:
@@ -98,10 +98,10 @@ def _restore(grader: Grader, events: list[Event]) -> None:
 def _changes(
     grader: Grader, planned: Mapping[tuple[str, str], Label], *, is_assumed: bool
 ) -> tuple[dict[str, list[Label]], int]:
-    """What a table adds, by ledger; and how many earlier labels stand against it.
+    """The labels that a table adds, by ledger, and the number that earlier labels overrule.
 
-    It never overrules what was done in the window. It updates an earlier import only if it is known
-    to be the same person's, and is not known to be older.
+    A table never overrules what was done in the window. It updates an earlier import only if both
+    are known to be the same person's, and the table is not known to be older.
     """
     histories: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in grader.events if planned else ():

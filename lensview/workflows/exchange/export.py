@@ -45,7 +45,7 @@ class ExportChoices:
 
 
 def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers) -> str:
-    """Says what was written. Scores are included if the workspace has them."""
+    """Write the export, and return a sentence on it. Scores are included if the workspace has them."""
     is_sheet = path.suffix.lower() in (".pdf", ".png")
     is_stack = path.suffix.lower() in (".h5", ".hdf5")
     survey.check_not_input(path)

@@ -50,7 +50,7 @@ class ImportChoices:
 
 @dataclass
 class Plan:
-    """Labels are by grader, then by ledger and id. Events are by grader, then by file."""
+    """What an import will write. Labels are by grader, ledger and id; events by grader and file."""
 
     labels: dict[str, dict[tuple[str, str], Label]] = field(
         default_factory=lambda: defaultdict(dict)
@@ -100,7 +100,7 @@ class _Planner:
         return grader_key(named) or self.plan.assumed
 
     def add_label_file(self, path: Path) -> None:
-        """Its events, as they are, to be merged with those of the same person."""
+        """Plan to merge a label file's events, unchanged, with those of the same person."""
         stored = path.with_suffix(".h5") if path.suffix == JOURNAL else path
         record = read_records(stored, self._survey.scheme)[-1 if path.suffix == JOURNAL else 0]
         seen = {event.label.id: event.label for event in record.events}
@@ -135,9 +135,10 @@ class _Planner:
     def _find_seen(
         self, path: Path, seen: Mapping[str, Label], gone: Iterable[str] = ()
     ) -> dict[str, Label]:
-        """Each object here, by its id in a file of lensview's own: by its pixels, or else its position.
+        """Match the objects in one of lensview's own files, by their pixels or else by position.
 
-        One whose pixels have gone still counts if it has labels here, or is among those `gone`.
+        The result is keyed by the id in that file. An object whose pixels have gone is still
+        matched if it has labels here, or is among those `gone`.
         """
         inventory = self._inventory
         kept = set(gone)
@@ -169,7 +170,7 @@ class _Planner:
             [choices.grade_column], choices.grade_column
         )
         scores = [table.require([name], name) for name in choices.score_columns]
-        if not column and choices.renames:  # which vouch for the column
+        if not column and choices.renames:  # --map shows that the column holds grades
             column = table.find(grade_tables.GRADE_COLUMNS)
         elif not column:
             try:
@@ -197,7 +198,7 @@ class _Planner:
         self._add_scores(path, table, scores, ids)
 
     def _objects_of(self, path: Path, table: Catalogue) -> tuple[list[str], dict[str, Label]]:
-        """The id here of each row, or nothing; and a record of those objects that needed reading."""
+        """Each row's id in this survey, or ""; and a record of each object that had to be read."""
         is_own = reimporting.is_team_table(table, self._words)
         fingerprints = table.text_or_blanks("fingerprint") if is_own else [""] * len(table)
         ids = [""] * len(table)
@@ -270,7 +271,7 @@ class _Planner:
     def _add_labels(
         self, entries: Sequence[tuple[str, str, str, Label]], found: dict[str, Label]
     ) -> None:
-        """Each is a grader, an id, a ledger and a label."""
+        """Add entries of grader, id, ledger and label to the plan."""
         unread = self._survey.objects.rows_of(
             name for _, name, _, _ in entries if name not in found
         )

@@ -38,7 +38,7 @@ CHANGED, MISSING = "changed", "missing"
 
 @dataclass(frozen=True, eq=False)
 class LabelledSurvey:
-    """A search as it stands. In `columns`, "grade" means the consensus.
+    """A survey with its labels and results. In `columns`, "grade" means the consensus.
 
     Its rows are the survey's, followed by the labelled objects whose pixels have gone.
     """
@@ -85,7 +85,7 @@ class LabelledSurvey:
 
     @cached_property
     def statuses(self) -> list[str]:
-        """Whether each labelled object's pixels are still there: `OK`, or else why not."""
+        """For each object, `OK` if its labelled pixels are still there, or else the reason why not."""
         statuses = [OK] * len(self.objects)
         for row in np.flatnonzero(self.is_labelled).tolist():
             statuses[row] = self._status(self.objects[row])
@@ -108,7 +108,7 @@ class LabelledSurvey:
         return OK
 
     def best_first(self, chosen: np.ndarray) -> Ints:
-        """By the team's verdict, and then by score."""
+        """The `chosen` rows, sorted by the team's verdict and then by score."""
         scheme = self.survey.scheme
         row_of = self.objects.row_of
         standings = np.full((len(self.objects), 2), NO_VERDICT.standing(scheme), float)
@@ -196,7 +196,7 @@ def export_catalogue(labelled: LabelledSurvey, rows: Ints, path: Path, workers: 
 
 
 def export_qt_stamp(labelled: LabelledSurvey, path: Path, grader: str | None) -> None:
-    """Every object, in the order of its file's name: that tool resumes from nothing else."""
+    """Write every object, sorted by file name, since that tool can resume only from such a file."""
     survey = labelled.survey
     located = [parse_locator(locator) for locator in survey.objects.locators]
     files = [

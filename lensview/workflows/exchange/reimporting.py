@@ -1,4 +1,4 @@
-"""Read lensview's own exports back, so that every word in them is its author's, and counts once."""
+"""Import lensview's own exports, so that each label returns to its author and counts once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -50,7 +50,7 @@ def is_team_table(table: Catalogue, words: GradeWords) -> bool:
 def catalogue_entries(
     table: Catalogue, ids: Sequence[str], team: Team, scheme: Scheme, words: GradeWords
 ) -> Iterator[Entry]:
-    """`ids` are each row's object here, or empty. A dated label that is empty was cleared."""
+    """The labels in a catalogue. `ids` are its rows' objects; an empty label with a date was cleared."""
     verdicts = verdicts_of(team, scheme)
     settlements = latest_settlements(team)
     graders = grader_columns(table)
@@ -101,7 +101,7 @@ def _as_time(text: str) -> str:
 
 
 def _with_remainder(labels: dict[str, Label], pooled: Label, here: Verdict) -> dict[str, Label]:
-    """Tags and comments that are nobody's yet go to the only grader, or else to whoever imports."""
+    """Give tags and comments that have no author to the only grader, or else to whoever imports."""
     rest = _unexplained(pooled, [*labels.values(), *here.labels.values()])
     if rest.is_empty:
         return labels
@@ -115,7 +115,7 @@ def _with_remainder(labels: dict[str, Label], pooled: Label, here: Verdict) -> d
 
 
 def _unexplained(pooled: Label, labels: Sequence[Label]) -> Label:
-    """With no grade, and only the tags and comments that none of the `labels` has."""
+    """A label with no grade, and only those pooled tags and comments that none of `labels` has."""
     tags = {tag for label in labels for tag in label.tag_list}
     said = {part for label in labels for part in label.comment.split(COMMENT_SEPARATOR)}
     other_tags = ",".join(tag for tag in pooled.tag_list if tag not in tags)
@@ -131,7 +131,7 @@ def without_echoes(
     scheme: Scheme,
     words: GradeWords,
 ) -> Iterator[Entry]:
-    """Of a file for Qt-stamp-visualizer: a grade that is as lensview exported it is no new vote."""
+    """The entries of a Qt-stamp-visualizer file, without the grades that lensview itself exported."""
     verdicts = verdicts_of(team, scheme)
     exported, notes, graders = map(
         table.text_or_blanks, (EXPORTED_GRADE, EXPORTED_NOTES, EXPORTED_GRADER)
@@ -140,7 +140,7 @@ def without_echoes(
         here = verdicts.get(ids[row], NO_VERDICT)
         if EXPORTED_GRADE in table.columns:
             is_echo = label.grade == words.grade(exported[row])
-        else:  # lensview 0.1 left no mark, but no second look takes the very same time
+        else:  # files from lensview 0.1 lack that column, but an unchanged look time shows an echo
             is_echo = label.grade == here.grade and label.seconds == np.nan_to_num(
                 here.pooled.seconds
             )

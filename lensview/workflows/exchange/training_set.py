@@ -55,9 +55,9 @@ def export_training_set(
     shares: Sequence[float] = (0.8, 0.1, 0.1),
     seed: int = 0,
 ) -> tuple[str, str]:
-    """Of those `rows` that have a vote and the pixels that were graded.
+    """Write those `rows` that have a vote and still have the pixels that were graded.
 
-    Says what was written, and what was left out.
+    Returns one phrase on what was written, and one on what was left out.
     """
     check_stack_path(path)
     survey = labelled.survey
@@ -144,7 +144,7 @@ def _add_left_out(file: h5py.File, labelled: LabelledSurvey, causes: dict[int, s
 
 
 def _tied(labelled: LabelledSurvey, rows: Ints, outlines: Sequence[_Outline]) -> Ints:
-    """Objects with the same pixels, or whose stamps may overlap on the sky or on their tile."""
+    """Pairs of objects that have the same pixels, or that may overlap on the sky or on their tile."""
     reach_px = np.array([math.hypot(*each.shape) / 2 for each in outlines])
     # Where only the position is known, a pixel is taken to be as large as any survey's.
     arcsec = np.nan_to_num([each.pixel_arcsec for each in outlines], nan=0.4)
@@ -182,7 +182,7 @@ def _add_votes(file: h5py.File, labelled: LabelledSurvey, rows: Ints) -> None:
 
 
 def _outline(location: StampLocation, band: str) -> _Outline | str:
-    """Or why the stamp is of no use."""
+    """The stamp's shape, bands and position, or the reason why it cannot be used."""
     try:
         stamp = read_stamp(location, band)
         make_frame(stamp.image, stamp.rms)  # a blank one is left out too

@@ -47,7 +47,7 @@ class Colleagues:
         self.lane.submit(lambda: [self.read()])
 
     def read(self) -> dict[str, Ledgers]:
-        """A file that cannot be read is passed over: their trouble must not stop this grader."""
+        """Read the colleagues' files. An unreadable one is skipped, so that this grader can carry on."""
         with self._reading:
             paths = (path for path in self._folder.paths() if path != self._grader.label_file)
             records = [

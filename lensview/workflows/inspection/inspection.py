@@ -73,7 +73,7 @@ class Inspection:
             self.go_to_position(0)
 
     def close(self) -> None:
-        """The loop must make no more of the calls that it has been given."""
+        """Save, and stop all background work. The loop must already have stopped making calls."""
         self.labelling.leave_object()
         self.grader.close()
         self.scoring.stop()
@@ -141,7 +141,7 @@ class Inspection:
         return False
 
     def go_to_id(self, text: str) -> None:
-        """To this id, or else to the first that contains the text."""
+        """Go to this id, or else to the first id that contains the text."""
         alike = (name for name in self.survey.ids if text.casefold() in name.casefold())
         if not (self._go_to_key(text, GRADES) or self._go_to_key(next(alike, ""), GRADES)):
             self.events.say(f"No id contains “{text}”.")
@@ -164,7 +164,7 @@ class Inspection:
     # The list
 
     def columns(self) -> ObjectColumns:
-        """As they stand now."""
+        """Every column that the list can be sorted or filtered by, with its present values."""
         survey = self.survey
         catalogue = self.survey.settings.catalogue
         if catalogue and catalogue not in self._tables:
@@ -184,7 +184,7 @@ class Inspection:
     def sort(
         self, column: str, *, descending: bool, text: str | None = None, to_top: bool = False
     ) -> None:
-        """`text` replaces the filter."""
+        """Sort the list by a column. If `text` is given, it replaces the filter."""
         self.order.sort(
             self.columns(), column, descending, self.preferences.filter if text is None else text
         )
@@ -203,7 +203,7 @@ class Inspection:
         self.sort(SHUFFLED, descending=False)
 
     def filter(self, text: str) -> bool:
-        """The list holds what meets it now; later grades do not take an object out."""
+        """List the objects that meet the filter now. Grading one later does not remove it."""
         column = self.preferences.sort_by
         descending = self.preferences.descending
         if column not in (FILE_ORDER, SHUFFLED, *self.columns().names):
@@ -226,7 +226,7 @@ class Inspection:
             self.events.say(message)
 
     def settle(self, grade: str) -> None:
-        """Give the team's final word, which is kept apart from the votes. No grade leaves it to them."""
+        """Record the team's agreed grade, apart from the votes. An empty grade leaves it to the votes."""
         if seen := self.labelling.label_as_seen():
             _, latest = latest_settlements(self.colleagues.team_on(seen.id)).get(
                 seen.id, ("", None)
@@ -276,7 +276,7 @@ class Inspection:
             self.events.say(f"Nothing to {verb}.")
 
     def _revisit(self, change: Change) -> str:
-        """Show what it concerns, and say what it was."""
+        """Show the object or page that a change concerns, and return a phrase that describes it."""
         match change:
             case ImportChange():
                 rest = "; what else it brought stays" if change.has_more else ""
@@ -305,7 +305,7 @@ class Inspection:
     # The analysis
 
     def change_settings(self, **changes: Any) -> None:
-        """Of the analysis, for everyone. The basis and the scores are made anew."""
+        """Change settings of the analysis for everyone, and compute the basis and the scores again."""
         self.grader.change_settings(**changes)
         self.scoring.restart()
 
@@ -317,7 +317,7 @@ class Inspection:
     # The display
 
     def choose(self, **choices: Any) -> None:
-        """Each is a field of `Preferences`."""
+        """Set fields of `Preferences`."""
         vars(self.preferences).update(choices)
         self.events.choices_changed.emit()
 
@@ -330,7 +330,7 @@ class Inspection:
         self.events.choices_changed.emit()
 
     def show_also(self, also: str) -> None:
-        """Another band, `COLOUR`, or nothing."""
+        """Show another band by name, or `COLOUR`; or with "", the analysed band alone."""
         self.viewer.also = also
         self.preferences.in_colour = also == COLOUR
         self.viewer.refresh()

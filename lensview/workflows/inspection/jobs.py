@@ -21,7 +21,7 @@ class EventLoop(Protocol):
         """Make the call on the loop's own thread. Any thread may ask."""
 
     def later(self, seconds: float, call: Callable[[], object]) -> None:
-        """After any keys that are waiting by then have been handled."""
+        """Make the call after this delay, and after any keys that are waiting by then."""
 
     def wait(self, title: str, work: Callable[[Workers], T]) -> T:
         """Run `work` on another thread, with its progress shown. Raises what it raises, or `Cancelled`."""
@@ -91,7 +91,7 @@ class Lane:
 
 
 class Task:
-    """Long work on a thread of its own, with processes. `report` and `ended` are called on the loop's."""
+    """Runs long work on its own thread, with processes. It calls `report` and `ended` on the loop."""
 
     def __init__(
         self,

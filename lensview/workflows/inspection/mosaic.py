@@ -57,12 +57,12 @@ class Mosaic:
 
     @property
     def page(self) -> list[Thumbnail]:
-        """One that has not been made yet has no pixels."""
+        """The thumbnails of this page. One that has not been made yet has no pixels."""
         return [self._thumbnails.get(name) or Thumbnail(Label(name)) for name in self._ids()]
 
     @property
     def pass_count(self) -> int:
-        """With the one that could be started next."""
+        """The number of passes, including the one that could be started next."""
         return max(
             [self._preferences.mosaic_pass, *(n + 1 for n in passes_in(self._grader.book.ledgers))]
         )
@@ -84,7 +84,7 @@ class Mosaic:
             self.refresh()
 
     def show_pass(self, number: int) -> None:
-        """From its first page that has an object not yet seen."""
+        """Show a pass, from the first page that has an object not yet seen."""
         objects = self._grader.survey.objects
         ledgers = self._grader.book.ledgers
         members = self._listed[self._listed < len(objects)]
@@ -129,7 +129,7 @@ class Mosaic:
         return exists
 
     def mark(self, number: int, mark: str) -> None:
-        """Giving the same mark again takes it off. Nothing is recorded until the page is confirmed."""
+        """Toggle a mark on a thumbnail. Nothing is recorded until the page is confirmed."""
         for name in (
             each.seen.id for each in self.page[number : number + 1] if each.pixels is not None
         ):
@@ -189,7 +189,7 @@ class Mosaic:
         return ThumbnailStyle(kind, survey.settings.band, basis, survey.typical, zoom)
 
     def _make(self, names: Sequence[str]) -> None:
-        """Those that are missing, in place of whatever was being made."""
+        """Start making the missing thumbnails of these objects, and stop making any others."""
         style = self.style
         objects = self._grader.survey.objects
         missing = [objects[objects.row_of[name]] for name in names if name not in self._thumbnails]

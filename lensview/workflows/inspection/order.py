@@ -28,11 +28,11 @@ class Order:
         return len(self.entries)
 
     def position_of(self, entry: int) -> int:
-        """-1 if the list leaves the object out."""
+        """The entry's position in the list, or -1 if the filter leaves it out."""
         return int(self._positions[entry])
 
     def sort(self, columns: ObjectColumns, column: str, descending: bool, text: str) -> None:
-        """Keep what meets the filter `text`. Unknown values come last, either way."""
+        """Sort, and keep what meets the filter `text`. Missing values come last in either direction."""
         preferences = self._grader.preferences
         survey = self._grader.survey
         values = None

@@ -25,7 +25,7 @@ _DRAWN_LEAVES = 120
 
 
 class Shapes:
-    """Its workflows are imported when they are first wanted."""
+    """Measures and groups shapes on request. Its workflows are imported on use, as they load slowly."""
 
     diagram_changed = Signal(object)  # a `Persistence`, or None while it is being made
     tree_changed = Signal(object, object, float, float)  # as `Dendrogram.show_tree` takes them

@@ -31,14 +31,14 @@ _FIGURE_DPI = 200  # twice what is shown, for sharp screens
 
 
 def group_members(inspection: Inspection) -> list[str]:
-    """Of the group in the mosaic: the marked ones, or else all of them."""
+    """The ids of the marked objects in the mosaic's group, or of all of them if none is marked."""
     mosaic = inspection.mosaic
     marked = [name for name, mark in mosaic.group.selected.items() if mark] if mosaic.group else []
     return marked or [inspection.survey.ids[row] for row in mosaic.members.tolist()]
 
 
 def graded_otherwise(inspection: Inspection, names: Sequence[str], grade: str) -> set[str]:
-    """Those on which `grade` would overrule one that was given after a proper look."""
+    """The objects among `names` that the grader has looked at singly, and given another grade."""
     labels = map(inspection.grader.book.label, names if grade else ())
     return {
         each.id for each in labels if each.source == "inspected" and each.grade not in ("", grade)
@@ -46,7 +46,7 @@ def graded_otherwise(inspection: Inspection, names: Sequence[str], grade: str) -
 
 
 def label_group(inspection: Inspection, names: Sequence[str], grade: str, tag: str) -> None:
-    """As one step. An object that has the grade already keeps its record of how that was given."""
+    """Grade or tag objects as one step. One that already has the grade keeps its record of it."""
     objects = inspection.survey.objects
     labels = []
     rows = objects.rows_of(names).tolist()
@@ -83,7 +83,7 @@ def use_catalogue(inspection: Inspection, path: Path) -> None:
 
 
 def import_files(inspection: Inspection, paths: Sequence[Path]) -> str:
-    """Returns a report."""
+    """Import grades or scores, and return a report."""
     grader = inspection.grader
 
     def work(workers: Workers) -> list[str]:
@@ -101,7 +101,7 @@ def import_files(inspection: Inspection, paths: Sequence[Path]) -> str:
 
 
 def export_to(inspection: Inspection, path: Path, **choices: Any) -> None:
-    """`choices` are fields of `ExportChoices`."""
+    """Export the survey. `choices` are fields of `ExportChoices`."""
 
     def work(workers: Workers) -> str:
         from lensview.workflows.exchange.export import ExportChoices, export
@@ -114,7 +114,7 @@ def export_to(inspection: Inspection, path: Path, **choices: Any) -> None:
 
 
 def save_contact_sheet(inspection: Inspection, path: Path, count: int, kind: str) -> None:
-    """Of the top of the list."""
+    """Save a contact sheet of the first `count` objects in the list."""
     from lensview.workflows.exchange.contact_sheet import export_contact_sheet, grade_and_score
 
     survey = inspection.survey
@@ -147,7 +147,7 @@ def save_own_basis(inspection: Inspection, path: Path) -> None:
 
 
 def use_basis(inspection: Inspection, path: Path) -> None:
-    load_basis(path)  # which says if it is none
+    load_basis(path)  # this raises an error if the file is not a basis
     inspection.change_settings(basis_from=(str(path.resolve()),))
 
 
@@ -165,7 +165,7 @@ def refit_islands(inspection: Inspection) -> str:
 
 
 def rerank(inspection: Inspection) -> None:
-    """Sort the ungraded objects by what the grades so far teach."""
+    """Sort the ungraded objects by a ranking that is learnt from the grades so far."""
     grader = inspection.grader
     background = inspection.scoring
     if not background.is_complete:
@@ -235,7 +235,7 @@ def list_disagreements(inspection: Inspection) -> None:
 
 
 def latest_verdict(inspection: Inspection) -> Verdict:
-    """On the current object, with colleagues' labels read afresh."""
+    """The team's verdict on the current object, after reading the colleagues' labels again."""
     inspection.loop.wait("Reading everyone's labels…", lambda _: inspection.colleagues.read())
     return inspection.colleagues.verdict_on(inspection.view.request.key[0])
 

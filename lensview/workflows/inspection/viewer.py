@@ -113,7 +113,11 @@ class Viewer:
             del self._views[next(iter(self._views))]
 
     def _take(self, view: View) -> bool:
-        """A slider's passing values are shown, but nothing may replace the one that it rests on."""
+        """Show a view unless a better one is showing. Returns whether it was taken.
+
+        While the slider moves, views of counts that it has passed are shown, but they never replace
+        the view of the count on which it has stopped.
+        """
         wanted = self._request_for(self.entry)
         if (
             view.detection

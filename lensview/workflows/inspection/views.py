@@ -100,7 +100,7 @@ class View:
 
 
 def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
-    """Yield ever more complete views: the original, then the residual, then what it holds."""
+    """Yield ever more complete views: with the original, then the residual, then the detection."""
     view = reuse(request, earlier)
     try:
         original = view.original or _load(request)
@@ -127,7 +127,7 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
 
 
 def reuse(request: Request, earlier: View | None) -> View:
-    """As much of an earlier view as still answers the request."""
+    """A view with those parts of an earlier one that are still valid for this request."""
     if earlier is None or earlier.original is None:
         return View(request)
     old = earlier.request

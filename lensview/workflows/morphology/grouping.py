@@ -45,7 +45,7 @@ class Grouping:
     tree: Tree | None  # HDBSCAN has none
 
     def members(self, cluster: int) -> Ints:
-        """Rows, the most typical first."""
+        """The survey rows of a cluster, nearest to its mean first."""
         inside = np.flatnonzero(self.clusters == cluster)
         points = self.space.points[inside]
         distances = np.linalg.norm(points - points.mean(axis=0), axis=1)
@@ -84,7 +84,7 @@ def in_words(row: dict[str, float]) -> str:
 def shape_space(
     survey: Survey, rows: Ints, basis: Basis, options: ShapeOptions, folder: Path, workers: Workers
 ) -> ShapeSpace:
-    """Vectors are cached in `folder`."""
+    """Describe the shapes of these rows. The vectors are cached in `folder`."""
     length = vector_length(options)
     settings = survey.settings
     if 4 * length * len(rows) > _MOST_VECTOR_BYTES:

@@ -28,7 +28,7 @@ _VECTOR_FORMAT = 1
 
 
 def cluster_columns(survey: Survey, grouping: Grouping) -> dict[str, np.ndarray]:
-    """Objects that were set aside come last, with no cluster and with their reason."""
+    """The table of clusters. Objects that were set aside come last, with the reason."""
     space = grouping.space
     order = np.argsort(grouping.clusters, kind="stable")
     rows = [*space.rows[order].tolist(), *space.set_aside]
@@ -64,7 +64,7 @@ def write_figures(
     folder: Path,
     workers: Workers,
 ) -> None:
-    """`shown` are the rows whose diagrams are wanted; by default, the largest cluster's most typical."""
+    """Write the figures. `shown` are the rows whose diagrams to draw; by default, one typical row."""
     summary = list(grouping.summary(grades))
     write_table(columns_of(summary), folder / "clusters.csv")
     if grouping.tree:

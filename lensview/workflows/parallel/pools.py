@@ -116,7 +116,7 @@ class DaskPool:
 
     @property
     def size(self) -> int:
-        """Workers come and go, so this is asked again every few seconds."""
+        """The number of worker threads. It is counted again every few seconds, as workers come and go."""
         if time.monotonic() > self._counted_at + _RECOUNT_S:
             self._check_connected()
             self._size = max(sum(self._client.nthreads().values()), 1)
@@ -124,7 +124,7 @@ class DaskPool:
         return self._size
 
     def share(self, values: Sequence[object]) -> Sequence[object]:
-        """As tasks, which each worker fetches once and the scheduler can make again if one dies."""
+        """Send values as tasks, which each worker fetches once and the scheduler can recreate."""
         return [self._client.submit(_content_of, _Parcel(value), pure=False) for value in values]
 
     def submit(self, function: Callable[..., T], chunk: object, *shared: object) -> Future[T]:
@@ -148,7 +148,7 @@ class DaskPool:
 
 
 class _Parcel:
-    """Dask takes lists and dataclasses apart, which is slow and can change them. It leaves this whole."""
+    """A wrapper that stops Dask from taking lists and dataclasses apart, which is slow and alters them."""
 
     def __init__(self, content: object) -> None:
         self.content = content

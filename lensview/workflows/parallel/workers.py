@@ -20,7 +20,7 @@ _WORTH_PROCESSES = 60  # stamps; fewer are done before processes could start
 class Workers:
     """Processes that start when they are first needed, and stop on leaving a `with` block.
 
-    With a `scheduler` they are Dask's. `polite` ones give way to the window.
+    With a `scheduler` they are Dask's. `polite` processes run at the lowest priority.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class Workers:
             raise Cancelled
 
     def chunks_of(self, items: Iterable[T], total: int) -> Iterator[list[T]]:
-        """Small enough to share the work evenly, and large enough to be worth sending."""
+        """Split items into chunks that are small enough to share evenly, and large enough to send."""
         return in_chunks(items, min(max(total // (40 * self._pool.size), 20), 250))
 
     def call(self, function: Callable[..., T], *arguments: object) -> T:
@@ -122,7 +122,7 @@ class Workers:
         shared: tuple[object, ...],
         if_fatal: Callable[[Chunk], T] | None,
     ) -> Iterator[tuple[Chunk, T]]:
-        """After a worker dies, the chunks that were under way run one at a time, to find the cause."""
+        """Run chunks in the pool. If a worker dies, its chunks run again singly, to find the cause."""
         pool = self._pool
         waiting = iter(chunks)
         sent = self._pool.share(shared)

@@ -46,7 +46,7 @@ _thread_pools = cache(ThreadpoolController)
 
 
 class step(lazy[T]):
-    """A lazy part that is computed on one thread, as in a worker: other rounding can move a score."""
+    """A lazy part that uses one BLAS thread, as the workers do: other rounding can change a score."""
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
         pools = _thread_pools()
@@ -87,7 +87,7 @@ class Analysis:
     def of(
         cls, stamp: Stamp, basis: Basis, settings: Settings, location: StampLocation | None = None
     ) -> Self:
-        """As a survey with these settings analyses it. Only with its `location` has it other bands."""
+        """The analysis with a survey's settings. Other bands are available only if `location` is given."""
         read_band = partial(read_stamp, location) if location else None
         options: dict[str, Any] = {"components": settings.components, "islands": settings.islands}
         return cls(stamp, basis, read_band=read_band, **options)
@@ -218,7 +218,7 @@ def analyse(
 def _centre_within(
     centre: tuple[float, float] | None, shape: tuple[int, ...]
 ) -> tuple[float, float] | None:
-    """A centre on the stamp's rim moves a pixel inwards."""
+    """Check the user's centre, and move it a pixel inwards if it lies on the stamp's edge."""
     if centre is None:
         return None
     height, width = shape

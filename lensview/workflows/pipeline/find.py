@@ -35,7 +35,7 @@ def scored(
 def results_for(
     survey: Survey, conditions: Sequence[Condition], workers: Workers, *, needs_scores: bool = False
 ) -> ResultTable:
-    """What the workspace has cached; the rest too, if scores or the `conditions` call for it."""
+    """The cached results. The missing ones are computed if scores or the `conditions` need them."""
     results = ResultTable(len(survey))
     if not len(survey):
         return results

@@ -71,7 +71,7 @@ def stored_basis(
 
 
 def _folders(survey: Survey, cache: Path | None) -> tuple[Path, Path] | None:
-    """For bases, and for the notes of which stamps gave which."""
+    """The folder for bases, and the folder for the files that say which stamps gave which basis."""
     if survey.workspace:
         return survey.workspace.bases, survey.workspace.cache
     return (cache, cache) if cache else None
@@ -116,7 +116,7 @@ def _learn(locations: Sequence[StampLocation], settings: Settings, workers: Work
 
 
 def _clean(location: StampLocation, settings: Settings) -> tuple[CleanGalaxy, Floats | None] | str:
-    """The galaxy, with its pixels if the recipe needs them; or why it is of no use."""
+    """The cleaned galaxy, with its pixels if the recipe needs them; or the reason why it failed."""
     try:
         frame = make_frame(*read_pixels(location, settings.band))
         return clean_galaxy(frame), frame.image if settings.recipe == "published" else None

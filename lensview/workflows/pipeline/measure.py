@@ -25,7 +25,7 @@ Row = tuple[dict[str, float], Floats]  # the numbers by column, and the features
 def measure_each(
     locations: Sequence[StampLocation], band: str, width: int, measure: Callable[[int, Stamp], Row]
 ) -> ResultBatch:
-    """`measure` gets each stamp with its index, and gives `width` features. A bad stamp costs one row."""
+    """Call `measure` with each stamp and its index. A bad stamp gets its cause as its status."""
     batch = ResultBatch.blank([location.signature for location in locations], width)
     statuses = [OK] * len(locations)
     for index, location in enumerate(locations):
@@ -37,7 +37,7 @@ def measure_each(
                 batch.values[name][index] = value
         except BadStamp as error:
             statuses[index] = str(error)
-        except LensviewError:  # it would meet every stamp
+        except LensviewError:  # this is a fault of the run, which every stamp would have
             raise
         except Exception as error:
             statuses[index] = f"the analysis failed: {error!r}"
@@ -47,7 +47,7 @@ def measure_each(
 def measure_stamps(
     locations: Sequence[StampLocation], basis: Basis, settings: Settings, residuals: Path | None
 ) -> ResultBatch:
-    """With the built-in score. Each residual is also written to the folder `residuals`, if given."""
+    """Analyse and score stamps. If a folder `residuals` is given, each residual is written there."""
 
     def measure(_: int, stamp: Stamp) -> Row:
         analysis = Analysis.of(stamp, basis, settings)

@@ -51,7 +51,7 @@ def painted_signature(location: StampLocation, seed: int) -> int:
 def measure_painted(
     jobs: Sequence[tuple[StampLocation, int]], basis: Basis, settings: Settings, fwhm_px: float
 ) -> ResultBatch:
-    """Each job is a host and a seed. A row keeps its host's fingerprint."""
+    """Measure a painted copy for each host and seed. Each row keeps its host's fingerprint."""
 
     def measure(index: int, host: Stamp) -> Row:
         stamp, _, recipe = painted(host, arc_ranges_for(host, fwhm_px), jobs[index][1])

@@ -29,7 +29,7 @@ def cache_key(*parts: object) -> str:
 
 @contextmanager
 def cache_folder(workspace: Workspace | None, output: Path | None = None) -> Iterator[Path]:
-    """The workspace's cache if it can be written; else one beside `output`, kept until success."""
+    """The workspace's cache if it is writable; otherwise a folder beside `output`, kept until success."""
     if workspace and can_write_in(workspace.cache):
         yield workspace.cache
     elif output:
@@ -74,7 +74,7 @@ def resumable_map(
     *shared: Any,
     is_heavy: bool = False,
 ) -> Iterator[tuple[Chunk, Arrays]]:
-    """As `Workers.map`. A chunk's file must be named after all that its result depends on."""
+    """Like `Workers.map`, with each result kept in a file. Its name must depend on all the inputs."""
     missing = []
     for chunk in chunks:
         workers.check_cancelled()

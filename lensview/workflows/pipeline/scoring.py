@@ -72,7 +72,7 @@ class Scoring:
         return results
 
     def load(self, workers: Workers) -> ResultTable:
-        """Only what is cached."""
+        """Fill in the cached results, and compute nothing."""
         check_cached(self._cache, self.survey.objects, workers)
         for rows, batch in self.batches():
             self.results.fill(rows, batch)
@@ -96,7 +96,7 @@ class Scoring:
 
     @property
     def adaptation_weight(self) -> float:
-        """How far to trust a survey's own stamps as non-lenses: not if few, or mostly lenses."""
+        """The adapted trees' share of the score. It is zero if the stamps are few, or mostly lenses."""
         count = np.count_nonzero(np.isfinite(self.results.built_in))
         if count < _LEAST_TO_ADAPT or self.survey.settings.scorer != "adapted":
             return 0.0
@@ -104,7 +104,7 @@ class Scoring:
         return float(_MOST_WEIGHT * cleanness * count / (count + _HALF_WEIGHT_STAMPS))
 
     def scorer(self, workers: Workers) -> "Scorer":
-        """Call after `run`. The same stamps give the same scorer."""
+        """Train the adapted scorer, after `run`. The same stamps always give the same scorer."""
         from lensview.science.scoring.adaptation import Scorer, adapt  # slow to load
 
         if not self.adaptation_weight:
@@ -177,7 +177,7 @@ class Scoring:
             shutil.rmtree(written.folder, ignore_errors=True)
 
     def large_batches(self) -> Iterator[tuple[Ints, ResultBatch]]:
-        """As `batches`, in pieces that are worth a call to scikit-learn."""
+        """The `batches`, joined into pieces that are large enough for scikit-learn to be efficient."""
         for group in in_chunks((entry for entry in self.batches() if len(entry[0])), 200):
             rows, batches = zip(*group, strict=True)
             yield np.concatenate(rows), ResultBatch.joined(batches)
@@ -188,7 +188,7 @@ def _fatal(locations: Sequence[StampLocation]) -> ResultBatch:
 
 
 def _in_fixed_order(batches: Sequence[ResultBatch]) -> ResultBatch:
-    """Each good measurement once, whatever order the workers finished in."""
+    """Join the good measurements, each once, in an order that does not depend on the workers."""
     joined = ResultBatch.joined(batches)
     _, firsts = np.unique(joined.signatures, return_index=True)
     joined = joined.only(firsts[joined.statuses[firsts] == OK])

@@ -31,7 +31,7 @@ def lens_like_share(results: ResultTable) -> float:
 
 
 def thresholds_for(purity: float, results: ResultTable) -> Thresholds:
-    """Set on the survey itself if it can stand for the non-lenses, else on simulated ones."""
+    """Thresholds from the survey itself if it is mostly non-lenses, and else from simulated ones."""
     needed = non_lenses_needed(purity)
     analysed = np.isfinite(results.built_in)
     if analysed.sum() >= needed and lens_like_share(results) < _MOSTLY_NON_LENSES:

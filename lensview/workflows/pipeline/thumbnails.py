@@ -41,7 +41,7 @@ class Thumbnail:
 
 
 def make_thumbnail(location: StampLocation, style: ThumbnailStyle) -> Thumbnail:
-    """With no basis yet, every kind is the plain original. With one band, colour is grey."""
+    """Draw a thumbnail. With no basis it shows the original, and with one band it has no colour."""
     try:
         stamp = read_stamp(location, style.band)
         pictures, seen = _pictures(location, stamp, style)
@@ -77,7 +77,7 @@ def _pictures(
 
 
 def label_of(stamp: Stamp, residual: Residual | None = None) -> Label:
-    """With no grade: the record of what a grader is shown."""
+    """A label with no grade, which records the object and the fit that a grader is shown."""
     label = Label(stamp.id, stamp.fingerprint, *stamp.position, band=stamp.band)
     if residual is None:
         return label

@@ -38,7 +38,7 @@ class Description:
 
 
 def describe(objects: Objects, band: str) -> Description:
-    """Raises `LensviewError` if none has the band: that is a wrong option, not a bad stamp."""
+    """Describe a sample of the objects. Raises `LensviewError` if none of them has the `band`."""
     seen: list[tuple[tuple[tuple[str, ...], str, str, bool], int]] = []
     causes = []
     scale = nan

@@ -26,7 +26,7 @@ Labelled = Mapping[str, Collection[str]]  # the fingerprints that labels hold, b
 
 
 def unique_names(names: list[str]) -> list[str]:
-    """A name that repeats gets ~2, ~3, ..."""
+    """The names, with ~2, ~3, ... added to those that repeat."""
     if len(set(map(str.casefold, names))) == len(names):
         return names
     taken: dict[str, int] = {}
@@ -34,12 +34,12 @@ def unique_names(names: list[str]) -> list[str]:
 
 
 def without_suffix(name: str) -> str:
-    """An id as its file gave it, before a ~ told it from another."""
+    """An id without the ~ suffix that made it unique."""
     return re.sub(r"~[0-9a-f]+$", "", name)
 
 
 def _claim(wanted: str, taken: dict[str, int]) -> str:
-    """Ids name files too, so they must differ by more than letter case."""
+    """Reserve a unique id. Ids also name files, so they must differ by more than letter case."""
     name = wanted
     key = wanted.casefold()
     while name.casefold() in taken:
@@ -73,7 +73,7 @@ def identify(
 
 
 class _Matching:
-    """The rules apply in order, from the surest; each takes the rows that are still without an id."""
+    """Gives each row an id. The rules run from the surest down, each on the rows that have none yet."""
 
     def __init__(
         self, listing: Listing, known: Objects, labelled: Labelled, elsewhere: Sequence[Objects]
@@ -117,7 +117,7 @@ class _Matching:
                 self._assign(row, name, self._recorded[name])
 
     def _follow_shared_files(self) -> None:
-        """As when a few of a workspace's files are opened by themselves."""
+        """Reuse the id that the same file has among the workspace's other inputs."""
         for other in self._elsewhere:
             if waiting := self._waiting():
                 rows = {place: row for row in range(len(other)) for place in _places(other, row)}
@@ -144,7 +144,7 @@ class _Matching:
         self._follow(sought, self._waiting())
 
     def _follow_unlabelled_pixels(self) -> None:
-        """So that imported scores and corrections stay with a renamed file, or a row that moved."""
+        """Keep the ids of moved objects that have no label, for their imported scores and corrections."""
 
         def may_have_moved(row: int) -> bool:
             if self._namings[row] == Naming.STATED:
@@ -193,7 +193,7 @@ class _Matching:
                     break
 
     def _keep_names(self) -> None:
-        """A labelled id stays on a file that cannot be read, since that may pass."""
+        """Keep the names that are free. An unreadable file keeps a labelled id, as it may recover."""
         held = (name for name, fingerprints in self._labelled.items() if fingerprints)
         reserved = {name.casefold() for name in held if name not in self._renumbered}
         for row in self._waiting():
@@ -209,7 +209,7 @@ class _Matching:
         return bool(theirs) and set(theirs).isdisjoint(self._pixels(row))
 
     def _likely_id(self, row: int) -> str:
-        """What it is called if nothing has moved. A row's place in a file never counts."""
+        """The object's id if nothing has moved. A row's position in its file is never evidence."""
         naming = self._namings[row]
         name = self._found.ids[row]
         if naming == Naming.STATED:
@@ -259,7 +259,7 @@ def has_new_files(objects: Objects, others: Iterable[Objects]) -> bool:
 
 
 def read_fingerprints(objects: Objects, rows: Iterable[int], workers: Workers) -> None:
-    """Fill in those that are not known yet, where the stamp can be read."""
+    """Read the fingerprints of these rows that are not known yet. Unreadable stamps are skipped."""
     unread = [row for row in rows if not objects.fingerprints[row]]
     chunks = workers.chunks_of(((row, objects[row]) for row in unread), len(unread))
     for chunk, found in workers.map("Checking the pixels", _fingerprints, chunks, len(unread)):

@@ -48,7 +48,7 @@ class Contents:
 
 
 class Inventory:
-    """Opening more stamps for grading adds them to a workspace; nothing that is opened shrinks it.
+    """The objects of all a workspace's inputs. Opening stamps can add to it, but never shrinks it.
 
     Nothing is written until `save`.
     """
@@ -86,7 +86,7 @@ class Inventory:
         return InputSet(paths, listing, known, _count_read(known) if is_current else -1)
 
     def open(self, paths: tuple[Path, ...], *, may_add: bool) -> Contents:
-        """The objects in `paths`, or with none, all. Call it once."""
+        """The objects in `paths`, or all of them if no path is given. Call this once."""
         chosen = self._set_for(paths, may_add) if paths else None
         self._everything = self._combined()
         if any(each.saved_fingerprints < 0 or not _is_listed(each) for each in self._sets):
@@ -99,7 +99,7 @@ class Inventory:
 
     @property
     def objects(self) -> Objects:
-        """Each once, though it may have copies."""
+        """Every object once, even if it has copies among several inputs."""
         return self._everything.objects
 
     @property
@@ -115,7 +115,7 @@ class Inventory:
 
     @cached_property
     def suggested_ids(self) -> set[str]:
-        """What the files call their objects."""
+        """The ids that the files themselves give to their objects."""
         listings = (each.listing for each in (*self._sets, self._visitor) if each)
         return {name for each in listings if isinstance(each, Listing) for name in each.ids}
 
@@ -170,9 +170,7 @@ class Inventory:
             for name, row in earlier.rows_named(left).items():
                 if (fingerprint := earlier.fingerprints[row].decode()) in self.labelled[name]:
                     gone.add((name, fingerprint))
-        if (
-            gone
-        ):  # pixels that have turned up under another id have not gone; a twin was there before
+        if gone:  # pixels that have newly appeared under another id have only moved
             arrived = _pairs(self.objects).difference(*map(_pairs, self._before))
             fingerprints = {fingerprint for _, fingerprint in arrived}
             gone = {pair for pair in gone if pair[1] not in fingerprints}
@@ -188,7 +186,7 @@ class Inventory:
             self._sets[0].saved_fingerprints = -1
 
     def distrust_dates(self) -> None:
-        """A file changed and left no trace of it, so the next opening has to read the pixels."""
+        """Make the next opening read the pixels, because a file has changed without a new date."""
         if self._is_trusted:
             self._is_trusted = False
             for each in self._sets:
@@ -202,7 +200,7 @@ class Inventory:
         self.save_objects()
 
     def save_objects(self) -> None:
-        """With the fingerprints read so far. A read-only workspace works them out each time."""
+        """Store the objects with the fingerprints read so far, unless the workspace is read-only."""
         for number, each in enumerate(self._sets):
             for read in (self.objects, *([self._visitor.objects] if self._visitor else [])):
                 _copy_fingerprints(read, each.objects)

@@ -92,13 +92,13 @@ class Matcher:
     def rows_of(
         self, table: Catalogue, *, may_repeat: bool = False, spot_check: bool = False
     ) -> Ints:
-        """The object of each row, or -1. Where a row's position is another stamp's, the position wins.
+        """The object that each row of a table means, or -1. A position overrules a conflicting id.
 
         In a table of several graders, an object `may_repeat`. With `spot_check`, ids are believed
         if a sample of them agree with their positions, which saves reading every stamp.
         """
         if not (table.id_column or has_positions(table)):
-            table.ids()  # which says what is missing
+            table.ids()  # this raises an error that names the missing column
         rows = (
             rows_by_id(self._objects, table.ids()) if table.id_column else np.full(len(table), -1)
         )
@@ -115,7 +115,7 @@ class Matcher:
         except LensviewError:
             if (rows < 0).all() and has_positions(table):
                 raise
-            return rows  # the ids served, and any positions are filler
+            return rows  # the ids matched, so invalid positions do not matter
         by_name = rows.copy()
         apart = self._separations(rows, ra, dec, spot_check=spot_check)
         disagrees = apart > self._radius_arcsec
@@ -124,7 +124,7 @@ class Matcher:
         if disagrees.any():
             is_nobodys = disagrees.copy()
             is_nobodys[disagrees] = ~self._is_at_a_stamp(ra[disagrees], dec[disagrees])
-            # Running numbers recur in every catalogue; a proper name outweighs a position that fits nothing.
+            # A real name outweighs a position that matches no stamp. A row number does not.
             is_proper = np.array(
                 [not (name.isdigit() and len(name) < _LONG_ID_DIGITS) for name in table.ids()]
             )
@@ -177,9 +177,10 @@ class Matcher:
         return self._nearest_two(ra, dec, None)[0][:, 0] <= self._radius_arcsec
 
     def rows_at(self, ra: Floats, dec: Floats, taken: Ints | None) -> Ints:
-        """An object goes to the nearest position only, and not at all if an id has `taken` it.
+        """The object at each position, or -1.
 
-        With `taken` None, it goes to every position that is nearest to it.
+        Each object is matched only to its nearest position, and not at all if it is among the rows
+        `taken`. If `taken` is None, one object may be matched to many positions.
         """
         distances, rows = self._nearest_two(ra, dec, taken)
         first, second = distances.T

@@ -72,7 +72,7 @@ class Survey:
         return tuple(self.objects[row] for row in range(0, len(self), -(-len(self) // 16)))
 
     def check_not_input(self, output: Path, *others: Path | None) -> None:
-        """Nothing that a search reads is overwritten, whatever name an output is given."""
+        """Raise `LensviewError` if writing `output` would overwrite anything that the search reads."""
         target = output.expanduser().resolve()
         space = next(filter(is_workspace, target.parents[:2]), None)
         if space and _is_kept_by_workspace(target.relative_to(space)):
@@ -101,12 +101,12 @@ class Survey:
         return [objects.root / path for path in paths]
 
     def save_fingerprints(self) -> None:
-        """Record those that have been read, so that the objects keep their ids if they are renamed."""
+        """Store the fingerprints read so far, so that the objects keep their ids if they are renamed."""
         if self.inventory:
             self.inventory.save_objects()
 
     def note_changed(self, location: StampLocation) -> None:
-        """Reading it showed other pixels. Make sure that the next opening sees that too."""
+        """Record that a stamp's pixels have changed, so that the next opening notices too."""
         if self.inventory and is_as_listed(location):
             self.inventory.distrust_dates()
 

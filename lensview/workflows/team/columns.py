@@ -54,7 +54,7 @@ def joined_tables(survey: Survey, workers: Workers | None = None) -> list[Joined
 
 
 class ObjectColumns:
-    """`own` are the ledgers that "grade" means. `team` is called only if its columns are used."""
+    """Columns by name. "grade" comes from the ledgers `own`; `team` is called only when needed."""
 
     def __init__(
         self,
@@ -101,7 +101,7 @@ class ObjectColumns:
         self.extra_names.append(name)
 
     def resolve(self, name: str) -> str:
-        """The column's proper name. "tag" will do for "tags"."""
+        """A column's exact name, given any spelling of it. "tag" also finds "tags"."""
         listing = Catalogue("the list", dict.fromkeys(self._makers, np.zeros(0)), {})
         return listing.require([name, f"{name}s"], name)
 

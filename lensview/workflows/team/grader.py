@@ -68,7 +68,7 @@ class Grader:
         self._count_graded_elsewhere()
 
     def _count_graded_elsewhere(self) -> None:
-        """The book may also hold objects whose files have gone, and tests that are not shown."""
+        """Count the grades of objects whose files have gone, and of tests that are not being shown."""
         tests = map(self.roster.key, range(len(self.survey), len(self.roster)))
         others = self.book.graded.difference(tests)
         gone = {name for name, ledger in others if ledger == GRADES}.difference(self.survey.ids)
@@ -88,13 +88,13 @@ class Grader:
         self._count_graded_elsewhere()
 
     def label(self, labels: Sequence[Label], ledger: str = GRADES) -> LabelChange:
-        """As one step of the history."""
+        """Save labels as one step of the undo history."""
         change = self.book.set(labels, ledger)
         self.history.add(change)
         return change
 
     def settle(self, seen: Label, grade: str, latest: Label | None) -> LabelChange:
-        """Give the team's final word; with no `grade`, leave the object to the votes.
+        """Record the team's agreed grade. An empty `grade` leaves the object to the votes.
 
         It is dated after the `latest` settlement, even if that one's clock ran ahead of this one.
         """
@@ -121,7 +121,7 @@ class Grader:
             self.history.add(change)
 
     def mark(self, name: str, ledger: str, mark: str) -> None:
-        """In the mosaic, until its page is confirmed."""
+        """Set a mark in the mosaic, which is pending until its page is confirmed."""
         change = MarkChange(name, ledger, self.pending_mark(name, ledger), mark)
         self._apply(change, is_undo=False)
         self.history.add(change)
@@ -163,7 +163,7 @@ class Grader:
 
     @property
     def graded_count(self) -> int:
-        """Of the entries in the roster."""
+        """The number of the roster's entries that have a grade."""
         return len(self.book.graded) - self._graded_elsewhere
 
     @property
@@ -189,7 +189,7 @@ class Grader:
             )
 
     def change_settings(self, **changes: Any) -> None:
-        """For everyone who opens the workspace from now on."""
+        """Change the workspace's settings, for everyone who opens it from now on."""
         self.workspace.change_settings(**changes)
         self.survey = replace(self.survey, settings=replace(self.survey.settings, **changes))
 

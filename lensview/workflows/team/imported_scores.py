@@ -7,7 +7,7 @@ from lensview.workflows.survey.survey import Survey
 
 
 def imported_scores(survey: Survey, name: str) -> dict[str, float]:
-    """By the objects' present ids. A stamp that has not been read is taken by its id."""
+    """A column of scores, by the objects' present ids. An unread stamp is matched by its id."""
     assert survey.workspace is not None
     stored = score_files.read_scores(survey.workspace.scores, name)
     by_pixels = {fingerprint: value for value, fingerprint in stored.values() if fingerprint}
@@ -24,7 +24,7 @@ def imported_scores(survey: Survey, name: str) -> dict[str, float]:
 
 
 def check_scored_pixels(survey: Survey, workers: Workers) -> None:
-    """Read the stamps that have an imported score and have been touched; all, if any has moved."""
+    """Fingerprint the touched stamps that have an imported score, or all stamps if one has moved."""
     objects = survey.objects
     if survey.workspace and (objects.fingerprints == b"").any():
         for name in score_files.score_names(survey.workspace.scores):

@@ -27,7 +27,7 @@ def pixels_seen(events: Iterable[Event]) -> dict[str, str]:
 def own_ids(
     seen: Mapping[str, str], inventory: Inventory, workers: Workers | None
 ) -> dict[str, str]:
-    """The id here of each that has to change. Two ids of one file never become one.
+    """Map each id that means other pixels here to this workspace's id. No two ids are merged.
 
     With no `workers`, stamps that have never been read are not searched.
     """
@@ -72,7 +72,7 @@ def own_ids(
 
 
 def _ids_of_absent(inventory: Inventory, strays: Mapping[str, str]) -> dict[str, list[str]]:
-    """By fingerprint, for pixels that were never here. Every file comes to the same id."""
+    """Ids for pixels that were never in this workspace, by fingerprint. All files get the same."""
     names: dict[str, list[str]] = {fingerprint: [] for fingerprint in strays.values()}
     for name, fingerprints in sorted(inventory.labelled.items()):
         for fingerprint in filter(names.__contains__, fingerprints):
@@ -81,14 +81,14 @@ def _ids_of_absent(inventory: Inventory, strays: Mapping[str, str]) -> dict[str,
 
 
 def _apart(name: str, fingerprint: str, inventory: Inventory) -> str:
-    """The name; with part of the fingerprint after it, if it also stands for other pixels."""
+    """The name, followed by part of the fingerprint if it is also in use for other pixels."""
     others = set(inventory.labelled.get(name, ())) - {fingerprint}
     is_in_use = others or name in inventory.objects.row_of
     return f"{name}~{fingerprint[:_SUFFIX_LENGTH]}" if is_in_use else name
 
 
 def _holds(objects: Objects, row: int, fingerprint: str) -> bool:
-    """In any band. A stamp that cannot be read has the benefit of the doubt."""
+    """Whether any band of the object has this fingerprint. An unreadable stamp is assumed to."""
     known = objects.fingerprints[row].decode()
     if known == fingerprint:
         return True

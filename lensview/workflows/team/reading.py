@@ -42,9 +42,9 @@ def last_changes(events: Iterable[Event]) -> dict[str, str]:
 
 
 def read_events(survey: Survey, only: str | None, workers: Workers) -> dict[str, list[Event]]:
-    """By grader. Takes no lock, and sees grades that are so far only in a journal.
+    """Each grader's events, including those that are so far only in a journal. It takes no lock.
 
-    With `only`, that grader's own labels: a settlement is the team's.
+    With `only`, it reads that grader's labels and leaves out settlements, which are the team's.
     """
     if survey.inventory is None:
         return {}
@@ -67,7 +67,7 @@ def events_by_grader(
     records: Iterable[LabelRecord], inventory: Inventory, workers: Workers | None
 ) -> dict[str, list[Event]]:
     events: dict[str, list[Event]] = {}
-    # The files that lensview keeps up come first, as they do when the grader sits down.
+    # A grader's usual files come before any copies, as they do when that grader opens the window.
     for record in sorted(records, key=lambda record: (record.grader, not record.is_usual)):
         placed = with_ids(record.events, own_ids(pixels_seen(record.events), inventory, workers))
         earlier = events.get(record.grader)

@@ -95,7 +95,7 @@ def _band_names(*places: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _as_text(values: np.ndarray) -> np.ndarray:
-    """Decoded in one piece, which is several times faster than one by one."""
+    """Decode strings in one piece, which is several times faster than one by one."""
     raw = values.tolist()
     if values.dtype.kind != "S":
         raw = [each if isinstance(each, bytes) else str(each).encode() for each in raw]
