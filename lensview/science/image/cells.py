@@ -1,15 +1,16 @@
-"""Bin a stamp into a grid of cells that widen with distance from the galaxy.
+"""Bin a stamp into a grid of cells that widen with distance from the galaxies.
 
 Smooth light needs single pixels only near its centre, so a fit on cells costs about the same for
 a stamp of any size. Cells are sums of whole pixels: nothing is interpolated.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from lensview.model.arrays import Floats, Ints, Mask
+from lensview.model.arrays import Floats, Ints, Mask, Point
 from lensview.model.lazy import lazy
 from lensview.science.image.noise import SMOOTHING_PX
 
@@ -24,13 +25,17 @@ class _Axis:
 
     @staticmethod
     @lru_cache(maxsize=64)
-    def about(pixel: int, length: int) -> "_Axis":
-        edges = [0]
-        while edges[-1] < length:
-            edges.append(edges[-1] + max(1, edges[-1] // _DISTANCE_PER_WIDTH))
-        offset = np.arange(length) - pixel - 0.5
-        signed = np.searchsorted(edges, np.abs(offset))
-        signed = np.where(offset > 0, signed - 1, -signed)
+    def about(pixels: tuple[int, ...], length: int) -> "_Axis":
+        """Cells whose width grows with the distance from the nearest of these pixels."""
+        edges = [pixels[0] + 1]
+        for direction in (1, -1):
+            edge = pixels[0] + 1
+            while 0 < edge < length:
+                distance = min(abs(edge - pixel - 1) for pixel in pixels)
+                edge += direction * max(1, distance // _DISTANCE_PER_WIDTH)
+                edges.append(edge)
+        offset = np.arange(length)
+        signed = np.searchsorted(np.sort(edges), offset, "right")
         cell = signed - signed[0]
         members = (cell == np.arange(cell[-1] + 1)[:, None]).astype(np.float32)
         distance = np.minimum(np.abs(offset[:, None] - offset) / SMOOTHING_PX, 5)
@@ -40,16 +45,16 @@ class _Axis:
 
 
 class Cells:
-    """Inverse-variance means of a (y, x) image about `centre`, as flat arrays of one value per cell.
+    """Inverse-variance means of a (y, x) image about some `centres`, as flat arrays of one value per cell.
 
     `value` = Σ weight × image / Σ weight, and `x` and `y` are the same mean of the pixels'
     positions. `image` must be finite even where `weight` is zero. A cell with no data has zero
     weight and value.
     """
 
-    def __init__(self, image: Floats, weight: Floats, centre: tuple[float, float]) -> None:
-        self._rows = _Axis.about(int(centre[1]), image.shape[0])
-        self._columns = _Axis.about(int(centre[0]), image.shape[1])
+    def __init__(self, image: Floats, weight: Floats, centres: Sequence[Point]) -> None:
+        self._rows = _Axis.about(tuple(int(y) for _, y in centres), image.shape[0])
+        self._columns = _Axis.about(tuple(int(x) for x, _ in centres), image.shape[1])
         self.shape = len(self._rows.blur), len(self._columns.blur)
         self.weight = self.total(weight)
         self._per_weight = np.divide(
@@ -60,7 +65,7 @@ class Cells:
         self.x = self.mean(np.arange(image.shape[1], dtype=np.float32))
         self.y = self.mean(np.arange(image.shape[0], dtype=np.float32)[:, None])
 
-    @property
+    @lazy
     def area(self) -> Floats:
         """Pixels in each cell that has data."""
         sides = self._rows.members.sum(axis=1), self._columns.members.sum(axis=1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lensview.model.arrays import Floats
 from lensview.model.lazy import lazy
-from lensview.science.image.noise import correlation_factor, rough_sigma, usable_pixels
+from lensview.science.image.noise import correlation_factor, rough_sigma, smooth, usable_pixels
 
 # A noise-free image is given this share of its peak as noise.
 _LEAST_NOISE = 1e-5
@@ -25,6 +25,10 @@ class Frame:
     def with_gaps(self) -> Floats:
         """`image`, with NaN where there is no data."""
         return np.where(self.weight > 0, self.image, np.nan)
+
+    @lazy
+    def blurred(self) -> Floats:
+        return smooth(self.image)
 
     @lazy
     def correlation(self) -> float:

@@ -12,7 +12,8 @@ from lensview.model.colour import BandImages, ColourImage
 from lensview.model.stamp import Stamp
 from lensview.science.image.frame import Frame, make_frame, pixel_axes
 from lensview.science.image.noise import robust_sigma
-from lensview.science.mge.fit import CORE_PX, fit_mge, sky_terms
+from lensview.science.mge.fit import fit_mge
+from lensview.science.mge.region import CORE_PX, sky_terms
 from lensview.science.subtraction.base import Subtraction
 
 _BLURS_PX = (0, 0.5, 0.8, 1.1, 1.5, 2, 2.6, 3.3, 4.2, 5.5)  # up to infrared against optical
@@ -123,9 +124,9 @@ def _within(subtraction: Subtraction, radius_px: float) -> np.ndarray:
 def _fit(
     frame: Frame, centre: tuple[float, float], angle: float, ignore: np.ndarray
 ) -> tuple[Floats, Floats, Floats]:
-    mge_fit = fit_mge(frame, centre=centre, ignore=ignore, angle=angle, rounds=5)
+    mge_fit = fit_mge(frame, [centre], ignore=ignore, angle=angle, rounds=5)
     x, y = pixel_axes(frame.image.shape)
-    galaxy = mge_fit.mge.at(x - mge_fit.centre[0], y - mge_fit.centre[1])
+    galaxy = mge_fit.host.image(x.shape)
     sky = np.tensordot(mge_fit.sky, sky_terms(x - centre[0], y - centre[1]), 1)
     original = np.where(frame.weight > 0, frame.image - sky, np.nan)
     return original, original - galaxy, galaxy

@@ -8,6 +8,7 @@ import numpy as np
 
 from lensview.model.arrays import Floats
 from lensview.model.basis import RESCALED_RADIUS_PX, Basis, Eigenbasis
+from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import photon_noise
 from lensview.science.mge.align import align
@@ -19,6 +20,7 @@ _GENERIC_GALAXIES = 200  # enough to make a usable basis by themselves
 _LEAST_PER_BIN, _MOST_BINS = 100, 4  # a bin needs about twice as many galaxies as components
 _CORNER_SHARE = 0.7  # of a stamp's side: from its middle to a corner
 _PHOTON_REACH_PX = (16, 48)  # holds the bright pixels and some sky, in little time
+_CLEANING_ROUNDS = 4  # a fifth gains nothing once many galaxies are pooled
 _SMALL_SAMPLE = 400  # so few galaxies leave gaps in size, which stretched copies fill
 _SMALL_SAMPLE_SCALES = (1.0, 0.88, 1.14)
 
@@ -35,17 +37,18 @@ class CleanGalaxy:
 
 def clean_galaxy(frame: Frame) -> CleanGalaxy:
     """Fit an MGE to a stamp, in its σ, and measure its photon noise; that is NaN for a faint galaxy."""
-    frame, mge_fit = align(frame, rounds=4)  # a fifth gains nothing once many galaxies are pooled
-    reach = round(np.clip(4 * mge_fit.half_light_radius_px, *_PHOTON_REACH_PX))
+    frame, mge_fit = align(frame, find_centre(frame.image), rounds=_CLEANING_ROUNDS)
+    host = mge_fit.host
+    reach = round(np.clip(4 * host.half_light_radius_px, *_PHOTON_REACH_PX))
     column, row = (round(value) for value in mge_fit.region.origin)
     near = np.s_[max(row - reach, 0) : row + reach, max(column - reach, 0) : column + reach]
     x, y = pixel_axes(frame.image.shape)
-    model = mge_fit.mge.at(x[near] - mge_fit.centre[0], y[near] - mge_fit.centre[1])
+    model = host.mge.at(x[near] - host.centre[0], y[near] - host.centre[1])
     weight = frame.weight[near]
     residual = np.where(weight > 0, (frame.image[near] - model) * np.sqrt(weight), np.nan)
     return CleanGalaxy(
-        mge_fit.mge,
-        mge_fit.half_light_radius_px,
+        host.mge,
+        host.half_light_radius_px,
         max(frame.image.shape),
         photon_noise(residual, model),
     )

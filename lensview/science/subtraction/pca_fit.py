@@ -10,7 +10,8 @@ from scipy import linalg
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import MAX_COMPONENTS, Eigenbasis
-from lensview.science.mge.fit import HALF_TRUST_CHI2, MgeFit
+from lensview.science.mge.fit import Galaxy, MgeFit
+from lensview.science.mge.region import HALF_TRUST_CHI2, Region
 from lensview.science.subtraction import grid
 
 _ROUNDS = 3  # of masking and fitting; the mask has settled by then
@@ -33,6 +34,7 @@ class Fit:
     shift_px: Floats  # (2, k)
     mask: Mask  # on the cells
     automatic_components: int
+    light: Floats  # of the galaxy on the cells, with the automatic count
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,9 @@ class _Problem:
         return self.nuisance[:, -1:] - self.nuisance[:, :-1] @ coefficients
 
 
-def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
+def fit_basis(
+    mge_fit: MgeFit, galaxy: Galaxy, others: Floats, basis: Eigenbasis, scale: float
+) -> Fit:
     """Solve for 1 to `MAX_COMPONENTS` components, with the galaxy magnified by `scale`.
 
     Each solution minimises Σ w (data − sky plane − shift · gradient − Σ cᵢ Eᵢ)² over the MGE fit's
@@ -69,8 +73,9 @@ def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
     with it keeps a fit with many components from swinging freely beneath an arc.
     """
     region = mge_fit.region
-    columns = _columns(mge_fit, basis, scale)
-    level = mge_fit.light
+    columns = _columns(region, galaxy, basis, scale)
+    columns[:, -1] = data = region.cells.value - others
+    level = galaxy.light + others
     residual = mge_fit.residual
     mask = mge_fit.mask
     for turn in range(_ROUNDS):
@@ -83,8 +88,8 @@ def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
         reference = directions @ (directions.T @ problem.vector / (signal + 1))
         light = columns[:, _NUISANCES:-1] @ reference
         rest = columns[:, :_NUISANCES] @ problem.nuisance_for(reference[:, None])[:, 0]
-        level = np.maximum(light, 0)
-        residual = region.cells.value - light - rest
+        level = np.maximum(light + others, 0)
+        residual = data - light - rest
 
     columns[mask, -1] -= residual[mask]
     problem = _Problem.of(columns, weight * np.where(mask, _FILLED_WEIGHT, 1))
@@ -98,21 +103,22 @@ def fit_basis(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Fit:
     coefficients = directions @ linalg.solve_triangular(lower.T, nested)
     nuisance = problem.nuisance_for(coefficients)
     automatic = 1 + int(np.argmax(np.cumsum(gain**2 - _CHI2_PER_COMPONENT)))
-    return Fit(coefficients, nuisance[:3], nuisance[3:], mask, automatic)
+    light = columns[:, _NUISANCES:-1] @ coefficients[:, automatic - 1]
+    light += columns[:, 3:_NUISANCES] @ nuisance[3:, automatic - 1]
+    return Fit(coefficients, nuisance[:3], nuisance[3:], mask, automatic, light)
 
 
-def _columns(mge_fit: MgeFit, basis: Eigenbasis, scale: float) -> Floats:
-    cells = mge_fit.region.cells
-    dx, dy = cells.x - mge_fit.centre[0], cells.y - mge_fit.centre[1]
+def _columns(region: Region, galaxy: Galaxy, basis: Eigenbasis, scale: float) -> Floats:
+    cells = region.cells
+    dx, dy = cells.x - galaxy.centre[0], cells.y - galaxy.centre[1]
     columns = np.empty((len(dx), _NUISANCES + basis.components.shape[1] + 1))
-    columns[:, :3] = mge_fit.region.plane.T
+    columns[:, :3] = region.plane.T
     half = _GRADIENT_STEP_PX / 2
     moved = np.array([dx - half, dx, dx + half, dx]), np.array([dy, dy - half, dy, dy + half])
-    light = mge_fit.mge.at(*moved)
+    light = galaxy.mge.at(*moved)
     columns[:, 3:5] = (light[:2] - light[2:]).T / _GRADIENT_STEP_PX
-    warp = grid.warp(dx * scale, dy * scale, mge_fit.mge.angle)
+    warp = grid.warp(dx * scale, dy * scale, galaxy.mge.angle)
     columns[:, _NUISANCES:-1] = warp @ basis.components
-    columns[:, -1] = cells.value
     return columns
 
 

@@ -5,10 +5,11 @@ import numpy as np
 from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import Basis
 from lensview.model.lazy import lazy
+from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import robust_sigma
 from lensview.science.mge.align import align
-from lensview.science.mge.fit import sky_terms
+from lensview.science.mge.region import sky_terms
 from lensview.science.subtraction import grid
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.pca_fit import fit_basis
@@ -30,16 +31,22 @@ class RobustSubtraction(Subtraction):
         centre: tuple[float, float] | None = None,
         ignore: Mask | None = None,
     ) -> None:
-        frame, mge_fit = align(frame, centre=centre, ignore=ignore)
-        self.half_light_radius_px = mge_fit.half_light_radius_px
+        frame, mge_fit = align(
+            frame,
+            centre
+            or find_centre(frame.image if ignore is None else np.where(ignore, 0, frame.image)),
+            ignore=ignore,
+        )
+        host = mge_fit.host
+        self.half_light_radius_px = host.half_light_radius_px
         eigenbasis, scale = basis.for_size(self.half_light_radius_px)
         self._components = eigenbasis.components
-        self._fit = fit = fit_basis(mge_fit, eigenbasis, scale)
+        self._fit = fit = fit_basis(mge_fit, host, 0 * host.light, eigenbasis, scale)
         self.automatic_components = fit.automatic_components
         shift = np.clip(fit.shift_px[:, fit.automatic_components - 1], -1, 1)
-        self.centre = mge_fit.centre[0] + float(shift[0]), mge_fit.centre[1] + float(shift[1])
-        self.angle = mge_fit.mge.angle
-        self.axis_ratio = mge_fit.axis_ratio
+        self.centre = host.centre[0] + float(shift[0]), host.centre[1] + float(shift[1])
+        self.angle = host.mge.angle
+        self.axis_ratio = host.axis_ratio
         self.mask = mge_fit.region.cells.to_pixels(fit.mask) & (frame.weight > 0)
 
         x, y = pixel_axes(frame.image.shape)

@@ -1,0 +1,52 @@
+"""The cells on which a stamp is fitted, and the rules that weigh and mask them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.model.arrays import Floats, Mask, Point
+from lensview.science.image.cells import Cells
+from lensview.science.image.frame import Frame
+from lensview.science.image.outliers import outliers
+
+CORE_PX = 1.5  # round each galaxy's centre; never masked
+HALF_TRUST_CHI2 = 9  # a cell that is 3σ too bright counts half
+_TYPICAL_PHOTON_NOISE = 0.05  # for weights only; the survey's own is not known until the basis is
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Both the MGE fit and the PCA fit work on these cells."""
+
+    cells: Cells
+    correlation: float
+    origin: Point
+    plane: Floats  # (3, cell): the sky's level and tilts
+    core: Mask
+    ignored: Mask  # brushed over by the user
+
+    @classmethod
+    def about(cls, frame: Frame, centres: Sequence[Point], ignore: Mask | None) -> "Region":
+        """Cells that are finest at these galaxies. Any that touches the (y, x) mask is ignored."""
+        cells = Cells(frame.image, frame.weight, centres)
+        offsets = [(cells.x - x, cells.y - y) for x, y in centres]
+        core = np.any([np.hypot(dx, dy) < CORE_PX for dx, dy in offsets], axis=0)
+        ignored = np.zeros_like(core) if ignore is None else cells.total(ignore) > 0
+        return cls(cells, frame.correlation, centres[0], sky_terms(*offsets[0]), core, ignored)
+
+    def weights(self, level: Floats, model_error: float) -> Floats:
+        """1 / (noise² + (`model_error` × level)²) of each cell, given the galaxy's `level` in σ."""
+        noise = self.correlation**2 * (1 + _TYPICAL_PHOTON_NOISE * level)
+        return self.cells.weight / (noise + self.cells.weight * (model_error * level) ** 2)
+
+    def mask(self, residual: Floats, level: Floats, tolerance: float) -> Mask:
+        """Cells that are brighter than the galaxy's `level` can explain."""
+        excess = (residual - tolerance * level) / np.sqrt(1 + _TYPICAL_PHOTON_NOISE * level)
+        found = outliers(self.cells.significance(excess) / self.correlation)
+        return found & ~self.core | self.ignored
+
+
+def sky_terms(dx: Floats, dy: Floats) -> Floats:
+    """1, dx and dy as (3, ...), with the tilts scaled to be of order 1 across a stamp."""
+    return np.array([np.ones_like(dx), dx / 50, dy / 50], np.float32)
