@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lensview.model.arrays import Floats, Ints, Mask
+from lensview.model.arrays import Floats, Ints, Mask, Point
 
 # In Einstein radii. An isothermal lens puts its images within 2, and the host's core hides the innermost.
 _INNERMOST_IMAGE, _OUTERMOST_IMAGE = 0.25, 1.9
@@ -19,6 +19,8 @@ class Corrections:
 
     centre: tuple[float, float] | None = None
     ignored: tuple[tuple[float, float, float], ...] = ()  # discs: x, y, radius
+    added: tuple[Point, ...] = ()  # galaxies to subtract as well
+    removed: tuple[Point, ...] = ()  # companions and bright stars to leave in the residual
 
 
 @dataclass(frozen=True, eq=False)

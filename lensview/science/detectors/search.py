@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from lensview.model.analysis import Findings
 from lensview.model.arrays import Floats
 from lensview.model.lazy import lazy
@@ -12,10 +10,8 @@ from lensview.science.detectors.ellipse import fit_ellipse, point_images
 from lensview.science.detectors.islands import award_points, find_sources
 from lensview.science.detectors.lens_match import match_lens
 from lensview.science.detectors.rings import find_ring
+from lensview.science.image.centre import lensing_reach_px
 from lensview.science.image.noise import WHITE_SMOOTHED, smooth
-
-_REACH_PER_RADIUS = 2.5  # Einstein radii seldom exceed this many half-light radii
-_REACH_SHARES = np.array([0.2, 0.45])  # of the side; a stamp is cut to hold its arcs
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +30,7 @@ class SearchImage:
 
     @property
     def reach_px(self) -> float:
-        """About the largest radius at which a stamp of this size is meant to hold an arc."""
-        side = min(self.image.shape)
-        return float(np.clip(_REACH_PER_RADIUS * self.half_light_radius_px, *_REACH_SHARES * side))
+        return lensing_reach_px(self.half_light_radius_px, self.image.shape)
 
 
 def search(searched: SearchImage, islands: IslandParameters) -> Findings:

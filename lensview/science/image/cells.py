@@ -85,8 +85,12 @@ class Cells:
 
     def significance(self, values: Floats) -> Floats:
         """Blurred values over the scatter that uncorrelated noise would give them, as a 2D grid."""
+        return self.blurred(values) / self._blurred_noise
+
+    def blurred(self, values: Floats) -> Floats:
+        """Values smoothed on the scale of the thinnest arcs, as a 2D grid."""
         weighted = (values * (self.weight > 0)).reshape(self.shape)
-        return self._rows.blur @ weighted @ self._columns.blur.T / self._blurred_noise
+        return self._rows.blur @ weighted @ self._columns.blur.T
 
     @lazy
     def _blurred_noise(self) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from lensview.model.arrays import Floats
+from lensview.model.arrays import Floats, Point
 from lensview.science.image.peaks import peak_offset
 from lensview.science.image.polar import to_polar
 
@@ -11,6 +11,9 @@ _SIGNIFICANT_PEAK = 1.0  # about five times the noise of the sharpened image
 _LEAST_RING_PX = 2.5  # a peak nearer to the middle than this is the galaxy's own
 _RING_GAPS = 0.42  # the share of a circle that may be dark, if it is to count as a ring
 _RING_LEVEL = 0.12  # of the peak: what the rest of that circle must reach
+_SURROUNDINGS_PX = 9  # a few times the width of a PSF
+_REACH_PER_RADIUS = 2.5  # Einstein radii seldom exceed this many half-light radii
+_REACH_SHARES = np.array([0.2, 0.45])  # of the side; a stamp is cut to hold its arcs
 
 
 def find_centre(image: Floats) -> tuple[float, float]:
@@ -21,12 +24,12 @@ def find_centre(image: Floats) -> tuple[float, float]:
     from a brighter arc or neighbour. With no significant peak, the answer is the middle of the
     stamp.
     """
-    reach_px = max(2.0, min(image.shape) / 50)
+    reach_px = centring_px(image.shape)
     top, left = (max(0, int(n / 2 - 12 * reach_px)) for n in image.shape)
     image = image[top : image.shape[0] - top, left : image.shape[1] - left]
     middle = (image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2
     blurred = ndimage.gaussian_filter(image, 1.0, truncate=3)
-    sharp = blurred - ndimage.uniform_filter(blurred, 9)
+    sharp = sharpened(blurred)
     is_peak = (sharp == ndimage.maximum_filter(sharp, 3)) & (sharp > _SIGNIFICANT_PEAK)
     y, x = np.nonzero(is_peak[1:-1, 1:-1])
     if not len(x):
@@ -42,6 +45,30 @@ def find_centre(image: Floats) -> tuple[float, float]:
         left + column + peak_offset(sharp[row], column),
         top + row + peak_offset(sharp[:, column], row),
     )
+
+
+def centring_px(shape: tuple[int, ...]) -> float:
+    """How far from the middle the galaxy of a well-centred stamp may lie."""
+    return max(2.0, min(shape) / 50)
+
+
+def off_middle_px(place: Point, shape: tuple[int, ...]) -> float:
+    return float(np.hypot(place[0] - (shape[1] - 1) / 2, place[1] - (shape[0] - 1) / 2))
+
+
+def clip_centre(centre: Point, shape: tuple[int, ...]) -> Point:
+    """The nearest place that is at least a pixel inside the stamp."""
+    return float(np.clip(centre[0], 1, shape[1] - 2)), float(np.clip(centre[1], 1, shape[0] - 2))
+
+
+def lensing_reach_px(half_light_radius_px: float, shape: tuple[int, ...]) -> float:
+    """About the largest radius at which a stamp of this size is meant to hold a galaxy's arc."""
+    return float(np.clip(_REACH_PER_RADIUS * half_light_radius_px, *_REACH_SHARES * min(shape)))
+
+
+def sharpened(blurred: Floats) -> Floats:
+    """A finite (y, x) image less its local mean, in which close sources stand apart."""
+    return np.asarray(blurred - ndimage.uniform_filter(blurred, _SURROUNDINGS_PX))
 
 
 def _is_on_a_ring(sharp: Floats, middle: tuple[float, float], peak: tuple[int, int]) -> bool:

@@ -5,6 +5,7 @@ import scipy  # which loads ndimage on first use; the first picture does without
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.errors import BadStamp
+from lensview.science.image.fill import fill_values
 
 SMOOTHING_PX = 1.2  # the σ of a typical PSF, and so a matched filter for an unresolved arc
 MIN_PIXELS = 100  # gives the noise to about a tenth
@@ -14,6 +15,8 @@ _MAD_TO_SIGMA = 1.4826
 WHITE_SMOOTHED = 1 / (2 * np.pi**0.5 * SMOOTHING_PX)
 _MOST_RMS_RATIO = 1e3  # to the quietest tenth; surveys flag a bad pixel by a huge rms
 _BRIGHT_SIGMA, _LEAST_BRIGHT_PIXELS = 10, 20  # with less light, photon noise is lost in the sky's
+MEDIAN_NOISE = (np.pi / 2) ** 0.5  # the scatter of a median, over that of a mean
+TYPICAL_PHOTON_NOISE = 0.05  # see `photon_noise`; it serves until the survey's own is known
 
 
 def smooth(image: Floats) -> Floats:
@@ -65,10 +68,11 @@ def correlation_factor(image: Floats) -> float:
     return float(np.clip(robust_sigma(differences) / WHITE_SMOOTHED, 1, _MOST_CORRELATION))
 
 
-def usable_pixels(image: Floats, rms: Floats | None = None) -> Mask:
-    """Pixels that hold data: finite, outside zero-filled areas, and of sane noise.
+def usable_pixels(image: Floats, rms: Floats | None = None) -> tuple[Mask, bool]:
+    """The pixels of a (y, x) image that hold data, and whether any held a fill value.
 
-    Raises `BadStamp` if too few are left, or if they all have one value.
+    NaN, infinity, zero-filled areas, fill values and pixels with an absurd `rms` hold none. Raises
+    `BadStamp` if too few pixels are left, or if they all have one value.
     """
     usable = np.isfinite(image)
     zero = image == 0
@@ -78,12 +82,14 @@ def usable_pixels(image: Floats, rms: Floats | None = None) -> Mask:
         usable &= np.isfinite(rms) & (rms > 0)
         if usable.any():
             usable &= rms < _MOST_RMS_RATIO * np.quantile(rms[usable], 0.1)
+    filled = fill_values(image, usable)
+    usable &= ~filled
     values = image[usable]
     if not values.size or values.min() == values.max():
         raise BadStamp("blank image: no pixel holds data")
     if values.size < MIN_PIXELS:
         raise BadStamp(f"only {values.size} pixels hold data; at least {MIN_PIXELS} are needed")
-    return usable
+    return usable, bool(filled.any())
 
 
 def _filled_areas(zero: Mask, image: Floats) -> Mask:

@@ -16,7 +16,7 @@ from lensview.science.image.centre import opposite
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import smooth
 from lensview.science.mge.gaussians import Mge
-from lensview.science.mge.region import HALF_TRUST_CHI2, Region
+from lensview.science.mge.region import HALF_TRUST_CHI2, Region, sky_terms
 from lensview.science.mge.shape import LONGEST_STEPS, PRIOR, Family, Shape
 
 _WIDEST_SHARE = 0.6  # of the stamp's side: the σ of the host's widest Gaussian
@@ -53,13 +53,20 @@ class Galaxy:
         flux = np.cumsum(self._clear_light[order])
         return max(1.0, float(radius[order][np.searchsorted(flux, flux[-1] / 2)]))
 
+    @lazy
+    def peak(self) -> float:
+        """In σ, once smoothed."""
+        return float(self.cells.blurred(self.light).max())
+
     @property
     def _clear_light(self) -> Floats:
         return np.maximum(self.light - _FAINTEST_LIGHT, 0) * self.cells.area
 
     def image(self, shape: tuple[int, ...]) -> Floats:
         """The galaxy's light in σ, as (y, x)."""
-        x, y = pixel_axes(shape)
+        return self.at(*pixel_axes(shape))
+
+    def at(self, x: Floats, y: Floats) -> Floats:
         return self.mge.at(x - self.centre[0], y - self.centre[1])
 
 
@@ -76,6 +83,11 @@ class MgeFit:
     @property
     def host(self) -> Galaxy:
         return self.galaxies[0]
+
+    def sky_image(self, shape: tuple[int, ...]) -> Floats:
+        x, y = pixel_axes(shape)
+        origin = self.region.origin
+        return np.tensordot(self.sky, sky_terms(x - origin[0], y - origin[1]), 1)
 
 
 def fit_mge(

@@ -8,6 +8,7 @@ from lensview.model.arrays import Floats
 
 # Cutting the wings here keeps float32 clear of denormal numbers, which are very slow.
 _LEAST_EXPONENT = np.float32(-15)
+_RADII_PX = np.geomspace(0.3, 300, 100, dtype=np.float32)  # at which a profile is traced
 
 
 def quadratic_terms(dx: Floats, dy: Floats) -> Floats:
@@ -51,3 +52,10 @@ class Mge:
         """Brightness at offsets from the centre, in the shape of `dx`."""
         terms = quadratic_terms(dx.ravel(), dy.ravel())
         return (self.amplitudes @ gaussians(self.coefficients, terms)).reshape(dx.shape)
+
+    def radius_at(self, share: float) -> float:
+        """Where the light falls to this share of its peak, in pixels, with each Gaussian made round."""
+        isotropic, plus, cross = self.coefficients.T
+        rates = np.sqrt(isotropic**2 - plus**2 - cross**2)
+        profile = self.amplitudes @ gaussians(-rates[:, None], _RADII_PX[None] ** 2)
+        return float(np.interp(-share * self.amplitudes.sum(), -profile, _RADII_PX))

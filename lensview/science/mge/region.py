@@ -8,11 +8,11 @@ import numpy as np
 from lensview.model.arrays import Floats, Mask, Point
 from lensview.science.image.cells import Cells
 from lensview.science.image.frame import Frame
+from lensview.science.image.noise import TYPICAL_PHOTON_NOISE
 from lensview.science.image.outliers import outliers
 
 CORE_PX = 1.5  # round each galaxy's centre; never masked
 HALF_TRUST_CHI2 = 9  # a cell that is 3σ too bright counts half
-_TYPICAL_PHOTON_NOISE = 0.05  # for weights only; the survey's own is not known until the basis is
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +37,12 @@ class Region:
 
     def weights(self, level: Floats, model_error: float) -> Floats:
         """1 / (noise² + (`model_error` × level)²) of each cell, given the galaxy's `level` in σ."""
-        noise = self.correlation**2 * (1 + _TYPICAL_PHOTON_NOISE * level)
+        noise = self.correlation**2 * (1 + TYPICAL_PHOTON_NOISE * level)
         return self.cells.weight / (noise + self.cells.weight * (model_error * level) ** 2)
 
     def mask(self, residual: Floats, level: Floats, tolerance: float) -> Mask:
         """Cells that are brighter than the galaxy's `level` can explain."""
-        excess = (residual - tolerance * level) / np.sqrt(1 + _TYPICAL_PHOTON_NOISE * level)
+        excess = (residual - tolerance * level) / np.sqrt(1 + TYPICAL_PHOTON_NOISE * level)
         found = outliers(self.cells.significance(excess) / self.correlation)
         return found & ~self.core | self.ignored
 

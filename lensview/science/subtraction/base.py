@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from lensview.model.arrays import Floats, Mask
+from lensview.model.arrays import Floats, Mask, Point
 from lensview.model.basis import Basis
 from lensview.model.lazy import lazy
 from lensview.science.image.frame import Frame, pixel_axes
@@ -25,6 +25,8 @@ class Subtraction(ABC):
     half_light_radius_px: float
     automatic_components: int
     mask: Mask
+    companions: tuple[Point, ...] = ()  # the centres of the other galaxies that are subtracted
+    companion_light: Floats | float = 0.0
 
     def __init__(self, frame: Frame, basis: Basis) -> None:
         self.frame = frame
@@ -36,7 +38,7 @@ class Subtraction(ABC):
         self.aperture = (squared <= self.aperture_px**2) & self.valid
         self.galaxy = self._galaxy(self.automatic_components)
         # One noise map serves every count, so that q compares like with like.
-        photons = basis.photon_noise * self.galaxy.clip(0, None)
+        photons = basis.photon_noise * (self.galaxy + self.companion_light).clip(0, None)
         self.noise = np.sqrt(1 / np.where(self.valid, frame.weight, np.nan) + photons)
 
     @abstractmethod
@@ -54,11 +56,11 @@ class Subtraction(ABC):
         """Data − galaxy − sky, as (y, x) in σ; NaN where there is no data. None is the automatic count."""
         if not components or components == self.automatic_components:
             return self._automatic_residual.copy()
-        return np.where(self.valid, self._left(components), np.nan)
+        return np.where(self.frame.has_data, self._left(components), np.nan)
 
     @lazy
     def _automatic_residual(self) -> Floats:
-        return np.where(self.valid, self._left(self.automatic_components), np.nan)
+        return np.where(self.frame.has_data, self._left(self.automatic_components), np.nan)
 
     def quality(self, significance: Floats) -> tuple[float, float]:
         """q and q_fit of a (y, x) residual that has been divided by `noise`.

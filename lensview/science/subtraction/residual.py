@@ -33,6 +33,7 @@ class Residual:
         self.components = components or self.automatic_components
         self.mask = subtraction.mask
         self.centre = subtraction.centre
+        self.companions = subtraction.companions
         self.aperture_px = subtraction.aperture_px
         self.basis = subtraction.basis.name
         self.in_sky_sigmas = subtraction.residual(self.components)
@@ -48,7 +49,9 @@ class Residual:
     def model(self) -> Floats:
         """The galaxy and the sky, in the stamp's units."""
         frame = self._subtraction.frame
-        return (frame.image - self.in_sky_sigmas) * np.float64(frame.sigma) + frame.sky
+        return (frame.image + frame.background - self.in_sky_sigmas) * np.float64(
+            frame.sigma
+        ) + frame.sky
 
     @property
     def q_curve(self) -> Floats:

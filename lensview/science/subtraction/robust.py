@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from lensview.model.analysis import Corrections
 from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import Basis
 from lensview.model.lazy import lazy
-from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import robust_sigma
-from lensview.science.mge.align import align
+from lensview.science.mge.fit import Galaxy, MgeFit
 from lensview.science.mge.region import sky_terms
+from lensview.science.scene.fit import fit_scene
 from lensview.science.subtraction import grid
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.pca_fit import fit_basis
@@ -17,63 +18,84 @@ from lensview.science.subtraction.pca_fit import fit_basis
 _NOISE_RESCALINGS = (0.7, 1.1)  # the cap keeps a poor fit from passing its errors off as noise
 
 
-class RobustSubtraction(Subtraction):
-    """The default recipe: `align`, then `fit_basis`, then the basis warped to the stamp's pixels.
+class _Model:
+    """One galaxy's PCA fit, given the light of the `others` on the cells."""
 
-    `centre` (x, y) and the (y, x) mask `ignore` overrule the automatic choices.
+    def __init__(
+        self, scene: MgeFit, galaxy: Galaxy, others: Floats, basis: Basis, shape: tuple[int, ...]
+    ) -> None:
+        eigenbasis, scale = basis.for_size(galaxy.half_light_radius_px)
+        self.components = eigenbasis.components
+        self.fit = fit = fit_basis(scene, galaxy, others, eigenbasis, scale)
+        shift = np.clip(fit.shift_px[:, fit.automatic_components - 1], -1, 1)
+        self.centre = galaxy.centre[0] + float(shift[0]), galaxy.centre[1] + float(shift[1])
+        x, y = pixel_axes(shape)
+        dx, dy = x - self.centre[0], y - self.centre[1]
+        self.warp = grid.warp(dx * scale, dy * scale, galaxy.mge.angle)
+        self._shape = shape
+
+    def image(self, components: int) -> Floats:
+        coefficients = self.fit.coefficients[:, components - 1].astype(np.float32)
+        return (self.warp @ (self.components @ coefficients)).reshape(self._shape)
+
+
+class RobustSubtraction(Subtraction):
+    """The default recipe: `fit_scene`, then `fit_basis` for each galaxy, warped to the stamp's pixels.
+
+    The component count is the main galaxy's; each companion keeps its automatic one. `corrections`
+    and the (y, x) mask `ignore` overrule the automatic choices.
     """
 
     def __init__(
-        self,
-        frame: Frame,
-        basis: Basis,
-        *,
-        centre: tuple[float, float] | None = None,
-        ignore: Mask | None = None,
+        self, frame: Frame, basis: Basis, corrections: Corrections, ignore: Mask | None = None
     ) -> None:
-        frame, mge_fit = align(
-            frame,
-            centre
-            or find_centre(frame.image if ignore is None else np.where(ignore, 0, frame.image)),
-            ignore=ignore,
-        )
-        host = mge_fit.host
+        frame, scene = fit_scene(frame, corrections, ignore)
+        self.scene = scene
+        host = scene.host
+        shape = frame.image.shape
+        lights = [galaxy.light for galaxy in scene.galaxies]
+        companions = []
+        for number, galaxy in enumerate(scene.galaxies[1:], 1):
+            model = _Model(scene, galaxy, sum(lights) - lights[number], basis, shape)
+            lights[number] = model.fit.light
+            self.companion_light = self.companion_light + model.image(
+                model.fit.automatic_components
+            )
+            companions.append(model.centre)
+        self.companions = tuple(companions)
+        self._host = _Model(scene, host, sum(lights) - host.light, basis, shape)
+        self._fit = fit = self._host.fit
         self.half_light_radius_px = host.half_light_radius_px
-        eigenbasis, scale = basis.for_size(self.half_light_radius_px)
-        self._components = eigenbasis.components
-        self._fit = fit = fit_basis(mge_fit, host, 0 * host.light, eigenbasis, scale)
         self.automatic_components = fit.automatic_components
-        shift = np.clip(fit.shift_px[:, fit.automatic_components - 1], -1, 1)
-        self.centre = host.centre[0] + float(shift[0]), host.centre[1] + float(shift[1])
+        self.centre = self._host.centre
         self.angle = host.mge.angle
         self.axis_ratio = host.axis_ratio
-        self.mask = mge_fit.region.cells.to_pixels(fit.mask) & (frame.weight > 0)
+        self.mask = scene.region.cells.to_pixels(fit.mask) & (frame.weight > 0)
 
         x, y = pixel_axes(frame.image.shape)
-        dx, dy = x - self.centre[0], y - self.centre[1]
-        self._warp = grid.warp(dx * scale, dy * scale, self.angle)
-        origin = mge_fit.region.origin
+        origin = scene.region.origin
         self._sky_terms = sky_terms(x.ravel() - origin[0], y.ravel() - origin[1])
         super().__init__(frame, basis)
         # With the galaxy and its neighbours gone, the sky can be measured better.
-        left = robust_sigma((self.residual() / self.noise)[~self.mask])
+        left = robust_sigma((self.residual() / self.noise)[~self.mask & self.valid])
         self.noise *= float(np.clip(np.nan_to_num(left, nan=1), *_NOISE_RESCALINGS))
 
     def _galaxy(self, components: int) -> Floats:
-        coefficients = self._fit.coefficients[:, components - 1].astype(np.float32)
-        return (self._warp @ (self._components @ coefficients)).reshape(self.mask.shape)
+        return self._host.image(components)
 
     def _left(self, components: int) -> Floats:
         is_automatic = components == self.automatic_components
         galaxy = self.galaxy if is_automatic else self._galaxy(components)
         sky = self._fit.sky[:, components - 1].astype(np.float32) @ self._sky_terms
-        return self.frame.image - galaxy - sky.reshape(galaxy.shape)
+        return self.frame.image - self.companion_light - galaxy - sky.reshape(galaxy.shape)
 
     @lazy
     def quality_curves(self) -> tuple[Floats, Floats]:
         pixels = np.flatnonzero(self.aperture)
-        models = self._warp[pixels] @ (self._components @ self._fit.coefficients.astype(np.float32))
+        models = self._host.warp[pixels] @ (
+            self._host.components @ self._fit.coefficients.astype(np.float32)
+        )
         models += self._sky_terms[:, pixels].T @ self._fit.sky.astype(np.float32)
-        data = self.frame.image.ravel()[pixels, None]
+        data = (self.frame.image - self.companion_light).ravel()[pixels, None]
         noise = self.noise.ravel()[pixels, None]
         return self._mean_squares((data - models) / noise)

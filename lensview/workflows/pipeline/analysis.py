@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from copy import copy
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, Self, TypeVar
 
@@ -24,6 +25,7 @@ from lensview.model.shapes import Persistence, ShapeOptions
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.detectors.islands import sharpest_fwhm_px
 from lensview.science.detectors.search import SearchImage, search
+from lensview.science.image.centre import clip_centre
 from lensview.science.image.curvelet import denoise
 from lensview.science.image.frame import make_frame
 from lensview.science.image.polar import to_polar
@@ -110,13 +112,19 @@ class Analysis:
             if self.basis.recipe == "published":
                 return PublishedSubtraction(frame, self.basis, centre=centre)
             ignore = _ignored_pixels(self._corrections, frame.image.shape)
-            return RobustSubtraction(frame, self.basis, centre=centre, ignore=ignore)
+            return RobustSubtraction(
+                frame, self.basis, replace(self._corrections, centre=centre), ignore
+            )
         except (ValueError, RuntimeError) as error:
             raise BadStamp(f"the galaxy could not be fitted ({error})") from error
 
     @step
     def residual(self) -> Residual:
         return Residual(self.subtraction, self._components)
+
+    @step
+    def flags(self) -> tuple[str, ...]:
+        return self.subtraction.frame.flags.words
 
     @step
     def residual_limit(self) -> float:
@@ -224,7 +232,7 @@ def _centre_within(
     height, width = shape
     if not (-1 <= centre[0] <= width and -1 <= centre[1] <= height):
         raise BadStamp(f"the chosen centre, {centre}, is outside the stamp")
-    return float(np.clip(centre[0], 1, width - 2)), float(np.clip(centre[1], 1, height - 2))
+    return clip_centre(centre, shape)
 
 
 def _ignored_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask | None:

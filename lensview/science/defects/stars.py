@@ -1,0 +1,112 @@
+"""Bright stars and their spikes, told from the images of a lensed quasar."""
+
+import numpy as np
+from scipy import ndimage
+
+from lensview.model.arrays import Floats, Mask
+from lensview.model.flags import Flag
+from lensview.model.quiet import quietly
+from lensview.science.image.centre import sharpened
+from lensview.science.image.frame import Frame, pixel_axes
+from lensview.science.image.noise import WHITE_SMOOTHED, smooth
+from lensview.science.mge.fit import Galaxy, MgeFit
+from lensview.science.scene.companions import POINT_LIKE, concentration
+
+_BRIGHT = 80  # σ at the peak; a fainter star has no spikes to speak of, and is only a neighbour
+_ROUND = 0.7  # the least axis ratio of a star, whose saturated core may bleed
+_FAINTEST_COUNTER_IMAGE = 0.03  # of the brighter image; real doubles are rarely past 1 in 20
+_AS_COMPACT = 0.7  # of the star's sharpness, which a second image would share
+_CLEAR_COUNTER_IMAGE = 5  # σ of the blurred image
+_FAINTEST_NEIGHBOUR_IMAGE = 0.15  # the same, for an image on the same side, as in a quad
+_IMAGE_RADII = (0.6, 1.6)  # the images on one side lie at about one radius
+_HOST_CORE_PX = 2  # what is left there is the fit's error
+_MASKED_LEVEL = 8  # σ; the fit of a real PSF errs by over a tenth, which shows above this
+_SPIKE_ANGLES = np.linspace(0, 2 * np.pi, 180, endpoint=False)
+_SPIKE_PX, _FLANK_PX = 8, 3.5  # the length over which a spike is sought, and its half-width
+_CLEAR_SPIKE = 2  # σ of the blurred image, in the median along each spike
+_SPIKE_COUNTS = (4, 6)  # evenly spaced, as the supports of a mirror make them
+_SPIKE_WING = 1.5  # σ of the blurred image above its flanks, down to which a spike is masked
+_OUTSHINING = 10  # times the host's flux; with no spikes, a fainter point may be a lone image
+
+
+def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Flag, Mask, Floats] | None:
+    """If a source of the fit is a bright star: the (y, x) mask of its core and spikes, and its light.
+
+    A star is a bright point source, or has spikes. One that has a counter-image is no star.
+    """
+    if source.light.max() < _BRIGHT:
+        return None
+    shape = frame.image.shape
+    light = source.image(shape)
+    host = fit.host.image(shape)
+    blurred = smooth(frame.patched - light - host - fit.sky_image(shape))
+    spikes = _spike_angles(blurred / (WHITE_SMOOTHED * frame.correlation), source)
+    is_point = concentration(source) < POINT_LIKE and source.axis_ratio > _ROUND
+    if not (len(spikes) or (is_point and source.flux > _OUTSHINING * fit.host.flux)):
+        return None
+    core = light > np.maximum(_MASKED_LEVEL, host / 2)
+    if not core.any() or _has_counter_image(
+        frame, blurred, blurred + smooth(light), core, source, fit.host
+    ):
+        return None
+    x, y = pixel_axes(shape)
+    is_lit = core.copy()
+    for angle in spikes:
+        across = (y - source.centre[1]) * np.cos(angle) - (x - source.centre[0]) * np.sin(angle)
+        step = _FLANK_PX * np.array([np.cos(angle), -np.sin(angle)])
+        flanks = [ndimage.shift(blurred, side * step, order=1, mode="nearest") for side in (1, -1)]
+        # An arc that crosses the spike is on its flanks too, and so does not prolong it.
+        is_ridge = (
+            blurred - np.mean(flanks, axis=0) > _SPIKE_WING * WHITE_SMOOTHED * frame.correlation
+        )
+        is_lit |= ndimage.binary_dilation(is_ridge & (np.abs(across) < _FLANK_PX / 2), iterations=2)
+    return Flag.BRIGHT_STAR, ndimage.binary_propagation(core, mask=is_lit), light
+
+
+def _spike_angles(blurred: Floats, star: Galaxy) -> Floats:
+    """The directions of a cross of thin ridges about the star, if it has one. `blurred` is in its own σ."""
+    radii = star.mge.radius_at(1 / 20) + 1 + np.arange(_SPIKE_PX)[:, None]
+    cos, sin = np.cos(_SPIKE_ANGLES), np.sin(_SPIKE_ANGLES)
+    on, left, right = (
+        ndimage.map_coordinates(
+            blurred,
+            [
+                star.centre[1] + radii * sin + offset * cos,
+                star.centre[0] + radii * cos - offset * sin,
+            ],
+            order=1,
+            cval=np.nan,
+        )
+        for offset in (0, _FLANK_PX, -_FLANK_PX)
+    )
+    with quietly():  # a direction may leave the stamp at once
+        ridges = np.nanmedian(on - (left + right) / 2, axis=0)
+    for count in _SPIKE_COUNTS:
+        arms = ridges.reshape(count, -1)
+        # One arm may lie off the stamp, or be spoilt by the host.
+        strength = np.sort(np.nan_to_num(arms), axis=0)[1]
+        if strength.max() > _CLEAR_SPIKE:
+            return _SPIKE_ANGLES.reshape(count, -1)[: count // 2, np.argmax(strength)]
+    return np.zeros(0)
+
+
+def _has_counter_image(
+    frame: Frame, blurred: Floats, with_star: Floats, core: Mask, source: Galaxy, host: Galaxy
+) -> bool:
+    """Whether `blurred`, which lacks the star and the host, has a point where another image would be."""
+    star = with_star * core
+    noise = WHITE_SMOOTHED * frame.correlation
+    least = max(_FAINTEST_COUNTER_IMAGE * star.max(), _CLEAR_COUNTER_IMAGE * noise)
+    is_peak = (blurred == ndimage.maximum_filter(blurred, 3)) & (blurred > least) & ~core
+    is_peak &= (
+        sharpened(blurred) / _AS_COMPACT
+        > blurred * (sharpened(with_star) * core).max() / star.max()
+    )
+    y, x = np.nonzero(is_peak)
+    places = x + 1j * y - complex(*host.centre)
+    ratios = places / (complex(*source.centre) - complex(*host.centre))
+    is_near = (np.abs(places) > _HOST_CORE_PX) & (np.abs(ratios) < _IMAGE_RADII[1])
+    is_beside = (np.abs(ratios) > _IMAGE_RADII[0]) & (
+        blurred[y, x] > _FAINTEST_NEIGHBOUR_IMAGE * star.max()
+    )
+    return bool((is_near & ((ratios.real < 0) | is_beside)).any())

@@ -1,0 +1,109 @@
+"""Find the other galaxies in a stamp, and tell them from lensed images."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+from lensview.model.arrays import Floats, Point
+from lensview.science.image.centre import lensing_reach_px, sharpened
+from lensview.science.image.frame import Frame
+from lensview.science.mge.fit import Galaxy, MgeFit
+
+MOST_CANDIDATES = 5  # each adds about the time of the host's own fit
+LEAST_SHARE = 0.2  # of the host's flux; a fainter neighbour does no harm, and may be an image
+_ROUGH_SHARE = 0.1  # the same before a joint fit, when the host has taken part of its light
+_LEAST_PEAK = 0.8  # σ in the sharpened image, which is about four times its noise
+_LEAST_DISTANCE_PX = 3  # nearer peaks cannot be fitted apart
+_LEAST_REACH_PX = 24  # in a small stamp, every neighbour is near
+
+# `galaxy_odds` is a logistic fit to simulated companions, arcs and quasar images, from the ground and
+# from space. Its zero is set where 99 in 100 images are left alone.
+_BASE_ODDS = 1.1
+_WINGS_WEIGHT, _MOST_CONCENTRATION = 10.3, 4.5
+_STRETCH_WEIGHT = 6.8
+_COUNTER_IMAGE_WEIGHT = 2.6
+_CROWDING_WEIGHT, _MOST_CROWDING = 3.6, 0.4
+_ON_HOST_WEIGHT, _MOST_ON_HOST = 1.6, 1.5
+_FAINTNESS_WEIGHT, _CLEAR_PEAK = 1.6, 12  # σ; the wings of a fainter source are lost in the noise
+_WINGED = (
+    2.72  # the least concentration of most galaxies; a Gaussian has 2.08, and an exponential 4.3
+)
+POINT_LIKE = 3.4  # the concentration that the wings of a real PSF can reach
+_SMALL_SIZES = (0.35, 0.55)  # of the host's radius; a source this small may be a point with wings
+_CORE_LEVEL = 0.1  # of a source's peak; other light is compared with its own above this
+_ACROSS = np.radians(100)  # round the host from a source; its counter-image lies further round
+_FURTHEST_IMAGE = 5  # times the source's distance, since it may itself be the inner image
+
+
+def candidates(frame: Frame, fit: MgeFit) -> list[Point]:
+    """The (x, y) of the peaks that the fit has masked and that may be galaxies, brightest first."""
+    host = fit.host
+    cells = fit.region.cells
+    light = (fit.residual * cells.area)[fit.mask]
+    places = np.array([cells.x[fit.mask], cells.y[fit.mask]]).T
+    if light @ _nearness(places, host, frame) < _ROUGH_SHARE * host.flux:
+        return []
+    sharp = sharpened(frame.blurred)
+    is_peak = (sharp == ndimage.maximum_filter(sharp, 3)) & (sharp > _LEAST_PEAK)
+    y, x = np.nonzero(is_peak & cells.to_pixels(fit.mask & ~fit.region.ignored))
+    is_apart = np.hypot(x - host.centre[0], y - host.centre[1]) > _LEAST_DISTANCE_PX
+    peaks = np.array([x, y], float).T[is_apart]
+    if not len(peaks):
+        return []
+    # A cell's light goes to the nearest peak, with higher peaks reaching further.
+    reach = sharp[y, x][is_apart] ** 0.25
+    owners = np.argmin(cdist(places, peaks) / reach, axis=1)
+    flux = np.bincount(owners, light, len(peaks)) * _nearness(peaks, host, frame)
+    best = np.argsort(-flux)[:MOST_CANDIDATES]
+    return [(float(x), float(y)) for x, y in peaks[best[flux[best] > _ROUGH_SHARE * host.flux]]]
+
+
+def _nearness(places: Floats, host: Galaxy, frame: Frame) -> Floats:
+    """1 within the reach of the host's arcs, and falling as 1 / r² beyond it."""
+    distance = np.linalg.norm(places - host.centre, axis=-1)
+    reach = max(lensing_reach_px(host.half_light_radius_px, frame.image.shape), _LEAST_REACH_PX)
+    return np.asarray(1 / np.maximum(distance / reach, 1) ** 2)
+
+
+def concentration(galaxy: Galaxy) -> float:
+    """The radius at a twentieth of the peak over that at half of it; 1 if there is no light."""
+    return galaxy.mge.radius_at(1 / 20) / galaxy.mge.radius_at(1 / 2) if galaxy.flux else 1.0
+
+
+def is_worth_subtracting(galaxy: Galaxy, host: Galaxy, frame: Frame) -> bool:
+    """Whether it is bright enough for its distance to matter beside the host."""
+    return bool(
+        galaxy.flux * _nearness(np.array(galaxy.centre), host, frame) > LEAST_SHARE * host.flux
+    )
+
+
+def galaxy_odds(galaxy: Galaxy, host: Galaxy, fit: MgeFit) -> float:
+    """The log-odds that one source of a joint fit is a galaxy, and not light that `host` has lensed.
+
+    A galaxy has a cusp and wings, and is not stretched round the host. Lensing keeps surface
+    brightness, so light as bright across the host counts against it. So does whatever could fake
+    its wings: the rest of an arc, the host's light, and noise.
+    """
+    cells = fit.region.cells
+    offset = complex(*galaxy.centre) - complex(*host.centre) + 1e-6
+    peak = galaxy.peak + 1e-3
+    size = galaxy.half_light_radius_px / host.half_light_radius_px
+    wings = min(concentration(galaxy), _MOST_CONCENTRATION)
+    wings /= np.interp(size, _SMALL_SIZES, (POINT_LIKE, _WINGED))
+    stretch = np.log(galaxy.axis_ratio) * np.cos(2 * (galaxy.mge.angle - np.angle(offset)))
+
+    others = fit.residual + sum(each.light for each in fit.galaxies if each not in (galaxy, host))
+    others = np.maximum(cells.blurred(others).ravel(), 0)
+    turn = (cells.x + 1j * cells.y - complex(*host.centre)) / offset
+    is_across = (np.abs(np.angle(turn)) > _ACROSS) & (np.abs(turn) < _FURTHEST_IMAGE)
+    core = cells.area * (galaxy.light >= _CORE_LEVEL * galaxy.light.max())
+    core = core / (galaxy.light @ core + 1e-9)
+    return float(
+        _BASE_ODDS
+        + _WINGS_WEIGHT * np.log(wings)
+        - _STRETCH_WEIGHT * max(stretch, 0)
+        - _COUNTER_IMAGE_WEIGHT * min(others[is_across].max(initial=0) / peak, 1)
+        - _CROWDING_WEIGHT * min(others @ core, _MOST_CROWDING)
+        - _ON_HOST_WEIGHT * min(host.light @ core, _MOST_ON_HOST)
+        - _FAINTNESS_WEIGHT * max(np.log(_CLEAR_PEAK / peak), 0)
+    )

@@ -1,0 +1,54 @@
+"""Choose the main galaxy among the sources of a joint fit."""
+
+import math
+
+import numpy as np
+
+from lensview.model.arrays import Point
+from lensview.science.image.centre import centring_px, lensing_reach_px, off_middle_px
+from lensview.science.image.frame import Frame
+from lensview.science.mge.fit import Galaxy, MgeFit
+from lensview.science.scene.companions import galaxy_odds
+
+_CENTRED_ODDS = 12  # how much likelier the main galaxy is at the very middle than just off it
+_OFFSET_SHARE = 0.2  # of the stamp's side; a stamp is seldom cut further off its galaxy than this
+_LENSED_ODDS = -5  # a central source less like a galaxy than this may be an image of the other
+
+
+def better_host(frame: Frame, fit: MgeFit) -> Galaxy | None:
+    """Another of the fit's galaxies, if it should be the main one in place of the first.
+
+    Each is weighed by its peak and by its distance from the middle. The first loses its claim if it
+    looks like a lensed image of the other, and keeps it if the other looks like an image of it.
+    """
+    first, *others = fit.galaxies
+    shape = frame.image.shape
+    best = None
+    most = 0.0
+    for other in others:
+        odds = galaxy_odds(other, first, fit)
+        own_odds = galaxy_odds(first, other, fit)
+        is_central = _closeness(first.centre, shape) > 1 / 2
+        if odds < 0 and (is_central or odds < own_odds):
+            continue
+        gain = np.log(_claim(other, shape) / _claim(first, shape))
+        is_in_reach = math.dist(first.centre, other.centre) < lensing_reach_px(
+            other.half_light_radius_px, shape
+        )
+        if is_in_reach:
+            gain -= min(own_odds - (_LENSED_ODDS if is_central else 0), 0)
+        if gain > most:
+            best = other
+            most = gain
+    return best
+
+
+def _closeness(centre: Point, shape: tuple[int, ...]) -> float:
+    """1 at the middle of the stamp, and 1/4 at the edge of a catalogue position's usual error."""
+    return float(1 / (1 + (off_middle_px(centre, shape) / centring_px(shape)) ** 2) ** 2)
+
+
+def _claim(galaxy: Galaxy, shape: tuple[int, ...]) -> float:
+    offset = off_middle_px(galaxy.centre, shape) / (_OFFSET_SHARE * min(shape))
+    prior = _CENTRED_ODDS * _closeness(galaxy.centre, shape) + np.exp(-min(offset**2, 50))
+    return float((galaxy.peak + 1e-3) * prior)
