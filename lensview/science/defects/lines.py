@@ -20,7 +20,19 @@ from lensview.science.mge.fit import Galaxy
 _HALF_STRIP_PX = 20  # holds a wide trail, and the sky on both sides
 _PLACES_PX = np.arange(-7, 7.1, 0.5)  # from the proposed line, which may be off by over a cell
 _TURNS = np.linspace(-1.5, 1.5, 11)  # from the proposed angle, in the steps of the proposals
-_WIDTHS_PX = (0, 0.4, 0.8, 1.3, 2.0, 3.0)  # the σ of the trails that are tried; 0 stands for a step
+_WIDTHS_PX = (
+    0,
+    0.4,
+    0.8,
+    1.3,
+    2.0,
+    2.8,
+    4.0,
+)  # the σ of a ridge; 0 is a step, and the last a galaxy
+_WIDEST_DARK_PX = 1.3  # a wider dark line is the gap between two sources
+_HOST_ERROR = 0.3  # of the host's light; its fit can leave a line this strong
+_MOST_SLOPE = 0.1  # of a step's height, per pixel; the edge of a galaxy has more
+_LEAST_SIDE = 0.08  # of the stamp must lie on each side of a line, to show the sky there
 _STEP_WINDOW_PX = 7  # to either side of a step; over more, a galaxy's light is not linear
 _LEAST_SEGMENTS = 5  # with fewer, evenness cannot be judged
 _SEGMENT_PX = 7  # shorter than the gaps in a chain of sources
@@ -51,6 +63,7 @@ class _Section:
     significance: float
     segments: Floats  # the median light of each, as (segment, across), about the proposed line
     place_px: float  # of the line, from that one
+    host_level: float  # in σ, on a typical one of those segments
 
 
 def find_line(frame: Frame, host: Galaxy) -> tuple[Flag, Mask, Floats | float] | None:
@@ -67,8 +80,8 @@ def find_line(frame: Frame, host: Galaxy) -> tuple[Flag, Mask, Floats | float] |
         for subtracted, least_height in ((light, _LEAST_HEIGHT), (0 * light, _BRIGHT_TRAIL)):
             for section in _best_sections(frame, subtracted, proposal, turn, least_height):
                 is_along_axis = abs(np.sin(2 * section.line.angle)) < 2 * turn
-                is_dark_trail = section.height < 0 and section.width_px and not is_along_axis
-                if not is_dark_trail and _is_even(section, frame.correlation):
+                is_possible = _is_possible(section, frame.image.shape, is_along_axis)
+                if is_possible and _is_even(section, frame.correlation):
                     return _described(section, frame.image.shape, is_along_axis)
     return None
 
@@ -92,6 +105,21 @@ def _best_sections(
     best = (max(kind, key=lambda each: each.significance) for kind in steps_and_ridges)
     clear = (section for section in best if is_clear(section, 1))
     return sorted(clear, key=lambda each: float(_misfit(each, np.median(each.segments, axis=0))))
+
+
+def _is_possible(section: _Section, shape: tuple[int, ...], is_along_axis: bool) -> bool:
+    """Whether a defect can have this section. A galaxy's axis, edge or neighbours give others."""
+    height = abs(section.height)
+    on_one_side = np.mean(section.line.across(shape) > 0)
+    if height < _HOST_ERROR * section.host_level or min(on_one_side, 1 - on_one_side) < _LEAST_SIDE:
+        return False
+    if not section.width_px:
+        terms, window = _terms(0, section.place_px, _STEP_WINDOW_PX)
+        slope = np.linalg.pinv(terms)[2] @ np.median(section.segments, axis=0)[window]
+        return bool(abs(slope) < _MOST_SLOPE * height)
+    if section.height < 0:
+        return is_along_axis and section.width_px <= _WIDEST_DARK_PX
+    return section.width_px < _WIDTHS_PX[-1]
 
 
 def _is_even(section: _Section, correlation: float) -> bool:
@@ -145,7 +173,9 @@ def _measure(frame: Frame, host: Floats, line: Line) -> list[_Section]:
         return []
     rows = np.arange(count * _SEGMENT_PX).reshape(count, -1) + len(strip) % _SEGMENT_PX // 2
     levels = host[pixels][rows].max(axis=(1, 2))
-    rows = rows[levels <= max(np.quantile(levels, 1 - _HOST_SHARE), _HOST_LEVEL)]
+    is_judged = levels <= max(np.quantile(levels, 1 - _HOST_SHARE), _HOST_LEVEL)
+    rows = rows[is_judged]
+    level = float(np.median(host[pixels][rows, _HALF_STRIP_PX]))
     segments = np.sort(strip[rows], axis=1)[:, _SEGMENT_PX // 2]
     count = len(rows)
     filters = _filters()
@@ -159,7 +189,9 @@ def _measure(frame: Frame, host: Floats, line: Line) -> list[_Section]:
         place = _PLACES_PX[column]
         moved = replace(line, distance=line.distance + place)
         width = _WIDTHS_PX[best[0]]
-        sections.append(_Section(moved, width, heights[best], significance[best], segments, place))
+        sections.append(
+            _Section(moved, width, heights[best], significance[best], segments, place, level)
+        )
     return sections
 
 

@@ -34,14 +34,14 @@ def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Flag, Mask, 
 
     A star is a bright point source, or has spikes. One that has a counter-image is no star.
     """
-    if source.light.max() < _BRIGHT:
+    if source.light.max() < _BRIGHT or source.axis_ratio < _ROUND:
         return None
     shape = frame.image.shape
     light = source.image(shape)
     host = fit.host.image(shape)
     blurred = smooth(frame.patched - light - host - fit.sky_image(shape))
     spikes = _spike_angles(blurred / (WHITE_SMOOTHED * frame.correlation), source)
-    is_point = concentration(source) < POINT_LIKE and source.axis_ratio > _ROUND
+    is_point = concentration(source) < POINT_LIKE
     if not (len(spikes) or (is_point and source.flux > _OUTSHINING * fit.host.flux)):
         return None
     core = light > np.maximum(_MASKED_LEVEL, host / 2)

@@ -5,18 +5,15 @@ from skimage.filters import apply_hysteresis_threshold
 
 from lensview.model.arrays import Floats, Mask
 
-_SEED_SIGMA = 3.5  # noise passes this in about one cell of 4,000
-_WING_SIGMA = 2.2  # a patch that has a seed is followed down to this
 
-
-def outliers(significance: Floats) -> Mask:
+def outliers(significance: Floats, seed_sigma: float, wing_sigma: float) -> Mask:
     """Patches of a (y, x) map in σ that are too bright, with a margin of one cell, flattened.
 
-    NaN is never an outlier.
+    A patch needs a cell above `seed_sigma`, and is followed down to `wing_sigma`. NaN is no outlier.
     """
-    if not (significance > _SEED_SIGMA).any():
+    if not (significance > seed_sigma).any():
         return np.zeros(significance.size, bool)
-    patches = apply_hysteresis_threshold(significance, _WING_SIGMA, _SEED_SIGMA)
+    patches = apply_hysteresis_threshold(significance, wing_sigma, seed_sigma)
     grown = patches.copy()  # a library's dilation takes seven times as long on so small a map
     grown[1:] |= patches[:-1]
     grown[:-1] |= patches[1:]

@@ -16,7 +16,7 @@ from lensview.science.image.centre import opposite
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import smooth
 from lensview.science.mge.gaussians import Mge
-from lensview.science.mge.region import HALF_TRUST_CHI2, Region, sky_terms
+from lensview.science.mge.region import USUAL, Masking, Region, sky_terms
 from lensview.science.mge.shape import LONGEST_STEPS, PRIOR, Family, Shape
 
 _WIDEST_SHARE = 0.6  # of the stamp's side: the σ of the host's widest Gaussian
@@ -96,6 +96,7 @@ def fit_mge(
     *,
     ignore: Mask | None = None,
     angle: float | None = None,
+    masking: Masking = USUAL,
     rounds: int,
 ) -> MgeFit:
     """Fit a galaxy at each of the `centres` together, leaving out the (y, x) mask `ignore`.
@@ -105,7 +106,7 @@ def fit_mge(
     bright to be the galaxies. An `angle` holds the first galaxy's major axis there. Results are in
     the frame's σ; pixels with no data have no weight.
     """
-    region = Region.about(frame, centres, ignore)
+    region = Region.about(frame, centres, ignore, masking)
     blurred = frame.blurred if ignore is None else smooth(np.where(ignore, 0, frame.image))
     side = max(blurred.shape)
     host = _symmetric_light(blurred, frame, centres[0], None)
@@ -163,7 +164,7 @@ def _refine(region: Region, shapes: list[Shape], level: Floats, mask: Mask, roun
             mask = region.mask(residual, level, _MODEL_ERROR)
         excess = np.maximum(residual, 0) ** 2 * weight
         masked = _MASKED_WEIGHT / (1 + excess / _MASKED_HALF_CHI2)
-        trust = np.where(mask, masked, 1 / (1 + excess / HALF_TRUST_CHI2))
+        trust = np.where(mask, masked, 1 / (1 + excess / region.masking.half_trust_chi2))
         trust[region.ignored] = 0
 
     galaxies = []

@@ -59,3 +59,9 @@ class Mge:
         rates = np.sqrt(isotropic**2 - plus**2 - cross**2)
         profile = self.amplitudes @ gaussians(-rates[:, None], _RADII_PX[None] ** 2)
         return float(np.interp(-share * self.amplitudes.sum(), -profile, _RADII_PX))
+
+    def core_elongation(self, angle: float) -> float:
+        """(a² − b²) / (a² + b²) of the peak if its major axis has this angle, and minus that across it."""
+        isotropic, plus, cross = self.coefficients.T
+        along = (plus * np.cos(2 * angle) + cross * np.sin(2 * angle)) / -isotropic
+        return float(self.amplitudes @ along / (self.amplitudes.sum() + 1e-9))

@@ -12,7 +12,21 @@ from lensview.science.image.noise import TYPICAL_PHOTON_NOISE
 from lensview.science.image.outliers import outliers
 
 CORE_PX = 1.5  # round each galaxy's centre; never masked
-HALF_TRUST_CHI2 = 9  # a cell that is 3σ too bright counts half
+
+
+@dataclass(frozen=True)
+class Masking:
+    """How readily light is taken not to be a galaxy's."""
+
+    seed_sigma: float = 3.5  # noise passes this in about one cell of 4,000
+    wing_sigma: float = 2.2  # a patch that has a seed is followed down to this
+    tolerance: float = 1.0  # scales the share of a galaxy's light that a fit may miss
+    half_trust_chi2: float = 9  # a cell that is 3σ too bright counts half
+
+
+USUAL = Masking()
+# Several galaxies have more freedom to take in an arc, so more is kept from them.
+CROWDED = Masking(seed_sigma=3.0, wing_sigma=1.9, tolerance=0.3, half_trust_chi2=4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,15 +39,20 @@ class Region:
     plane: Floats  # (3, cell): the sky's level and tilts
     core: Mask
     ignored: Mask  # brushed over by the user
+    masking: Masking
 
     @classmethod
-    def about(cls, frame: Frame, centres: Sequence[Point], ignore: Mask | None) -> "Region":
+    def about(
+        cls, frame: Frame, centres: Sequence[Point], ignore: Mask | None, masking: Masking
+    ) -> "Region":
         """Cells that are finest at these galaxies. Any that touches the (y, x) mask is ignored."""
         cells = Cells(frame.image, frame.weight, centres)
         offsets = [(cells.x - x, cells.y - y) for x, y in centres]
         core = np.any([np.hypot(dx, dy) < CORE_PX for dx, dy in offsets], axis=0)
         ignored = np.zeros_like(core) if ignore is None else cells.total(ignore) > 0
-        return cls(cells, frame.correlation, centres[0], sky_terms(*offsets[0]), core, ignored)
+        return cls(
+            cells, frame.correlation, centres[0], sky_terms(*offsets[0]), core, ignored, masking
+        )
 
     def weights(self, level: Floats, model_error: float) -> Floats:
         """1 / (noise² + (`model_error` × level)²) of each cell, given the galaxy's `level` in σ."""
@@ -42,8 +61,11 @@ class Region:
 
     def mask(self, residual: Floats, level: Floats, tolerance: float) -> Mask:
         """Cells that are brighter than the galaxy's `level` can explain."""
-        excess = (residual - tolerance * level) / np.sqrt(1 + TYPICAL_PHOTON_NOISE * level)
-        found = outliers(self.cells.significance(excess) / self.correlation)
+        excess = (residual - self.masking.tolerance * tolerance * level) / np.sqrt(
+            1 + TYPICAL_PHOTON_NOISE * level
+        )
+        significance = self.cells.significance(excess) / self.correlation
+        found = outliers(significance, self.masking.seed_sigma, self.masking.wing_sigma)
         return found & ~self.core | self.ignored
 
 

@@ -10,7 +10,10 @@ from lensview.science.image.frame import Frame
 from lensview.science.mge.fit import Galaxy, MgeFit
 
 MOST_CANDIDATES = 5  # each adds about the time of the host's own fit
-LEAST_SHARE = 0.2  # of the host's flux; a fainter neighbour does no harm, and may be an image
+_LEAST_SHARE = 0.2  # of the host's flux; a fainter neighbour does no harm, and may be an image
+# The further log-odds that a source needs if its flux or its peak is a small share of the host's.
+_ODDS_BY_FLUX = (_LEAST_SHARE, 0.3), (1, 0)
+_ODDS_BY_PEAK = (0.15, 0.4), (2.5, 0)
 _ROUGH_SHARE = 0.1  # the same before a joint fit, when the host has taken part of its light
 _LEAST_PEAK = 0.8  # σ in the sharpened image, which is about four times its noise
 _LEAST_DISTANCE_PX = 3  # nearer peaks cannot be fitted apart
@@ -18,13 +21,13 @@ _LEAST_REACH_PX = 24  # in a small stamp, every neighbour is near
 
 # `galaxy_odds` is a logistic fit to simulated companions, arcs and quasar images, from the ground and
 # from space. Its zero is set where 99 in 100 images are left alone.
-_BASE_ODDS = 1.1
-_WINGS_WEIGHT, _MOST_CONCENTRATION = 10.3, 4.5
-_STRETCH_WEIGHT = 6.8
-_COUNTER_IMAGE_WEIGHT = 2.6
-_CROWDING_WEIGHT, _MOST_CROWDING = 3.6, 0.4
-_ON_HOST_WEIGHT, _MOST_ON_HOST = 1.6, 1.5
-_FAINTNESS_WEIGHT, _CLEAR_PEAK = 1.6, 12  # σ; the wings of a fainter source are lost in the noise
+_BASE_ODDS = 1.4
+_WINGS_WEIGHT, _MOST_CONCENTRATION = 9.6, 4.5
+_STRETCH_WEIGHT = 10.2
+_COUNTER_IMAGE_WEIGHT = 2.7
+_CROWDING_WEIGHT, _MOST_CROWDING = 2.7, 0.4
+_ON_HOST_WEIGHT, _MOST_ON_HOST = 1.7, 1.5
+_FAINTNESS_WEIGHT, _CLEAR_PEAK = 1.7, 12  # σ; the wings of a fainter source are lost in the noise
 _WINGED = (
     2.72  # the least concentration of most galaxies; a Gaussian has 2.08, and an exponential 4.3
 )
@@ -70,11 +73,18 @@ def concentration(galaxy: Galaxy) -> float:
     return galaxy.mge.radius_at(1 / 20) / galaxy.mge.radius_at(1 / 2) if galaxy.flux else 1.0
 
 
-def is_worth_subtracting(galaxy: Galaxy, host: Galaxy, frame: Frame) -> bool:
-    """Whether it is bright enough for its distance to matter beside the host."""
-    return bool(
-        galaxy.flux * _nearness(np.array(galaxy.centre), host, frame) > LEAST_SHARE * host.flux
+def is_companion(source: Galaxy, fit: MgeFit, frame: Frame) -> bool:
+    """Whether a source of a joint fit is bright enough to matter, and surely enough a galaxy.
+
+    The fainter it is, the less is gained by subtracting it, and the surer that must be.
+    """
+    share = source.flux / (fit.host.flux + 1e-3)
+    if share * _nearness(np.array(source.centre), fit.host, frame) < _LEAST_SHARE:
+        return False
+    needed = np.interp(share, *_ODDS_BY_FLUX) + np.interp(
+        source.peak / (fit.host.peak + 1e-3), *_ODDS_BY_PEAK
     )
+    return bool(galaxy_odds(source, fit.host, fit) > needed)
 
 
 def galaxy_odds(galaxy: Galaxy, host: Galaxy, fit: MgeFit) -> float:
@@ -90,7 +100,7 @@ def galaxy_odds(galaxy: Galaxy, host: Galaxy, fit: MgeFit) -> float:
     size = galaxy.half_light_radius_px / host.half_light_radius_px
     wings = min(concentration(galaxy), _MOST_CONCENTRATION)
     wings /= np.interp(size, _SMALL_SIZES, (POINT_LIKE, _WINGED))
-    stretch = np.log(galaxy.axis_ratio) * np.cos(2 * (galaxy.mge.angle - np.angle(offset)))
+    stretch = -galaxy.mge.core_elongation(float(np.angle(offset)))
 
     others = fit.residual + sum(each.light for each in fit.galaxies if each not in (galaxy, host))
     others = np.maximum(cells.blurred(others).ravel(), 0)

@@ -13,7 +13,8 @@ from lensview.science.image.centre import clip_centre, find_centre
 from lensview.science.image.frame import Frame
 from lensview.science.mge.align import align
 from lensview.science.mge.fit import Galaxy, MgeFit, fit_mge
-from lensview.science.scene.companions import candidates, galaxy_odds, is_worth_subtracting
+from lensview.science.mge.region import CROWDED
+from lensview.science.scene.companions import candidates, is_companion
 from lensview.science.scene.host import better_host
 
 _ROUNDS = 5
@@ -43,18 +44,13 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> tu
         trial = _with_candidates(frame, alone, ignore)
 
     companions = [
-        source.centre
-        for source in _undecided(trial, corrections)
-        if is_worth_subtracting(source, trial.host, frame)
-        and galaxy_odds(source, trial.host, trial) > 0
+        each.centre for each in _undecided(trial, corrections) if is_companion(each, trial, frame)
     ]
     companions += [place for place in corrections.added if not is_at(alone.host, place)]
     if not companions:
         return frame, alone
-    if companions == [source.centre for source in trial.galaxies[1:]]:
-        return frame, trial
     centres = [clip_centre(each, frame.image.shape) for each in (alone.host.centre, *companions)]
-    return frame, fit_mge(frame, centres, ignore=ignore, rounds=_ROUNDS)
+    return frame, fit_mge(frame, centres, ignore=ignore, masking=CROWDED, rounds=_ROUNDS)
 
 
 def _undecided(trial: MgeFit, corrections: Corrections) -> list[Galaxy]:

@@ -11,7 +11,7 @@ from scipy import linalg
 from lensview.model.arrays import Floats, Mask
 from lensview.model.basis import MAX_COMPONENTS, Eigenbasis
 from lensview.science.mge.fit import Galaxy, MgeFit
-from lensview.science.mge.region import HALF_TRUST_CHI2, Region
+from lensview.science.mge.region import Region
 from lensview.science.subtraction import grid
 
 _ROUNDS = 3  # of masking and fitting; the mask has settled by then
@@ -83,7 +83,9 @@ def fit_basis(
             mask = region.mask(residual, level, _MASK_TOLERANCE)
         weight = region.weights(level, _MODEL_ERROR)
         excess = np.maximum(residual, 0) ** 2 * weight
-        problem = _Problem.of(columns, weight * ~mask / (1 + excess / HALF_TRUST_CHI2))
+        problem = _Problem.of(
+            columns, weight * ~mask / (1 + excess / region.masking.half_trust_chi2)
+        )
         directions, signal = _ordered_directions(problem, basis)
         reference = directions @ (directions.T @ problem.vector / (signal + 1))
         light = columns[:, _NUISANCES:-1] @ reference

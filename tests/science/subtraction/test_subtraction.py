@@ -171,7 +171,7 @@ def test_an_outlier_is_a_seed_its_wings_and_a_margin():
     significance = np.zeros((7, 12))
     significance[3, 2:5] = 2.5, 4, 2.5
     significance[3, 9] = 3  # with no seed
-    found = outliers(significance).reshape(significance.shape)
+    found = outliers(significance, 3.5, 2.2).reshape(significance.shape)
     assert np.flatnonzero(found[3]).tolist() == [1, 2, 3, 4, 5]
     assert np.flatnonzero(found[:, 3]).tolist() == [2, 3, 4]
     assert found.sum() == 11
