@@ -13,6 +13,7 @@ import numpy as np
 from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.flags import Flag
 from lensview.science.defects.radon import Line, propose_lines
+from lensview.science.image.centre import clip_centre
 from lensview.science.image.frame import Frame
 from lensview.science.image.noise import MEDIAN_NOISE
 from lensview.science.mge.fit import Galaxy
@@ -20,15 +21,8 @@ from lensview.science.mge.fit import Galaxy
 _HALF_STRIP_PX = 20  # holds a wide trail, and the sky on both sides
 _PLACES_PX = np.arange(-7, 7.1, 0.5)  # from the proposed line, which may be off by over a cell
 _TURNS = np.linspace(-1.5, 1.5, 11)  # from the proposed angle, in the steps of the proposals
-_WIDTHS_PX = (
-    0,
-    0.4,
-    0.8,
-    1.3,
-    2.0,
-    2.8,
-    4.0,
-)  # the σ of a ridge; 0 is a step, and the last a galaxy
+_WIDTHS_PX = (0, 0.4, 0.8, 1.3, 1.9, 2.6, 3.4, 4.5)  # σ; 0 is a step, and the widest a galaxy
+_COMPARED_PX = 12  # to either side; sections are compared over at least this much
 _WIDEST_DARK_PX = 1.3  # a wider dark line is the gap between two sources
 _HOST_ERROR = 0.3  # of the host's light; its fit can leave a line this strong
 _MOST_SLOPE = 0.1  # of a step's height, per pixel; the edge of a galaxy has more
@@ -41,14 +35,16 @@ _LEAST_HEIGHT = 0.6  # σ; faint galaxies add up to lines that are fainter than 
 _CERTAIN = 5  # σ, of the whole line
 _ROUGH_SHARE = 0.6  # of a line's strength is seen before its angle has been refined
 _BRIGHT_TRAIL = 6  # σ; no galaxy is evenly this bright from edge to edge
-_THIN_HOST = 0.4  # a host with a smaller axis ratio may itself be a trail
+_THIN_HOST = 0.5  # a host with a smaller axis ratio may be an edge-on disc, or itself a trail
 _MISFIT = 1.6  # times the noise; a segment that fits worse has another source on it
 _SHAPE_ERROR, _HEIGHT_ERROR = 0.12, 0.3  # of the height; no real line is quite Gaussian, or even
 _LEAST_AGREEING = 0.55  # of the segments; neighbours may spoil the rest
 _HOST_SHARE = 0.4  # of the segments are not judged, since the host's fit has taken the line in
 _HOST_LEVEL = 1  # σ; a segment with less of its light is always judged
 _MOST_MISSING = 0.1  # of the segments; light adds, so a line cannot vanish under a source
-_FAINTEST = 0.15  # σ; a trail is masked out to this level
+_MASKED_LEVEL = 2  # σ; a trail is subtracted, and masked where its unevenness would still show
+_ALONG_HOST = 0.2  # radians; a line this close to a flattened host's major axis may be its disc
+_NUCLEUS = 3  # times that line's height: it is the disc if the host has so bright a centre
 _STEP_MARGIN_PX = 1.5  # the uncertainty of a step's place
 _LEAST_AT_END = 0.6  # of the height; a galaxy's major axis fades towards the stamp's edge
 
@@ -65,9 +61,13 @@ class _Section:
     place_px: float  # of the line, from that one
     host_level: float  # in σ, on a typical one of those segments
 
+    @property
+    def profile(self) -> Floats:
+        return np.asarray(np.median(self.segments, axis=0))
+
 
 def find_line(frame: Frame, host: Galaxy) -> tuple[Flag, Mask, Floats | float] | None:
-    """The strongest straight defect: its kind, its (y, x) mask, and the sky to subtract, in σ.
+    """The strongest straight defect: its kind, its (y, x) mask, and the light to subtract, in σ.
 
     The `host` is subtracted first. None means that there is no such defect.
     """
@@ -78,18 +78,22 @@ def find_line(frame: Frame, host: Galaxy) -> tuple[Flag, Mask, Floats | float] |
         light = host.image(frame.image.shape)
         # The host's fit can take in most of a bright trail that passes near it.
         for subtracted, least_height in ((light, _LEAST_HEIGHT), (0 * light, _BRIGHT_TRAIL)):
-            for section in _best_sections(frame, subtracted, proposal, turn, least_height):
+            if section := _best_section(frame, subtracted, proposal, turn, least_height):
                 is_along_axis = abs(np.sin(2 * section.line.angle)) < 2 * turn
                 is_possible = _is_possible(section, frame.image.shape, is_along_axis)
-                if is_possible and _is_even(section, frame.correlation):
+                if (
+                    is_possible
+                    and not _is_disc(section, frame, host)
+                    and _is_even(section, frame.correlation)
+                ):
                     return _described(section, frame.image.shape, is_along_axis)
     return None
 
 
-def _best_sections(
+def _best_section(
     frame: Frame, host: Floats, line: Line, turn: float, least_height: float
-) -> list[_Section]:
-    """The best step and ridge near a line, if they are clear; whichever fits better comes first."""
+) -> _Section | None:
+    """The step or ridge that best fits the light near a line, if it is clear."""
 
     def is_clear(section: _Section, share: float) -> bool:
         return (
@@ -97,14 +101,17 @@ def _best_sections(
         )
 
     if not any(is_clear(section, _ROUGH_SHARE) for section in _measure(frame, host, line)):
-        return []
+        return None
     lines = (replace(line, angle=line.angle + turn * each) for each in _TURNS)
     steps_and_ridges = zip(
         *filter(None, (_measure(frame, host, each) for each in lines)), strict=True
     )
-    best = (max(kind, key=lambda each: each.significance) for kind in steps_and_ridges)
-    clear = (section for section in best if is_clear(section, 1))
-    return sorted(clear, key=lambda each: float(_misfit(each, np.median(each.segments, axis=0))))
+    step, ridge = (max(kind, key=lambda each: each.significance) for kind in steps_and_ridges)
+    # Significance favours wide ridges, so the width and the kind are chosen by how well they fit.
+    choices = [step, *(replace(ridge, width_px=width) for width in _WIDTHS_PX[1:])]
+    best = min(choices, key=lambda each: float(_misfit(each, each.profile, _COMPARED_PX)))
+    best = replace(best, height=float(best.profile @ _filter(best.width_px, best.place_px)))
+    return best if is_clear(best, 1) else None
 
 
 def _is_possible(section: _Section, shape: tuple[int, ...], is_along_axis: bool) -> bool:
@@ -115,11 +122,22 @@ def _is_possible(section: _Section, shape: tuple[int, ...], is_along_axis: bool)
         return False
     if not section.width_px:
         terms, window = _terms(0, section.place_px, _STEP_WINDOW_PX)
-        slope = np.linalg.pinv(terms)[2] @ np.median(section.segments, axis=0)[window]
+        slope = np.linalg.pinv(terms)[2] @ section.profile[window]
         return bool(abs(slope) < _MOST_SLOPE * height)
     if section.height < 0:
         return is_along_axis and section.width_px <= _WIDEST_DARK_PX
     return section.width_px < _WIDTHS_PX[-1]
+
+
+def _is_disc(section: _Section, frame: Frame, host: Galaxy) -> bool:
+    """Whether the line is the disc or the dust lane of an edge-on host."""
+    column, row = map(round, clip_centre(host.centre, frame.image.shape))
+    return bool(
+        host.axis_ratio < _THIN_HOST
+        and abs(np.cos(section.line.angle - host.mge.angle)) < _ALONG_HOST
+        and abs(section.line.across(frame.image.shape)[row, column]) < _STEP_WINDOW_PX
+        and frame.blurred[row, column] > _NUCLEUS * abs(section.height)
+    )
 
 
 def _is_even(section: _Section, correlation: float) -> bool:
@@ -144,9 +162,9 @@ def _is_even(section: _Section, correlation: float) -> bool:
     )
 
 
-def _misfit(section: _Section, profiles: Floats) -> Floats:
+def _misfit(section: _Section, profiles: Floats, reach_px: float = _STEP_WINDOW_PX) -> Floats:
     """The rms that the section and a sloping sky leave in profiles across the line."""
-    terms, window = _terms(section.width_px, section.place_px, _STEP_WINDOW_PX)
+    terms, window = _terms(section.width_px, section.place_px, reach_px)
     left = profiles[..., window] @ (np.eye(len(terms)) - terms @ np.linalg.pinv(terms))
     return np.asarray(np.sqrt(np.mean(left**2, axis=-1)))
 
@@ -159,9 +177,11 @@ def _described(
         step = section.height * ((across > 0) - np.mean(across > 0))
         return Flag.SKY_STEP, np.abs(across) < _STEP_MARGIN_PX, step.astype(np.float32)
     is_column = is_along_axis and (section.width_px <= _COLUMN_WIDTH_PX or section.height < 0)
-    widths = np.sqrt(2 * np.log(max(abs(section.height) / _FAINTEST, np.e)))
-    mask = np.abs(across) < 1 / 2 + section.width_px * widths
-    return (Flag.BAD_COLUMN if is_column else Flag.TRAIL), mask, 0.0
+    light = section.height * np.exp(-0.5 * (across / section.width_px) ** 2)
+    mask = np.abs(light) > _MASKED_LEVEL
+    if is_column:
+        return Flag.BAD_COLUMN, mask | (np.abs(across) < 1 / 2 + 2 * section.width_px), 0.0
+    return Flag.TRAIL, mask, light.astype(np.float32)
 
 
 def _measure(frame: Frame, host: Floats, line: Line) -> list[_Section]:
