@@ -4,7 +4,6 @@ import numpy as np
 from scipy import ndimage
 
 from lensview.model.arrays import Floats, Mask
-from lensview.model.flags import Flag
 from lensview.model.quiet import quietly
 from lensview.science.image.centre import sharpened
 from lensview.science.image.frame import Frame, pixel_axes
@@ -29,7 +28,7 @@ _SPIKE_WING = 1.5  # σ of the blurred image above its flanks, down to which a s
 _OUTSHINING = 10  # times the host's flux; with no spikes, a fainter point may be a lone image
 
 
-def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Flag, Mask, Floats] | None:
+def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Mask, Floats] | None:
     """If a source of the fit is a bright star: the (y, x) mask of its core and spikes, and its light.
 
     A star is a bright point source, or has spikes. One that has a counter-image is no star.
@@ -60,7 +59,7 @@ def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Flag, Mask, 
             blurred - np.mean(flanks, axis=0) > _SPIKE_WING * WHITE_SMOOTHED * frame.correlation
         )
         is_lit |= ndimage.binary_dilation(is_ridge & (np.abs(across) < _FLANK_PX / 2), iterations=2)
-    return Flag.BRIGHT_STAR, ndimage.binary_propagation(core, mask=is_lit), light
+    return ndimage.binary_propagation(core, mask=is_lit), light
 
 
 def _spike_angles(blurred: Floats, star: Galaxy) -> Floats:

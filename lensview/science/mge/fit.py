@@ -95,7 +95,7 @@ def fit_mge(
     centres: Sequence[Point],
     *,
     ignore: Mask | None = None,
-    angle: float | None = None,
+    templates: Sequence[Floats] = (),
     masking: Masking = USUAL,
     rounds: int,
 ) -> MgeFit:
@@ -103,18 +103,18 @@ def fit_mge(
 
     It minimises Σ w (data − sky plane − Σ aᵢ Gᵢ)² over cells, with every aᵢ ≥ 0. Each of the
     `rounds` solves for the amplitudes, steps the centres and the shears, and masks what is too
-    bright to be the galaxies. An `angle` holds the first galaxy's major axis there. Results are in
-    the frame's σ; pixels with no data have no weight.
+    bright to be the galaxies. Each (y, x) template is fitted too, with any amplitude. Results are
+    in the frame's σ; pixels with no data have no weight.
     """
-    region = Region.about(frame, centres, ignore, masking)
+    region = Region.about(frame, centres, ignore, masking, templates)
     blurred = frame.blurred if ignore is None else smooth(np.where(ignore, 0, frame.image))
     side = max(blurred.shape)
     host = _symmetric_light(blurred, frame, centres[0], None)
-    shapes = [Shape(Family.up_to(_WIDEST_SHARE * side), centres[0], host, angle)]
+    shapes = [Shape(Family.up_to(_WIDEST_SHARE * side), centres[0], host)]
     symmetric = host
     for centre in centres[1:]:
         own = _symmetric_light(blurred - host, frame, centre, centres[0])
-        shapes.append(Shape(Family.up_to(_WIDEST_COMPANION_SHARE * side), centre, own, None))
+        shapes.append(Shape(Family.up_to(_WIDEST_COMPANION_SHARE * side), centre, own))
         symmetric = symmetric + np.maximum(own, 0)
     if len(centres) == 1:  # noise then cancels, where a minimum would keep its positive half
         symmetric = np.maximum(opposite(blurred, centres[0]), 0)
@@ -172,7 +172,7 @@ def _refine(region: Region, shapes: list[Shape], level: Floats, mask: Mask, roun
         mge, axis_ratio = shape.mge(own)
         own_light = np.maximum(own @ shape.gaussians, 0)
         galaxies.append(Galaxy(mge, shape.centre, axis_ratio, own_light, cells))
-    return MgeFit(region, tuple(galaxies), sky, residual, mask)
+    return MgeFit(region, tuple(galaxies), sky[:3], residual, mask)
 
 
 def _amplitudes(shapes: Floats, plane: Floats, data: Floats, root: Floats) -> tuple[Floats, Floats]:
@@ -181,8 +181,9 @@ def _amplitudes(shapes: Floats, plane: Floats, data: Floats, root: Floats) -> tu
     normal = rows @ rows.T
     np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-9) + 1e-6)
     upper = np.linalg.cholesky(normal).T
-    amplitudes, _ = nnls(upper[3:-1, 3:-1], upper[3:-1, -1], maxiter=500)
-    sky = np.linalg.solve(upper[:3, :3], upper[:3, -1] - upper[:3, 3:-1] @ amplitudes)
+    free, own = slice(len(plane)), slice(len(plane), -1)
+    amplitudes, _ = nnls(upper[own, own], upper[own, -1], maxiter=500)
+    sky = np.linalg.solve(upper[free, free], upper[free, -1] - upper[free, own] @ amplitudes)
     return amplitudes, sky.astype(np.float32)
 
 

@@ -36,23 +36,27 @@ class Region:
     cells: Cells
     correlation: float
     origin: Point
-    plane: Floats  # (3, cell): the sky's level and tilts
+    plane: Floats  # (term, cell): the sky's level and two tilts, and then any templates
     core: Mask
     ignored: Mask  # brushed over by the user
     masking: Masking
 
     @classmethod
     def about(
-        cls, frame: Frame, centres: Sequence[Point], ignore: Mask | None, masking: Masking
+        cls,
+        frame: Frame,
+        centres: Sequence[Point],
+        ignore: Mask | None,
+        masking: Masking,
+        templates: Sequence[Floats],
     ) -> "Region":
         """Cells that are finest at these galaxies. Any that touches the (y, x) mask is ignored."""
         cells = Cells(frame.image, frame.weight, centres)
         offsets = [(cells.x - x, cells.y - y) for x, y in centres]
         core = np.any([np.hypot(dx, dy) < CORE_PX for dx, dy in offsets], axis=0)
         ignored = np.zeros_like(core) if ignore is None else cells.total(ignore) > 0
-        return cls(
-            cells, frame.correlation, centres[0], sky_terms(*offsets[0]), core, ignored, masking
-        )
+        plane = np.vstack([sky_terms(*offsets[0]), *map(cells.mean, templates)])
+        return cls(cells, frame.correlation, centres[0], plane, core, ignored, masking)
 
     def weights(self, level: Floats, model_error: float) -> Floats:
         """1 / (noise² + (`model_error` × level)²) of each cell, given the galaxy's `level` in σ."""

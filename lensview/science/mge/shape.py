@@ -49,18 +49,12 @@ class Family:
 class Shape:
     """A galaxy's Gaussians, drawn on cells. `draw` must be called after each `move`."""
 
-    def __init__(
-        self, family: Family, start: Point, symmetric: Floats, angle: float | None
-    ) -> None:
-        """`symmetric` is the (y, x) light in σ that is point-symmetric about `start`.
-
-        An `angle` holds the major axis there.
-        """
+    def __init__(self, family: Family, start: Point, symmetric: Floats) -> None:
+        """`symmetric` is the (y, x) light in σ that is point-symmetric about `start`."""
         self.family = family
         self._start = np.array(start)
         self._centre = self._start
         self._shear = _first_shear(symmetric, start)
-        self._angle = angle
 
     @property
     def centre(self) -> Point:
@@ -77,9 +71,6 @@ class Shape:
 
     def draw(self, cells: Cells) -> Floats:
         """Gaussians of unit height, as (gaussian, cell)."""
-        if self._angle is not None:
-            direction = np.array([np.cos(2 * self._angle), np.sin(2 * self._angle)])
-            self._shear = np.outer(direction, direction @ self._shear)
         self._offsets = cells.x - self.centre[0], cells.y - self.centre[1]
         self._terms = quadratic_terms(*self._offsets)
         self._shears = self._shear @ self.family.shear_from_knots

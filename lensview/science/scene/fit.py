@@ -1,11 +1,13 @@
 """Fit everything in a stamp that cannot be lensed light."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from lensview.model.analysis import Corrections
 from lensview.model.arrays import Mask, Point
+from lensview.model.flags import Flag
 from lensview.science.defects.lines import find_line
 from lensview.science.defects.pixels import without_bad_pixels
 from lensview.science.defects.stars import bright_star
@@ -22,22 +24,37 @@ _MOST_LARGE_DEFECTS = 5  # stars and lines; each costs another fit
 _CLICK_PX = 3  # a position from the user means the source that lies this near, or within its radius
 
 
-def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> tuple[Frame, MgeFit]:
-    """The frame without its defects, and the joint fit of its main galaxy and companions, in σ.
+@dataclass(frozen=True, eq=False)
+class Scene:
+    frame: Frame  # without its defects
+    fit: MgeFit  # of the main galaxy and its companions
+    stars: tuple[Point, ...] = ()  # the bright ones, which are among those defects
+
+
+def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Scene:
+    """Find the defects in a frame, and fit its main galaxy and companions together, in σ.
 
     The galaxy nearest the middle is fitted alone. Whatever that fit masks and is bright enough is
     then fitted beside it, and judged. The last fit has only the galaxies among those. The user's
     `corrections` overrule each choice, and the (y, x) mask `ignore` is left out of every fit.
     """
     frame = without_bad_pixels(frame)
+    stars: list[Point] = []
     for turn in range(_MOST_LARGE_DEFECTS + 1):
         frame, alone = _fit_host(frame, corrections.centre, ignore)
         trial = _with_candidates(frame, alone, ignore)
-        stars = (bright_star(frame, trial, each) for each in _undecided(trial, corrections))
-        defect = next(filter(None, stars), None) or find_line(frame, alone.host)
-        if defect is None or turn == _MOST_LARGE_DEFECTS:
+        if turn == _MOST_LARGE_DEFECTS:
             break
-        frame = frame.without(*defect)
+        for source in _undecided(trial, corrections):
+            if star := bright_star(frame, trial, source):
+                frame = frame.without(Flag.BRIGHT_STAR, *star)
+                stars.append(source.centre)
+                break
+        else:
+            line = find_line(frame, alone.host)
+            if line is None:
+                break
+            frame = frame.without(*line)
 
     if corrections.centre is None and (host := better_host(frame, trial)):
         frame, alone = _fit_host(frame, clip_centre(host.centre, frame.image.shape), ignore)
@@ -48,9 +65,10 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> tu
     ]
     companions += [place for place in corrections.added if not is_at(alone.host, place)]
     if not companions:
-        return frame, alone
+        return Scene(frame, alone, tuple(stars))
     centres = [clip_centre(each, frame.image.shape) for each in (alone.host.centre, *companions)]
-    return frame, fit_mge(frame, centres, ignore=ignore, masking=CROWDED, rounds=_ROUNDS)
+    fit = fit_mge(frame, centres, ignore=ignore, masking=CROWDED, rounds=_ROUNDS)
+    return Scene(frame, fit, tuple(stars))
 
 
 def _undecided(trial: MgeFit, corrections: Corrections) -> list[Galaxy]:

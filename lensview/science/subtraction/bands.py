@@ -1,197 +1,136 @@
-"""Subtract the galaxy in the other bands, and make colour pictures."""
+"""Subtract the analysed band's galaxies from the other bands."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
 
-from lensview.model.arrays import Floats
-from lensview.model.colour import BandImages, ColourImage
+from lensview.model.arrays import Floats, Mask, Point
+from lensview.model.colour import BandImages
 from lensview.model.stamp import Stamp
-from lensview.science.image.frame import Frame, make_frame, pixel_axes
-from lensview.science.image.noise import robust_sigma
+from lensview.science.defects.lines import find_line
+from lensview.science.defects.pixels import without_bad_pixels
+from lensview.science.image.centre import clip_centre
+from lensview.science.image.frame import make_frame, pixel_axes
+from lensview.science.image.grid_map import GridMap
+from lensview.science.image.noise import robust_sigma, smooth
 from lensview.science.mge.fit import fit_mge
-from lensview.science.mge.region import CORE_PX, sky_terms
+from lensview.science.scene.fit import Scene
 from lensview.science.subtraction.base import Subtraction
+from lensview.science.subtraction.published import PublishedSubtraction
+from lensview.science.subtraction.robust import RobustSubtraction
 
 _BLURS_PX = (0, 0.5, 0.8, 1.1, 1.5, 2, 2.6, 3.3, 4.2, 5.5)  # up to infrared against optical
-_MOST_DEPTH_RATIO = 100  # a larger ratio of two bands' fluxes in σ means that one fit failed
-_GALAXY_RGB = np.array([1.0, 0.66, 0.36])  # what the survey's typical galaxy is made to look like
-_SAME_GRID_PX = 0.05  # a smaller shift is not worth blurring the noise by interpolation
+_SHARPENINGS = 5  # of those are also tried the other way, for a band that is sharper
+_WINDOW_PX = 6  # the σ of the weight under which two bands are compared: the galaxy's bright part
+_MOST_SHIFT_PX = 3  # bands that are further apart than this are not aligned at all
+_MOST_TEMPLATES = 10  # the brightest sources near the galaxy; the rest are only masked
 _MASKED_SHARE = 0.35  # under a half, so that a mask grows when it is blurred
-
-
-@dataclass(frozen=True, eq=False)
-class GridMap:
-    """From the analysed band's (y, x) to another's."""
-
-    matrix: Floats
-    offset: Floats
-
-    @classmethod
-    def between(cls, main: Stamp, other: Stamp) -> "GridMap":
-        """By the two WCS; failing that, both are taken to be centred on the same place."""
-        middle = (np.array(main.image.shape) - 1) / 2
-        if main.sky.wcs and other.sky.wcs and main.sky != other.sky:
-            y, x = (middle + np.array([[0, 0], [10, 0], [0, 10]])).T
-            there = np.array(other.sky.pixels(*main.sky.positions(x, y))[::-1])
-            if np.isfinite(there).all():
-                matrix = (there[:, 1:] - there[:, :1]) / 10
-                return cls(matrix, there[:, 0] - matrix @ middle)
-        scale = main.sky.pixel_arcsec / other.sky.pixel_arcsec
-        scale = scale if np.isfinite(scale) else other.image.shape[1] / main.image.shape[1]
-        return cls(scale * np.eye(2), (np.array(other.image.shape) - 1) / 2 - scale * middle)
-
-    def onto_main(self, image: Floats, shape: tuple[int, ...]) -> Floats:
-        is_parallel = np.allclose(self.matrix, np.eye(2), atol=1e-3)
-        if image.shape == shape and is_parallel and np.abs(self.offset).max() < _SAME_GRID_PX:
-            return image
-        # Half a pixel beyond the outermost centres is still on the image.
-        padded = np.pad(image, 1, "edge")
-        offset = self.offset + 1
-        return ndimage.affine_transform(padded, self.matrix, offset, shape, order=1, cval=np.nan)
-
-    def from_main(self, image: Floats, shape: tuple[int, ...]) -> Floats:
-        inverse = np.linalg.inv(self.matrix)
-        return ndimage.affine_transform(image, inverse, -inverse @ self.offset, shape, order=1)
-
-    @property
-    def area(self) -> float:
-        """Of an analysed pixel, in the other band's."""
-        return float(abs(np.linalg.det(self.matrix)))
+_ROUNDS = 6  # one more than in the analysed band, since the sources start out masked
 
 
 def main_band(subtraction: Subtraction, residual: Floats) -> BandImages:
-    """`residual` is the one on show, in units of the sky noise."""
-    frame = subtraction.frame
-    galaxy = subtraction.galaxy
-    flux = float(galaxy[subtraction.aperture].sum()) * frame.sigma
-    return BandImages(
-        subtraction.residual() + galaxy, residual, subtraction.noise, frame.sigma, 0.0, flux
-    )
+    """The analysed band's images. `residual` is the one on show, as (y, x) in units of the sky noise."""
+    light = subtraction.galaxy + subtraction.companion_light
+    original = subtraction.residual() + light + subtraction.frame.background
+    sigma = subtraction.frame.sigma
+    flux = float(subtraction.galaxy[subtraction.aperture].sum()) * sigma
+    return BandImages(original, residual, subtraction.noise, sigma, 0.0, flux)
 
 
 def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImages:
-    """Fit an MGE on the band's own pixels, with the analysed band's centre, angle and mask.
+    """Fit the same galaxies on another band's own pixels, each with its own centre and profile.
 
-    The radial profile is the band's own, so its PSF can be anything. The images come back as (y, x)
-    on the analysed band's pixels, in this band's σ, and NaN where it has no data.
+    So the band's PSF can be anything. The arcs and neighbours that the analysed band shows are
+    fitted too, each with a colour of its own, and left in the residual. The images come back as
+    (y, x) on the analysed band's pixels, in this band's σ, and NaN where it has no data.
     """
-    frame = make_frame(other.image, other.rms)
     mapping = GridMap.between(main, other)
-    shape = main.image.shape
-    blur_px = _relative_blur(subtraction, mapping.onto_main(frame.image, shape))
-    # Light that was masked spreads further through a wider PSF, but the core must stay in the fit.
-    core = _within(subtraction, CORE_PX + max(blur_px, 0))
-    mask = ndimage.gaussian_filter(subtraction.mask.astype(np.float32), max(blur_px, 0)) * ~core
-    centre = mapping.matrix @ subtraction.centre[::-1] + mapping.offset
-    row, column = np.clip(centre, 1, np.array(frame.image.shape) - 2).tolist()
-    down, across = mapping.matrix @ [np.sin(subtraction.angle), np.cos(subtraction.angle)]
-    ignore = mapping.from_main(mask, frame.image.shape) > _MASKED_SHARE
-    original, residual, galaxy = _fit(frame, (column, row), float(np.arctan2(down, across)), ignore)
-    photons = subtraction.basis.photon_noise * galaxy
-    noise = np.sqrt(1 / np.where(frame.weight > 0, frame.weight, np.nan) + photons)
-    original, residual, noise, galaxy = (
-        mapping.onto_main(image, shape) for image in (original, residual, noise, galaxy)
+    frame = without_bad_pixels(make_frame(other.image, other.rms))
+    blur_px, shift = _blur_and_shift(
+        subtraction, mapping.onto_main(frame.patched, main.image.shape)
     )
-    sigma = frame.sigma * mapping.area
-    flux = float(np.nansum(galaxy[subtraction.aperture]))
-    ratio = np.clip(
-        flux / max(float(subtraction.galaxy[subtraction.aperture].sum()), 1), 0, _MOST_DEPTH_RATIO
+    shape = frame.image.shape
+    places = (subtraction.centre, *subtraction.companions, *subtraction.stars)
+    centres = [clip_centre(mapping.place((x + shift[0], y + shift[1])), shape) for x, y in places]
+    fit: Subtraction
+    if isinstance(subtraction, RobustSubtraction):
+
+        def as_in_this_band(image: Floats | Mask) -> Floats:
+            blurred = ndimage.gaussian_filter(image.astype(np.float32), max(blur_px, 0))
+            return mapping.from_main(ndimage.shift(blurred, shift[::-1], order=1), shape)
+
+        templates, rest = _sources(subtraction)
+        ignore = as_in_this_band(rest) > _MASKED_SHARE
+        templates = [as_in_this_band(each) for each in templates]
+        templates += [each - smooth(each) for each in templates]  # for another width of the PSF
+        fit_to = partial(
+            fit_mge, centres=centres, ignore=ignore, templates=templates, rounds=_ROUNDS
+        )
+        scene = fit_to(frame)
+        if line := find_line(frame, scene.host):
+            frame = frame.without(*line)
+            scene = fit_to(frame)
+        fit = RobustSubtraction(Scene(frame, scene), subtraction.basis)
+    else:
+        fit = PublishedSubtraction(frame, subtraction.basis, centre=centres[0])
+    own = main_band(fit, fit.residual())
+    images = (
+        mapping.onto_main(each, main.image.shape)
+        for each in (own.original, own.residual, own.noise, fit.galaxy)
     )
-    residual -= ratio * ndimage.gaussian_filter(_missed_detail(subtraction), max(blur_px, 0))
-    return BandImages(original, residual, noise, sigma, blur_px, flux * sigma)
+    original, residual, noise, galaxy = images
+    # A band that was resampled to finer pixels is noisier than its neighbouring pixels suggest.
+    scatter = max(robust_sigma(own.significance[~fit.mask]), 1)
+    original, residual, galaxy = original / scatter, residual / scatter, galaxy / scatter
+    sigma = own.sigma * scatter * mapping.area
+    flux = float(np.nansum(galaxy[subtraction.aperture])) * sigma
+    return BandImages(original, residual, noise, sigma, blur_px, flux)
 
 
-@lru_cache(maxsize=1)
-def _missed_detail(subtraction: Subtraction) -> Floats:
-    """What the PCA model has, such as a twist, that `_fit` would miss in the analysed band.
+def _sources(subtraction: Subtraction) -> tuple[list[Floats], Mask]:
+    """The light of each masked source near the galaxy, with a peak of 1; and a mask of all the rest."""
+    light = np.where(subtraction.valid, subtraction.residual(), 0)
+    patches, count = ndimage.label(subtraction.mask)
+    flux = ndimage.sum_labels(light * subtraction.aperture, patches, np.arange(1, count + 1))
+    chosen = [number + 1 for number in np.argsort(-flux)[:_MOST_TEMPLATES] if flux[number] > 0]
+    templates = [light * (patches == number) for number in chosen]
+    rest = subtraction.mask & ~np.isin(patches, chosen)
+    return [each / each.max() for each in templates], rest
 
-    It misses the same in the others. The core is left out, since there the PSF rules.
+
+def _blur_and_shift(subtraction: Subtraction, other: Floats) -> tuple[float, Point]:
+    """The Gaussian blur and the shift, in pixels, with which the analysed band best matches another.
+
+    A negative blur is one that the other band needs.
     """
-    ignore = subtraction.mask & ~_within(subtraction, CORE_PX)
-    _, left, _ = _fit(subtraction.frame, subtraction.centre, subtraction.angle, ignore)
-    return np.nan_to_num(left - subtraction.residual()) * ~_within(subtraction, 3)
-
-
-def _within(subtraction: Subtraction, radius_px: float) -> np.ndarray:
-    x, y = pixel_axes(subtraction.mask.shape)
-    return np.asarray(np.hypot(x - subtraction.centre[0], y - subtraction.centre[1]) < radius_px)
-
-
-def _fit(
-    frame: Frame, centre: tuple[float, float], angle: float, ignore: np.ndarray
-) -> tuple[Floats, Floats, Floats]:
-    mge_fit = fit_mge(frame, [centre], ignore=ignore, angle=angle, rounds=5)
-    x, y = pixel_axes(frame.image.shape)
-    galaxy = mge_fit.host.image(x.shape)
-    sky = np.tensordot(mge_fit.sky, sky_terms(x - centre[0], y - centre[1]), 1)
-    original = np.where(frame.weight > 0, frame.image - sky, np.nan)
-    return original, original - galaxy, galaxy
-
-
-def _relative_blur(subtraction: Subtraction, other: Floats) -> float:
-    """Whichever blur of the one band best matches the other, round the galaxy."""
     column, row = (round(value) for value in subtraction.centre)
-    near = np.s_[max(row - 18, 0) : row + 19, max(column - 18, 0) : column + 19]
-    first, second = subtraction.frame.image[near], np.nan_to_num(other[near])
+    reach = 3 * _WINDOW_PX
+    near = np.s_[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1]
+    first, second = subtraction.frame.patched[near], np.nan_to_num(other[near])
     x, y = pixel_axes(other.shape)
-    window = np.exp(-((x[near] - column) ** 2 + (y[near] - row) ** 2) / (2 * 6**2)).ravel()
+    window = np.exp(-((x[near] - column) ** 2 + (y[near] - row) ** 2) / (2 * _WINDOW_PX**2)).ravel()
 
-    def likeness(blur: float) -> float:
+    def matched(blur: float) -> list[Floats]:
         # Both are smoothed a little, so that blurring earns nothing by taming the noise.
-        pair = [
-            ndimage.gaussian_filter(image, np.hypot(1, max(extra, 0)), mode="nearest").ravel()
-            for image, extra in ((first, blur), (second, -blur))
+        pair = (first, blur), (second, -blur)
+        return [
+            ndimage.gaussian_filter(image, np.hypot(1, max(extra, 0)), mode="nearest")
+            for image, extra in pair
         ]
-        covariance = np.cov(pair, aweights=window)
+
+    def likeness(ours: Floats, theirs: Floats) -> float:
+        covariance = np.cov([ours.ravel(), theirs.ravel()], aweights=window)
         return float(covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1] + 1e-30))
 
-    return max([*_BLURS_PX, *(-blur for blur in _BLURS_PX[1:6])], key=likeness)
-
-
-def compose(
-    bands: Mapping[str, BandImages],
-    rgb: Sequence[str],
-    balance: Mapping[str, float],
-    luminous: Sequence[str],
-    *,
-    residual: bool,
-) -> ColourImage:
-    """A colour picture of the originals or the residuals; its brightness is NaN where there is no data.
-
-    `balance` is a typical galaxy's flux in each band. Brightness is Σ image / √n over the
-    `luminous` bands, in σ. Colours are taken with every band blurred to the widest PSF, and fade to
-    grey in the noise.
-    """
-    images = {
-        name: band.significance if residual else band.original for name, band in bands.items()
-    }
-    brightness = (
-        np.nan_to_num([images[name] for name in luminous]).sum(axis=0) / len(luminous) ** 0.5
+    blurs = [*_BLURS_PX, *(-blur for blur in _BLURS_PX[1 : _SHARPENINGS + 1])]
+    ours, theirs = matched(max(blurs, key=lambda blur: likeness(*matched(blur))))
+    # To first order, a shifted copy is the image less its gradient times the shift.
+    terms = np.array([ours, *np.gradient(ours), np.ones_like(ours)]).reshape(4, -1) * np.sqrt(
+        window
     )
-    brightness[np.isnan(images[luminous[0]])] = np.nan
-    variances = {name: np.sign(bands[name].blur_px) * bands[name].blur_px ** 2 for name in rgb}
-    light = []
-    noise = []
-    for name in rgb:
-        blur = np.sqrt(1.4 + max(variances.values()) - variances[name])
-        scale = bands[name].sigma / balance[name]
-        light.append(
-            ndimage.gaussian_filter(np.nan_to_num(images[name]), blur, mode="nearest") * scale
-        )
-        left = ndimage.gaussian_filter(np.nan_to_num(bands[name].residual), blur) * scale
-        noise.append(np.nan_to_num(robust_sigma(left[np.isfinite(images[name])])))
-    channels = np.stack(light, axis=-1)
-    floor = np.array(noise)
-    if len(rgb) == 2:
-        mixing = np.array([[1, 0.5, 0], [0, 0.5, 1]])
-        channels = channels @ mixing
-        floor = floor @ mixing
-    snr = np.linalg.norm(np.maximum(channels, 0) / (floor + 1e-30), axis=-1, keepdims=True)
-    clear = np.clip(snr / 3 - 0.7, 0, 1)  # grey below 2σ, and in full colour above 5σ
-    grey = 1.5 * float((floor * _GALAXY_RGB).max())
-    tint = clear * np.maximum(channels * _GALAXY_RGB, 0) + grey + 1e-30
-    return ColourImage(brightness, (tint / tint.max(axis=-1, keepdims=True)).astype(np.float32))
+    scale, down, across, _ = np.linalg.lstsq(terms.T, theirs.ravel() * np.sqrt(window))[0]
+    shift = -np.array([across, down]) / scale if scale > 0 else np.zeros(2)
+    shift *= np.hypot(*shift) < _MOST_SHIFT_PX
+    second = ndimage.shift(second, -shift[::-1], order=1, mode="nearest")
+    return max(blurs, key=lambda blur: likeness(*matched(blur))), (float(shift[0]), float(shift[1]))

@@ -26,6 +26,7 @@ class Subtraction(ABC):
     automatic_components: int
     mask: Mask
     companions: tuple[Point, ...] = ()  # the centres of the other galaxies that are subtracted
+    stars: tuple[Point, ...] = ()  # and of the bright stars
     companion_light: Floats | float = 0.0
 
     def __init__(self, frame: Frame, basis: Basis) -> None:

@@ -17,9 +17,7 @@ from lensview.science.subtraction import grid
 _ROUNDS = 3  # of masking and fitting; the mask has settled by then
 _LOOKALIKES = 40  # training galaxies whose spread is the prior for this one
 _MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02  # shares of the galaxy's light that the basis may miss
-# Sky level, two tilts, and two shifts of the centre, which are held to about 0.2 px.
-_NUISANCE_PRIOR = np.diag([1e-6, 1e-6, 1e-6, 25, 25])
-_NUISANCES = len(_NUISANCE_PRIOR)
+_SHIFT_PRIOR = 25  # an inverse variance: the MGE gives the centre to about 0.2 px
 _FILLED_WEIGHT = 0.5  # a filled cell is a guess, so it counts less than a measured one
 _GRADIENT_STEP_PX = 0.1  # far below the narrowest Gaussian, and far above rounding
 _CHI2_PER_COMPONENT = 3  # that a component must gain; one that fits noise gains 1
@@ -46,14 +44,14 @@ class _Problem:
     nuisance: Floats
 
     @classmethod
-    def of(cls, columns: Floats, weight: Floats) -> "_Problem":
-        """`columns` is (cell, n): the nuisance terms, the components, then the data."""
+    def of(cls, columns: Floats, weight: Floats, count: int) -> "_Problem":
+        """`columns` is (cell, n): `count` nuisance terms, the components, then the data."""
         weighted = columns * np.sqrt(weight)[:, None]
         full = weighted.T @ weighted
-        own = full[:_NUISANCES, :_NUISANCES]
-        cross = full[:_NUISANCES, _NUISANCES:]
-        nuisance = np.linalg.solve(own + _NUISANCE_PRIOR, cross)
-        rest = full[_NUISANCES:, _NUISANCES:] - cross.T @ nuisance
+        own = full[:count, :count]
+        cross = full[:count, count:]
+        nuisance = np.linalg.solve(own + np.diag([1e-6] * (count - 2) + [_SHIFT_PRIOR] * 2), cross)
+        rest = full[count:, count:] - cross.T @ nuisance
         return cls(rest[:-1, :-1], rest[:-1, -1], nuisance)
 
     def nuisance_for(self, coefficients: Floats) -> Floats:
@@ -74,6 +72,7 @@ def fit_basis(
     """
     region = mge_fit.region
     columns = _columns(region, galaxy, basis, scale)
+    count = len(region.plane) + 2  # with two shifts of the centre
     columns[:, -1] = data = region.cells.value - others
     level = galaxy.light + others
     residual = mge_fit.residual
@@ -83,18 +82,17 @@ def fit_basis(
             mask = region.mask(residual, level, _MASK_TOLERANCE)
         weight = region.weights(level, _MODEL_ERROR)
         excess = np.maximum(residual, 0) ** 2 * weight
-        problem = _Problem.of(
-            columns, weight * ~mask / (1 + excess / region.masking.half_trust_chi2)
-        )
+        trust = ~mask / (1 + excess / region.masking.half_trust_chi2)
+        problem = _Problem.of(columns, weight * trust, count)
         directions, signal = _ordered_directions(problem, basis)
         reference = directions @ (directions.T @ problem.vector / (signal + 1))
-        light = columns[:, _NUISANCES:-1] @ reference
-        rest = columns[:, :_NUISANCES] @ problem.nuisance_for(reference[:, None])[:, 0]
+        light = columns[:, count:-1] @ reference
+        rest = columns[:, :count] @ problem.nuisance_for(reference[:, None])[:, 0]
         level = np.maximum(light + others, 0)
         residual = data - light - rest
 
     columns[mask, -1] -= residual[mask]
-    problem = _Problem.of(columns, weight * np.where(mask, _FILLED_WEIGHT, 1))
+    problem = _Problem.of(columns, weight * np.where(mask, _FILLED_WEIGHT, 1), count)
     directions = directions[:, :MAX_COMPONENTS]
     normal = directions.T @ problem.matrix @ directions
     np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-9) + 1e-6)
@@ -105,22 +103,23 @@ def fit_basis(
     coefficients = directions @ linalg.solve_triangular(lower.T, nested)
     nuisance = problem.nuisance_for(coefficients)
     automatic = 1 + int(np.argmax(np.cumsum(gain**2 - _CHI2_PER_COMPONENT)))
-    light = columns[:, _NUISANCES:-1] @ coefficients[:, automatic - 1]
-    light += columns[:, 3:_NUISANCES] @ nuisance[3:, automatic - 1]
-    return Fit(coefficients, nuisance[:3], nuisance[3:], mask, automatic, light)
+    light = columns[:, count:-1] @ coefficients[:, automatic - 1]
+    light += columns[:, count - 2 : count] @ nuisance[-2:, automatic - 1]
+    return Fit(coefficients, nuisance[:3], nuisance[-2:], mask, automatic, light)
 
 
 def _columns(region: Region, galaxy: Galaxy, basis: Eigenbasis, scale: float) -> Floats:
     cells = region.cells
     dx, dy = cells.x - galaxy.centre[0], cells.y - galaxy.centre[1]
-    columns = np.empty((len(dx), _NUISANCES + basis.components.shape[1] + 1))
-    columns[:, :3] = region.plane.T
+    count = len(region.plane) + 2
+    columns = np.empty((len(dx), count + basis.components.shape[1] + 1))
+    columns[:, : count - 2] = region.plane.T
     half = _GRADIENT_STEP_PX / 2
     moved = np.array([dx - half, dx, dx + half, dx]), np.array([dy, dy - half, dy, dy + half])
     light = galaxy.mge.at(*moved)
-    columns[:, 3:5] = (light[:2] - light[2:]).T / _GRADIENT_STEP_PX
+    columns[:, count - 2 : count] = (light[:2] - light[2:]).T / _GRADIENT_STEP_PX
     warp = grid.warp(dx * scale, dy * scale, galaxy.mge.angle)
-    columns[:, _NUISANCES:-1] = warp @ basis.components
+    columns[:, count:-1] = warp @ basis.components
     return columns
 
 

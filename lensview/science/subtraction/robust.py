@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from lensview.model.analysis import Corrections
-from lensview.model.arrays import Floats, Mask
+from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
 from lensview.model.lazy import lazy
-from lensview.science.image.frame import Frame, pixel_axes
+from lensview.science.image.frame import pixel_axes
 from lensview.science.image.noise import robust_sigma
 from lensview.science.mge.fit import Galaxy, MgeFit
 from lensview.science.mge.region import sky_terms
-from lensview.science.scene.fit import fit_scene
+from lensview.science.scene.fit import Scene
 from lensview.science.subtraction import grid
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.pca_fit import fit_basis
@@ -40,17 +39,15 @@ class _Model:
 
 
 class RobustSubtraction(Subtraction):
-    """The default recipe: `fit_scene`, then `fit_basis` for each galaxy, warped to the stamp's pixels.
+    """The default recipe: `fit_basis` for each galaxy of a `scene`, warped to the stamp's pixels.
 
-    The component count is the main galaxy's; each companion keeps its automatic one. `corrections`
-    and the (y, x) mask `ignore` overrule the automatic choices.
+    The component count is the main galaxy's; each companion keeps its automatic one.
     """
 
-    def __init__(
-        self, frame: Frame, basis: Basis, corrections: Corrections, ignore: Mask | None = None
-    ) -> None:
-        frame, scene = fit_scene(frame, corrections, ignore)
-        self.scene = scene
+    def __init__(self, whole: Scene, basis: Basis) -> None:
+        frame = whole.frame
+        self.scene = scene = whole.fit
+        self.stars = whole.stars
         host = scene.host
         shape = frame.image.shape
         lights = [galaxy.light for galaxy in scene.galaxies]

@@ -26,7 +26,7 @@ from lensview.model.stamp import StampLocation
 from lensview.model.text import storable
 from lensview.science.evaluation.splitting import SPLITS, assign_splits, equal_pairs, touching_pairs
 from lensview.science.image.frame import make_frame
-from lensview.science.subtraction.bands import GridMap
+from lensview.science.image.grid_map import GridMap
 from lensview.workflows.exchange.labelled_survey import CHANGED, LabelledSurvey, catalogue_columns
 from lensview.workflows.parallel.workers import Workers, in_chunks
 from lensview.workflows.pipeline.analysis import Analysis

@@ -31,6 +31,7 @@ from lensview.science.image.frame import make_frame
 from lensview.science.image.polar import to_polar
 from lensview.science.image.stretch import residual_limit
 from lensview.science.morphology import vectors
+from lensview.science.scene.fit import fit_scene
 from lensview.science.scoring import network
 from lensview.science.scoring.features import HostGalaxy, features_of
 from lensview.science.subtraction.bands import main_band, other_band
@@ -112,9 +113,8 @@ class Analysis:
             if self.basis.recipe == "published":
                 return PublishedSubtraction(frame, self.basis, centre=centre)
             ignore = _ignored_pixels(self._corrections, frame.image.shape)
-            return RobustSubtraction(
-                frame, self.basis, replace(self._corrections, centre=centre), ignore
-            )
+            scene = fit_scene(frame, replace(self._corrections, centre=centre), ignore)
+            return RobustSubtraction(scene, self.basis)
         except (ValueError, RuntimeError) as error:
             raise BadStamp(f"the galaxy could not be fitted ({error})") from error
 

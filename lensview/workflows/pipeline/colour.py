@@ -13,8 +13,9 @@ from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.centre import find_centre
+from lensview.science.image.colour import compose
 from lensview.science.image.frame import make_frame, pixel_axes
-from lensview.science.subtraction.bands import GridMap, compose
+from lensview.science.image.grid_map import GridMap
 
 
 def in_colour(

@@ -12,10 +12,10 @@ from lensview.model.results import ResultBatch
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.frame import make_frame
+from lensview.science.image.grid_map import GridMap
 from lensview.science.scoring.network import as_inputs
 from lensview.science.simulation.arcs import ArcRecipe
 from lensview.science.simulation.painting import ArcRanges, paint_arc
-from lensview.science.subtraction.bands import GridMap
 from lensview.workflows.pipeline.analysis import Analysis
 from lensview.workflows.pipeline.measure import Row, feature_count, measure_each
 
