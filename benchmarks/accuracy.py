@@ -22,6 +22,9 @@ _SIMULATED = {
     "survey": ("--plain 4750 --lenses 250 --impostors", [3]),
     "shortlist-240": ("--plain 0 --lenses 240 --arcs", range(4, 9)),
     "shortlist-30": ("--plain 0 --lenses 30 --arcs", range(4, 9)),
+    "pairs": ("--plain 0 --lenses 150 --arcs --pairs", range(6, 11)),
+    "off-centre": ("--plain 0 --lenses 150 --arcs --off-centre", range(6, 11)),
+    "point-images": ("--plain 0 --lenses 150 --arcs --quasars", range(6, 11)),
     "quasars": ("--plain 2000 --lenses 200 --quasars", [5]),
 }
 _COLUMNS = ("score", "ring_score", "island_score")

@@ -5,12 +5,15 @@ import numpy as np
 from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline
 from lensview.model.analysis import Findings
+from lensview.science.image.centre import centring_px, off_middle_px
+from lensview.science.subtraction.residual import Residual
 
 _TURN = np.linspace(0, 2 * np.pi, 49)
 _LEAST_COVERAGE = 0.15  # a ring with less light on it is a guess
 _MOST_OUTLINES = 6  # more would hide the picture
 _SAME_RING = 0.25  # in log radius; further off, the ellipse was fitted to another feature
 _CLEAR_PEAK = 5  # σ; a fainter source is outlined only if it has earned points
+_DIAMOND_SHARE = 0.03  # of the stamp's side
 
 
 def circle(centre: tuple[float, float], radius: float, colour: str) -> Outline:
@@ -23,6 +26,19 @@ def centre_cross(centre: tuple[float, float], colour: str = theme.MARKER) -> lis
     level = np.zeros(2)
     x, y = centre
     return [Outline(x + reach, y + level, colour), Outline(x + level, y + reach, colour)]
+
+
+def subtracted_outlines(residual: Residual, shape: tuple[int, ...]) -> list[Outline]:
+    """A diamond on each companion and star, and a cross on a main galaxy that could be mistaken."""
+    corners = _DIAMOND_SHARE * min(shape) * 1j ** np.arange(5)
+    outlines = [
+        Outline(x + corners.real, y + corners.imag, theme.SUBTRACTED, dashed=is_star)
+        for places, is_star in ((residual.companions, False), (residual.stars, True))
+        for x, y in places
+    ]
+    if outlines or off_middle_px(residual.centre, shape) > 2 * centring_px(shape):
+        outlines += centre_cross(residual.centre, theme.SUBTRACTED)
+    return outlines
 
 
 def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:

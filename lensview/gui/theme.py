@@ -7,6 +7,7 @@ from PyQt6.QtWidgets import QApplication, QToolTip
 BACKGROUND, SURFACE, RAISED = "#17191d", "#1f2227", "#30343b"
 TEXT, MUTED = "#e3e5e8", "#9aa0a8"
 ACCENT, MARKER, GOOD, WARNING, DANGER = "#4f9cf0", "#5fe0b7", "#6fcf8f", "#f0b84f", "#a8322d"
+SUBTRACTED = "#f06ad0"
 _GRADE_COLOURS = ("#6fcf8f", "#c5d86a", "#f0b84f", "#9aa0a8", "#c79bf2")
 
 

@@ -33,6 +33,7 @@ class Basis:
     is_rescaled: bool  # whether galaxies are magnified to `RESCALED_RADIUS_PX` for the fit
     photon_noise: float  # variance added per unit of light, in units of the sky noise
     galaxy_count: int
+    sharpest_core_px: float = np.nan  # the half-width of the sharpest objects, if that is known
 
     @lazy
     def name(self) -> str:

@@ -25,3 +25,6 @@ class BandImages:
 class ColourImage:
     brightness: Floats  # in units of its noise
     tint: Floats  # (y, x, RGB), with the largest channel 1
+    holes: Floats | None = (
+        None  # of a residual, as (y, x, RGB): from 0 to 1 where a band is negative
+    )

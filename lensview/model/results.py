@@ -20,9 +20,10 @@ COLUMNS = (
     "ra",
     "dec",
     "size_px",
+    "companions",
 )
 DETECTORS = COLUMNS[:3]
-_UNLISTED = ("images", "coverage_deg", "sharpest_px", "painted_snr", "painted_radius_px")
+_UNLISTED = ("flags", "images", "coverage_deg", "sharpest_px", "painted_snr", "painted_radius_px")
 ROW = np.dtype([(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS + _UNLISTED])
 OK = "ok"
 FATAL = "it crashed the process that analysed it"

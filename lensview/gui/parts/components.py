@@ -19,10 +19,11 @@ _Q_TIP = (
     "q_fit leaves out what the fit masked, such as arcs, so it judges the fit alone."
 )
 _VERDICT_TIP = (
-    "good: q_fit is near 1.\nunderfit: galaxy light is left; add components, or recentre (R).\n"
+    "good: what the fit did not mask is noise, and it masked under half of the galaxy.\n"
+    "underfit: galaxy light is left; add components, recentre (R), or subtract a companion (X).\n"
     "overfit: the model is eating noise; use fewer.\n"
-    "mostly masked: most of the light was left out, as for a bright ring "
-    "or a wrong centre (Shift+M shows the mask)."
+    "mostly masked: too much was left out to trust the fit, as under a bright ring, a defect\n"
+    "or with a wrong centre (Shift+M shows the mask).\nno galaxy: the stamp is nearly blank."
 )
 
 

@@ -15,6 +15,10 @@ _TIP = (
     "✓: above that detector's threshold (Analysis menu). θE: the Einstein radius, if it is a lens;\n"
     "it lies between the arc, which the plots mark, and the counter-image."
 )
+_FLAGS_TIP = (
+    "What is wrong with this stamp. Defects stay in the original; they are purple in the residual,\n"
+    "and take no part in the fit or the score. B shows the residual with them."
+)
 _MOST_POINTS, _LONGEST_COMMENT = 999_999, 60  # that the line has room for
 
 
@@ -23,6 +27,8 @@ class Heading(QWidget):
         super().__init__()
         self._inspection = inspection
         self.title = plain_label(shrinks=True)
+        self.flags = plain_label(colour=theme.WARNING, shrinks=True)
+        self.flags.setToolTip(_FLAGS_TIP)
         self.others = plain_label(colour=theme.WARNING, shrinks=True)
         self.findings = plain_label(colour=theme.MUTED, shrinks=True)
         bold = self.title.font()
@@ -31,12 +37,18 @@ class Heading(QWidget):
         self.findings.setAlignment(Qt.AlignmentFlag.AlignRight)
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 0, 4, 0)
-        for label, share in ((self.title, 3), (self.others, 2), (self.findings, 4)):
+        for label, share in (
+            (self.title, 3),
+            (self.flags, 2),
+            (self.others, 2),
+            (self.findings, 4),
+        ):
             row.addWidget(label, share)
         self.others.hide()
         events = inspection.events
         events.moved.connect(self._show_title)
         events.labels_changed.connect(self._show_title)
+        events.view_changed.connect(self._show_flags)
         if not inspection.preferences.is_blind:
             self.findings.setToolTip(_TIP)
             for event in (events.moved, events.colleagues_changed, events.labels_changed):
@@ -47,6 +59,11 @@ class Heading(QWidget):
 
     def _show_title(self) -> None:
         self.title.setText(f"{self._inspection.title}    {self._inspection.label.grade}".rstrip())
+
+    def _show_flags(self) -> None:
+        view = self._inspection.view
+        flags = view.analysis.flags if view.analysis and view.residual else ()
+        self.flags.setText(", ".join(flags).replace("_", " "))
 
     def _show_others(self) -> None:
         colleagues = self._inspection.colleagues

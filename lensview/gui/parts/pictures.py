@@ -23,12 +23,12 @@ from lensview.model.colour import ColourImage
 from lensview.model.errors import StampChanged
 from lensview.science.image.stretch import (
     COLOUR_MAPS,
-    COLOUR_RESIDUAL_FLOOR,
     RESIDUAL_COLOUR_MAPS,
     STRETCHES,
     colour_table,
     original_levels,
     tinted,
+    tinted_residual,
     to_indices,
 )
 from lensview.science.subtraction.residual import Residual
@@ -42,6 +42,7 @@ _BRUSH_SHARE = 1 / 30  # of the visible width
 _FIGURE_SCALE = 2  # a saved figure is sharper than the screen
 _TOOL_HINTS = {
     Tool.RECENTRE: "Click the galaxy's centre. Shift+R forgets it.",
+    Tool.GALAXY: "Click a galaxy to subtract it too, or a diamond to put it back. Esc when done.",
     Tool.BRUSH: "Drag over what the fit should ignore; zoom in for a finer brush. Esc when done.",
 }
 
@@ -55,6 +56,7 @@ class Pictures(Panels):
         self._preferences = inspection.preferences
         self._drawn: View | None = None
         self._stroke = object()  # a new one at each press of the mouse
+        self._clicked: object = None
         self.zoom(self._preferences.zoom)
         self.zoomed.connect(inspection.zoom_to)
         self.original.drawn.connect(inspection.viewer.note_drawn)
@@ -88,6 +90,7 @@ class Pictures(Panels):
                 "reset view": self._reset,
                 "recentre": lambda: self._toggle_tool(Tool.RECENTRE),
                 "brush": lambda: self._toggle_tool(Tool.BRUSH),
+                "galaxy": lambda: self._toggle_tool(Tool.GALAXY),
                 "escape": lambda: self._toggle_tool(None),
                 "reset fit": lambda: inspection.fitting.correct(Corrections()),
                 "save panels": self._save,
@@ -100,6 +103,7 @@ class Pictures(Panels):
                 "mask": lambda: preferences.show_mask,
                 "markers": lambda: preferences.show_markers,
                 "recentre": lambda: inspection.fitting.tool == Tool.RECENTRE,
+                "galaxy": lambda: inspection.fitting.tool == Tool.GALAXY,
                 "brush": lambda: inspection.fitting.tool == Tool.BRUSH,
             }
         )
@@ -129,6 +133,9 @@ class Pictures(Panels):
         if stamp and -1 < x < stamp.image.shape[1] and -1 < y < stamp.image.shape[0]:
             if inspection.fitting.tool == Tool.RECENTRE:
                 inspection.fitting.recentre(x, y)
+            elif inspection.fitting.tool == Tool.GALAXY and self._stroke is not self._clicked:
+                self._clicked = self._stroke  # a drag is still one click
+                inspection.fitting.toggle_galaxy(x, y)
             elif inspection.fitting.tool == Tool.BRUSH:
                 radius = max(1.0, self.original.box.viewRect().width() * _BRUSH_SHARE)
                 inspection.fitting.brush(x, y, radius, self._stroke)
@@ -191,6 +198,7 @@ class Pictures(Panels):
             self._clear_detection()
         elif is_new:
             self._draw_residual(view, view.residual)
+            self._mark_original(view)
         self._draw_detection(view)
 
     def _draw_original(self, view: View) -> None:
@@ -229,9 +237,7 @@ class Pictures(Panels):
         self.original.show_picture(
             *self._shaded(image, low, high, self._preferences.colour_map), legend
         )
-        self.original.show_markers(
-            residual.mask if residual and self._shows_mask else None, self._strokes()
-        )
+        self._mark_original(view)
 
     def _shaded(
         self, image: Floats | ColourImage, low: float, high: float, colour_map: str
@@ -250,6 +256,17 @@ class Pictures(Panels):
             image, -self._limit(view), self._limit(view), self._preferences.residual_colour_map
         )
 
+    def _mark_original(self, view: View) -> None:
+        mask = view.residual.mask if view.residual and self._shows_mask else None
+        self.original.show_markers(mask, [*self._strokes(), *self._subtracted(view)])
+
+    def _subtracted(self, view: View) -> list[Outline]:
+        """These show in blind grading too, since they are part of what the residual means."""
+        is_wanted = self._preferences.show_markers or self._inspection.fitting.tool == Tool.GALAXY
+        if view.residual is None or not is_wanted:
+            return []
+        return markers.subtracted_outlines(view.residual, view.residual.mask.shape)
+
     def _strokes(self) -> list[Outline]:
         discs = self._inspection.fitting.adjustment.corrections.ignored if self._shows_mask else ()
         return [markers.circle((x, y), radius, theme.WARNING) for x, y, radius in discs]
@@ -259,7 +276,7 @@ class Pictures(Panels):
         limit = self._limit(view)
         count = f"k = {residual.components}"
         if view.colours:
-            pixels = self._shaded(view.colours[1], COLOUR_RESIDUAL_FLOOR, limit, "")
+            pixels = tinted_residual(view.colours[1], limit, self._preferences.stretch), None
             legend = Legend("Colour residual", count)
         elif other := view.other_band:
             pixels = self._about_zero(view, other.significance)
@@ -274,7 +291,7 @@ class Pictures(Panels):
                 residual.mask, [aperture, *self._strokes(), *markers.centre_cross(residual.centre)]
             )
         elif view.detection or not self._shows_markers:
-            panel.show_markers(None, ())
+            panel.show_markers(None, self._subtracted(view))
         self.quality.show_residual(residual)
 
     def _draw_detection(self, view: View) -> None:
@@ -288,9 +305,8 @@ class Pictures(Panels):
         )
         self.denoised.show_markers(None, markers.found_outlines(centre, findings) if marked else ())
         if marked and not self._shows_mask:
-            self.residual.show_markers(
-                None, markers.peak_ticks(centre, findings.ring.peak_radius_px)
-            )
+            ticks = markers.peak_ticks(centre, findings.ring.peak_radius_px)
+            self.residual.show_markers(None, [*ticks, *self._subtracted(view)])
         self.polar.show_polar(*self._about_zero(view, view.detection.polar), findings.ring, marked)
         self.profile.show_ring(findings.ring)
 
@@ -300,7 +316,9 @@ class Pictures(Panels):
         row, column = round(y), round(x)
         if stamp and 0 <= row < stamp.image.shape[0] and 0 <= column < stamp.image.shape[1]:
             parts = [f"x {column}  y {row}", f"{stamp.image[row, column]:.4g} {stamp.unit}"]
-            if residual:
+            if residual and residual.defects[row, column]:
+                parts.append("a defect, left out of the fit")
+            elif residual:
                 parts.append(f"residual {residual.significance[row, column]:+.1f}σ")
             ra, dec = stamp.sky.position(x, y)
             if np.isfinite(ra) and not self._preferences.is_blind:

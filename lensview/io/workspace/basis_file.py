@@ -18,6 +18,7 @@ def save_basis(basis: Basis, path: str | Path) -> None:
     with hdf5.writing(Path(path), _FORMAT_VERSION) as file:
         file.attrs["content"] = _CONTENT
         file.attrs.update({name: getattr(basis, name) for name in _ATTRIBUTES})
+        file.attrs["sharpest_core_px"] = basis.sharpest_core_px
         file["size_edges_px"] = basis.size_edges_px
         for number, part in enumerate(basis.bins):
             for field in fields(part):
@@ -31,6 +32,7 @@ def load_basis(path: str | Path) -> Basis:
             groups = [file[f"bin{number}"] for number in range(len(edges) + 1)]
             bins = [Eigenbasis(*(g[field.name][:] for field in fields(Eigenbasis))) for g in groups]
             stated = {name: kind(file.attrs[name]) for name, kind in _ATTRIBUTES.items()}
+            stated["sharpest_core_px"] = float(file.attrs.get("sharpest_core_px", "nan"))
     except (OSError, KeyError) as error:
         raise LensviewError(f"{path} is not a basis that lensview saved") from error
     return Basis(tuple(bins), edges, **stated)

@@ -201,9 +201,9 @@ class Workspace:
         return grader_file(self.folder / "graders", grader, ".json")
 
 
-def _corrections(centre: list[float] | None, ignored: list[list[float]]) -> Corrections:
-    discs = tuple((x, y, radius) for x, y, radius in ignored)
-    return Corrections((centre[0], centre[1]) if centre else None, discs)
+def _corrections(centre: list[float] | None, **places: list[list[float]]) -> Corrections:
+    as_tuples: dict[str, Any] = {name: tuple(map(tuple, each)) for name, each in places.items()}
+    return Corrections((centre[0], centre[1]) if centre else None, **as_tuples)
 
 
 def _checksum(texts: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from lensview.model.arrays import Floats, Mask
+from lensview.model.arrays import Floats, Mask, Point
 from lensview.model.flags import NO_FLAG, Flag
 from lensview.model.lazy import lazy
 from lensview.science.image.noise import correlation_factor, rough_sigma, smooth, usable_pixels
@@ -122,3 +122,9 @@ def pixel_axes(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     """The x and the y of every pixel, as read-only views."""
     x, y = np.arange(shape[1], dtype=np.float32), np.arange(shape[0], dtype=np.float32)
     return np.broadcast_to(x, shape), np.broadcast_to(y[:, None], shape)
+
+
+def within(shape: tuple[int, ...], centre: Point, radius_px: float) -> Mask:
+    """The (y, x) mask of a circle, with the pixels on its edge."""
+    x, y = pixel_axes(shape)
+    return np.asarray((x[:1] - centre[0]) ** 2 + (y[:, :1] - centre[1]) ** 2 <= radius_px**2)

@@ -22,7 +22,7 @@ _OWN_MAPS = {
     "inverted grey": "ffffff 000000",
     "blue and orange": "d5f0ff 4aa3f0 24528c 101114 8c4a1c f09a3a fff3d5",
 }
-COLOUR_RESIDUAL_FLOOR = -0.3  # σ; just below zero, so that the noise shows faintly
+_ZERO_GREY = 56  # of 255, in a colour residual, so that over-subtraction shows as darker
 _NO_DATA = (52, 40, 66)
 _RESIDUAL_LIMITS = (9, 30)  # σ; the noise stays dim, and a neighbour cannot hide an arc
 
@@ -55,6 +55,15 @@ def tinted(image: ColourImage, low: float, high: float, stretch: str = "asinh") 
     """(y, x, RGB) bytes, with the brightness from `low` to `high`. NaN gets the colour of no data."""
     indices = to_indices(image.brightness, low, high, stretch)[..., None]
     return np.where(indices > 0, indices * image.tint, _NO_DATA).astype(np.uint8)
+
+
+def tinted_residual(image: ColourImage, limit: float, stretch: str = "asinh") -> np.ndarray:
+    """(y, x, RGB) bytes: grey at zero, the tint at `limit` σ, and darker where too much was subtracted."""
+    indices = to_indices(image.brightness, -limit, limit, stretch)[..., None]
+    level = indices / np.float32(127.5) - 1
+    grey = _ZERO_GREY * (1 - np.abs(level)) * (1 if image.holes is None else 1 - image.holes)
+    colours = grey + 255 * np.maximum(level, 0) * image.tint
+    return np.where(indices > 0, colours, _NO_DATA).astype(np.uint8)
 
 
 def inner_peak(image: Floats) -> float:

@@ -12,7 +12,8 @@ from lensview.science.defects.lines import find_line
 from lensview.science.defects.pixels import without_bad_pixels
 from lensview.science.defects.stars import bright_star
 from lensview.science.image.centre import clip_centre, find_centre
-from lensview.science.image.frame import Frame
+from lensview.science.image.frame import Frame, within
+from lensview.science.image.noise import smooth
 from lensview.science.mge.align import align
 from lensview.science.mge.fit import Galaxy, MgeFit, fit_mge
 from lensview.science.mge.region import CROWDED
@@ -21,7 +22,7 @@ from lensview.science.scene.host import better_host
 
 _ROUNDS = 5
 _MOST_LARGE_DEFECTS = 5  # stars and lines; each costs another fit
-_CLICK_PX = 3  # a position from the user means the source that lies this near, or within its radius
+_CLICK_PX = 3  # a position from the user means the source that lies this near
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +57,19 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Sc
                 break
             frame = frame.without(*line)
 
-    if corrections.centre is None and (host := better_host(frame, trial)):
+    if corrections.centre is None and (
+        host := better_host(frame, trial, _undecided(trial, corrections))
+    ):
         frame, alone = _fit_host(frame, clip_centre(host.centre, frame.image.shape), ignore)
         trial = _with_candidates(frame, alone, ignore)
 
     companions = [
         each.centre for each in _undecided(trial, corrections) if is_companion(each, trial, frame)
     ]
-    companions += [place for place in corrections.added if not is_at(alone.host, place)]
+    for place in corrections.added:
+        peak = _peak_near(frame, alone.host, place)
+        if all(math.dist(peak, other) > _CLICK_PX for other in (alone.host.centre, *companions)):
+            companions.append(peak)
     if not companions:
         return Scene(frame, alone, tuple(stars))
     centres = [clip_centre(each, frame.image.shape) for each in (alone.host.centre, *companions)]
@@ -74,11 +80,21 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Sc
 def _undecided(trial: MgeFit, corrections: Corrections) -> list[Galaxy]:
     """The sources beside the host that the user has said nothing about."""
     places = *corrections.added, *corrections.removed
-    return [each for each in trial.galaxies[1:] if not any(is_at(each, place) for place in places)]
+    return [
+        each
+        for each in trial.galaxies[1:]
+        if not any(math.dist(each.centre, place) <= _CLICK_PX for place in places)
+    ]
 
 
-def is_at(galaxy: Galaxy, place: Point) -> bool:
-    return math.dist(galaxy.centre, place) <= _CLICK_PX
+def _peak_near(frame: Frame, host: Galaxy, place: Point) -> Point:
+    """The brightest place near a click, once the host has been taken away."""
+    shape = frame.image.shape
+    left = np.where(
+        within(shape, place, _CLICK_PX), smooth(frame.patched - host.image(shape)), -np.inf
+    )
+    y, x = np.unravel_index(np.argmax(left), shape)
+    return float(x), float(y)
 
 
 def _fit_host(frame: Frame, centre: Point | None, ignore: Mask | None) -> tuple[Frame, MgeFit]:

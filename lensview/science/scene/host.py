@@ -1,6 +1,7 @@
 """Choose the main galaxy among the sources of a joint fit."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,13 +16,13 @@ _OFFSET_SHARE = 0.2  # of the stamp's side; a stamp is seldom cut further off it
 _LENSED_ODDS = -5  # a central source less like a galaxy than this may be an image of the other
 
 
-def better_host(frame: Frame, fit: MgeFit) -> Galaxy | None:
-    """Another of the fit's galaxies, if it should be the main one in place of the first.
+def better_host(frame: Frame, fit: MgeFit, others: Sequence[Galaxy]) -> Galaxy | None:
+    """One of the `others` in a fit, if it should be the main one in place of the first.
 
     Each is weighed by its peak and by its distance from the middle. The first loses its claim if it
     looks like a lensed image of the other, and keeps it if the other looks like an image of it.
     """
-    first, *others = fit.galaxies
+    first = fit.host
     shape = frame.image.shape
     best = None
     most = 0.0

@@ -12,9 +12,10 @@ from lensview.science.defects.lines import find_line
 from lensview.science.defects.pixels import without_bad_pixels
 from lensview.science.image.centre import clip_centre
 from lensview.science.image.frame import make_frame, pixel_axes
-from lensview.science.image.grid_map import GridMap
+from lensview.science.image.grid_map import MOST_SHIFT_PX, GridMap
 from lensview.science.image.noise import robust_sigma, smooth
 from lensview.science.mge.fit import fit_mge
+from lensview.science.mge.region import Masking
 from lensview.science.scene.fit import Scene
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.published import PublishedSubtraction
@@ -23,10 +24,10 @@ from lensview.science.subtraction.robust import RobustSubtraction
 _BLURS_PX = (0, 0.5, 0.8, 1.1, 1.5, 2, 2.6, 3.3, 4.2, 5.5)  # up to infrared against optical
 _SHARPENINGS = 5  # of those are also tried the other way, for a band that is sharper
 _WINDOW_PX = 6  # the σ of the weight under which two bands are compared: the galaxy's bright part
-_MOST_SHIFT_PX = 3  # bands that are further apart than this are not aligned at all
 _MOST_TEMPLATES = 10  # the brightest sources near the galaxy; the rest are only masked
 _MASKED_SHARE = 0.35  # under a half, so that a mask grows when it is blurred
 _ROUNDS = 6  # one more than in the analysed band, since the sources start out masked
+_MASKING = Masking(10, 5, 1, 200)  # the templates do that work, and treat every band alike
 
 
 def main_band(subtraction: Subtraction, residual: Floats) -> BandImages:
@@ -45,7 +46,7 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
     fitted too, each with a colour of its own, and left in the residual. The images come back as
     (y, x) on the analysed band's pixels, in this band's σ, and NaN where it has no data.
     """
-    mapping = GridMap.between(main, other)
+    mapping = GridMap.registered(main, other)
     frame = without_bad_pixels(make_frame(other.image, other.rms))
     blur_px, shift = _blur_and_shift(
         subtraction, mapping.onto_main(frame.patched, main.image.shape)
@@ -65,7 +66,12 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
         templates = [as_in_this_band(each) for each in templates]
         templates += [each - smooth(each) for each in templates]  # for another width of the PSF
         fit_to = partial(
-            fit_mge, centres=centres, ignore=ignore, templates=templates, rounds=_ROUNDS
+            fit_mge,
+            centres=centres,
+            ignore=ignore,
+            templates=templates,
+            masking=_MASKING,
+            rounds=_ROUNDS,
         )
         scene = fit_to(frame)
         if line := find_line(frame, scene.host):
@@ -131,6 +137,6 @@ def _blur_and_shift(subtraction: Subtraction, other: Floats) -> tuple[float, Poi
     )
     scale, down, across, _ = np.linalg.lstsq(terms.T, theirs.ravel() * np.sqrt(window))[0]
     shift = -np.array([across, down]) / scale if scale > 0 else np.zeros(2)
-    shift *= np.hypot(*shift) < _MOST_SHIFT_PX
+    shift *= np.hypot(*shift) < MOST_SHIFT_PX
     second = ndimage.shift(second, -shift[::-1], order=1, mode="nearest")
     return max(blurs, key=lambda blur: likeness(*matched(blur))), (float(shift[0]), float(shift[1]))

@@ -7,7 +7,7 @@ import numpy as np
 from lensview.model.arrays import Floats, Mask, Point
 from lensview.model.basis import Basis
 from lensview.model.lazy import lazy
-from lensview.science.image.frame import Frame, pixel_axes
+from lensview.science.image.frame import Frame, within
 
 _APERTURE_PER_RADIUS, _LEAST_APERTURE_PX = 3.5, 10  # q looks where the galaxy is, not at bare sky
 
@@ -32,11 +32,10 @@ class Subtraction(ABC):
     def __init__(self, frame: Frame, basis: Basis) -> None:
         self.frame = frame
         self.basis = basis
+        self.flags = frame.flags
         self.valid = frame.weight > 0
         self.aperture_px = max(_APERTURE_PER_RADIUS * self.half_light_radius_px, _LEAST_APERTURE_PX)
-        x, y = pixel_axes(frame.image.shape)
-        squared = (x[:1] - self.centre[0]) ** 2 + (y[:, :1] - self.centre[1]) ** 2
-        self.aperture = (squared <= self.aperture_px**2) & self.valid
+        self.aperture = within(frame.image.shape, self.centre, self.aperture_px) & self.valid
         self.galaxy = self._galaxy(self.automatic_components)
         # One noise map serves every count, so that q compares like with like.
         photons = basis.photon_noise * (self.galaxy + self.companion_light).clip(0, None)

@@ -8,11 +8,13 @@ import numpy as np
 
 from lensview.model.arrays import Floats
 from lensview.model.basis import RESCALED_RADIUS_PX, Basis, Eigenbasis
+from lensview.science.defects.pixels import without_bad_pixels
 from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import photon_noise
 from lensview.science.mge.align import align
 from lensview.science.mge.gaussians import Mge
+from lensview.science.scene.flags import core_radius_px, sharpest_core_px
 from lensview.science.subtraction import grid
 
 _COMPONENTS = 48  # more than a fit uses, so that each stamp can choose among them
@@ -33,11 +35,13 @@ class CleanGalaxy:
     half_light_radius_px: float
     stamp_size_px: int
     photon_noise: float
+    core_radius_px: float = np.nan
 
 
 def clean_galaxy(frame: Frame) -> CleanGalaxy:
     """Fit an MGE to a stamp, in its σ, and measure its photon noise; that is NaN for a faint galaxy."""
-    frame, mge_fit = align(frame, find_centre(frame.image), rounds=_CLEANING_ROUNDS)
+    frame = without_bad_pixels(frame)
+    frame, mge_fit = align(frame, find_centre(frame.patched), rounds=_CLEANING_ROUNDS)
     host = mge_fit.host
     reach = round(np.clip(4 * host.half_light_radius_px, *_PHOTON_REACH_PX))
     column, row = (round(value) for value in mge_fit.region.origin)
@@ -51,6 +55,7 @@ def clean_galaxy(frame: Frame) -> CleanGalaxy:
         host.half_light_radius_px,
         max(frame.image.shape),
         photon_noise(residual, model),
+        core_radius_px(host),
     )
 
 
@@ -69,7 +74,10 @@ def build_basis(galaxies: Sequence[CleanGalaxy], sizes: str = "one") -> Basis:
     rescales = sizes == "rescale"
     bins = tuple(_eigenbasis(usable[a:b], size_px, rescales) for a, b in pairwise(starts))
     edges = np.array([usable[start].half_light_radius_px for start in starts[1:-1]])
-    return Basis(bins, edges, "lensview", rescales, typical_photon_noise(galaxies), len(usable))
+    sharpest = sharpest_core_px([galaxy.core_radius_px for galaxy in usable])
+    return Basis(
+        bins, edges, "lensview", rescales, typical_photon_noise(galaxies), len(usable), sharpest
+    )
 
 
 def typical_photon_noise(galaxies: Sequence[CleanGalaxy]) -> float:

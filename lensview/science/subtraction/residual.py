@@ -5,12 +5,18 @@ from enum import StrEnum
 import numpy as np
 
 from lensview.model.arrays import Floats
+from lensview.model.flags import Flag
 from lensview.model.lazy import lazy
+from lensview.science.image.frame import within
+from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 from lensview.science.subtraction.base import Subtraction
 
-_LEAST_UNMASKED = 0.15  # share of the aperture; with less, q_fit says nothing about the galaxy
-_MOST_MASKED_LIGHT = 5  # times the galaxy's; more means that the fit is centred on the wrong object
-_UNDERFIT_Q = 1.5  # a residual this far above the noise is plain to the eye
+_MOST_MASKED_AREA = 0.6  # of the aperture; with more, q_fit says little about the galaxy
+_MOST_MASKED_GALAXY = 0.5  # of its light; with more, its model is mostly a guess
+_MOST_MASKED_LIGHT = 1  # times the galaxy's; brighter light may belong to it, or be the real host
+_MODEL_ERROR = 0.02  # of the galaxy's light; the PSF's own structure leaves this in any bright core
+_UNDERFIT_Q = 1.4  # a residual this far above the noise is plain to the eye
+_UNDERFIT_SMOOTHED_Q = 2.5  # the same once it is smoothed, which shows broad and faint errors
 _LEAST_OVERFIT = 0.1  # below 1; the noise itself is known no better
 
 
@@ -19,12 +25,15 @@ class FitVerdict(StrEnum):
     UNDERFIT = "underfit"
     OVERFIT = "overfit"
     MOSTLY_MASKED = "mostly masked"
+    NO_GALAXY = "no galaxy"
 
 
 class Residual:
     """Images are (y, x) on the stamp's pixels, and NaN where it has no data.
 
-    `mask` is what the fit left out, `centre` is (x, y), and `aperture_px` is the radius of q.
+    `significance` is NaN on the `defects` too. `mask` is the other light that the fit left out.
+    `centre` is the (x, y) of the main galaxy; `companions` and `stars` are those of what was
+    subtracted with it. `aperture_px` is the radius of q.
     """
 
     def __init__(self, subtraction: Subtraction, components: int | None) -> None:
@@ -34,6 +43,8 @@ class Residual:
         self.mask = subtraction.mask
         self.centre = subtraction.centre
         self.companions = subtraction.companions
+        self.stars = subtraction.stars
+        self.defects = subtraction.frame.has_data & ~subtraction.valid
         self.aperture_px = subtraction.aperture_px
         self.basis = subtraction.basis.name
         self.in_sky_sigmas = subtraction.residual(self.components)
@@ -47,7 +58,7 @@ class Residual:
 
     @property
     def model(self) -> Floats:
-        """The galaxy and the sky, in the stamp's units."""
+        """Everything that was subtracted, with the sky, in the stamp's units."""
         frame = self._subtraction.frame
         return (frame.image + frame.background - self.in_sky_sigmas) * np.float64(
             frame.sigma
@@ -64,14 +75,32 @@ class Residual:
 
     @lazy
     def verdict(self) -> FitVerdict:
-        """A word for the fit. By chance, q_fit scatters by about sqrt(2 / N) over N independent pixels."""
+        """A word for whether the fit can be trusted."""
         fit = self._subtraction
-        kept = np.count_nonzero(fit.aperture & ~self.mask)
-        masked_light = fit.frame.image[fit.aperture & self.mask].sum()
-        few_pixels = kept <= _LEAST_UNMASKED * np.count_nonzero(fit.aperture)
-        if few_pixels or masked_light > _MOST_MASKED_LIGHT * abs(fit.galaxy[fit.aperture].sum()):
+        if Flag.BLANK in fit.flags:
+            return FitVerdict.NO_GALAXY
+        near = within(fit.mask.shape, self.centre, self.aperture_px)
+        kept = fit.aperture & ~self.mask
+        light = np.maximum(fit.galaxy, 0)
+        total = light[near].sum()
+        if (
+            kept.sum() <= (1 - _MOST_MASKED_AREA) * near.sum()
+            or light[kept].sum() < (1 - _MOST_MASKED_GALAXY) * total
+            or fit.residual()[fit.aperture & self.mask].sum() > _MOST_MASKED_LIGHT * total
+        ):
             return FitVerdict.MOSTLY_MASKED
-        scatter = fit.frame.correlation * np.sqrt(2 / kept)
-        if self.q_fit < 1 - max(_LEAST_OVERFIT, 2 * scatter):
+        # By chance, q_fit scatters by about √(2 / N) over N independent pixels.
+        if self.q_fit < 1 - max(
+            _LEAST_OVERFIT, 2 * fit.frame.correlation * np.sqrt(2 / kept.sum())
+        ):
             return FitVerdict.OVERFIT
-        return FitVerdict.UNDERFIT if self.q_fit > _UNDERFIT_Q else FitVerdict.GOOD
+        allowed = (_MODEL_ERROR * (light + fit.companion_light)[kept]) ** 2
+        variance = fit.noise[kept] ** 2
+        smoothed = smooth(np.where(kept, self.in_sky_sigmas, 0))[kept]
+        smoothed_variance = variance * (WHITE_SMOOTHED * fit.frame.correlation) ** 2
+        if (
+            np.mean(self.in_sky_sigmas[kept] ** 2 / (variance + allowed)) > _UNDERFIT_Q
+            or np.mean(smoothed**2 / (smoothed_variance + allowed)) > _UNDERFIT_SMOOTHED_Q
+        ):
+            return FitVerdict.UNDERFIT
+        return FitVerdict.GOOD

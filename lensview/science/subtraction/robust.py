@@ -10,6 +10,7 @@ from lensview.science.image.noise import robust_sigma
 from lensview.science.mge.fit import Galaxy, MgeFit
 from lensview.science.mge.region import sky_terms
 from lensview.science.scene.fit import Scene
+from lensview.science.scene.flags import object_flags
 from lensview.science.subtraction import grid
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.pca_fit import fit_basis
@@ -73,6 +74,7 @@ class RobustSubtraction(Subtraction):
         origin = scene.region.origin
         self._sky_terms = sky_terms(x.ravel() - origin[0], y.ravel() - origin[1])
         super().__init__(frame, basis)
+        self.flags |= object_flags(frame, host, basis.sharpest_core_px)
         # With the galaxy and its neighbours gone, the sky can be measured better.
         left = robust_sigma((self.residual() / self.noise)[~self.mask & self.valid])
         self.noise *= float(np.clip(np.nan_to_num(left, nan=1), *_NOISE_RESCALINGS))

@@ -13,6 +13,7 @@ from lensview.io.images.stamps import is_as_listed, read_stamp
 from lensview.io.tables.writing import write_table
 from lensview.model.arrays import Ints
 from lensview.model.errors import BadStamp, LensviewError, StampChanged
+from lensview.model.flags import flag_texts
 from lensview.model.labels.consensus import (
     NO_VERDICT,
     Team,
@@ -160,6 +161,7 @@ def catalogue_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndar
     }
     if labelled.results.done.any():
         columns |= {name: values[name] for name in COLUMNS if name not in columns}
+        columns["flags"] = flag_texts(values["flags"])
     # What it takes to import the catalogue again, whole.
     records = {
         f"{part}_{grader}": column

@@ -210,7 +210,7 @@ def _planes(
         for name in stamp.bands:
             with suppress(BadStamp):
                 other = stamp if name == stamp.band else read_stamp(location, name)
-                grid = GridMap.between(stamp, other)
+                grid = GridMap.registered(stamp, other)
                 own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
                 if fitted := analysis.band(name):
                     images = np.array([fitted.residual, fitted.noise])

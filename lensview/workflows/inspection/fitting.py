@@ -1,5 +1,6 @@
 """The user's changes to the fit of the current object: its component count, centre and mask."""
 
+import math
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -11,10 +12,13 @@ from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.viewer import Viewer
 from lensview.workflows.team.grader import Grader
 
+_CLICK_PX = 4  # a click this near to a subtracted galaxy means that galaxy
+
 
 class Tool(Enum):
     RECENTRE = auto()
     BRUSH = auto()
+    GALAXY = auto()
 
 
 class Fitting:
@@ -53,6 +57,30 @@ class Fitting:
         if not any(np.hypot(x - a, y - b) < r / 2 for a, b, r in corrections.ignored):
             disc = round(x, 1), round(y, 1), round(radius, 1)
             self.correct(replace(corrections, ignored=(*corrections.ignored, disc)), stroke)
+
+    def toggle_galaxy(self, x: float, y: float) -> None:
+        """Subtract the galaxy at this place too, or put it back if it is being subtracted."""
+        view = self._viewer.view
+        corrections = self.adjustment.corrections
+        if view.residual is None or view.request.adjustment.corrections != corrections:
+            self._events.say("The fit is not ready yet; click again in a moment.", is_urgent=True)
+            return
+        if view.request.basis and view.request.basis.recipe == "published":
+            self._events.say("The published recipe subtracts only one galaxy.", is_urgent=True)
+            return
+        subtracted = view.residual.centre, *view.residual.companions, *view.residual.stars
+        nearest = min(subtracted, key=lambda each: math.dist(each, (x, y)))
+        is_subtracted = math.dist(nearest, (x, y)) <= _CLICK_PX
+        if is_subtracted and nearest == view.residual.centre:
+            self._events.say("That is the main galaxy; R chooses another.")
+            return
+        place = nearest if is_subtracted else (x, y)
+        added, removed = (
+            [each for each in places if math.dist(each, place) > _CLICK_PX]
+            for places in (corrections.added, corrections.removed)
+        )
+        (removed if is_subtracted else added).append((round(place[0], 1), round(place[1], 1)))
+        self.correct(replace(corrections, added=tuple(added), removed=tuple(removed)))
 
     def correct(self, corrections: Corrections, gesture: object = None) -> None:
         adjustment = replace(self.adjustment, corrections=corrections)

@@ -115,6 +115,7 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
             _ = (
                 residual.q_curve,
                 residual.verdict,
+                analysis.flags,
                 analysis.residual_limit,
                 ready.colours,
                 ready.other_band,

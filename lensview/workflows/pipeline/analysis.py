@@ -18,7 +18,7 @@ from lensview.model.arrays import Floats, Mask
 from lensview.model.bands import colour_bands
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
-from lensview.model.errors import BadStamp
+from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.lazy import lazy
 from lensview.model.settings import IslandParameters, Settings
 from lensview.model.shapes import Persistence, ShapeOptions
@@ -100,7 +100,7 @@ class Analysis:
         other = copy(self)
         other._components = components
         for name, part in vars(Analysis).items():
-            if isinstance(part, step) and name not in ("subtraction", "residual_limit"):
+            if isinstance(part, step) and name not in ("subtraction", "flags", "residual_limit"):
                 vars(other).pop(name, None)
         return other
 
@@ -108,13 +108,12 @@ class Analysis:
     def subtraction(self) -> Subtraction:
         """The fit of the galaxy, for every component count."""
         frame = make_frame(self.stamp.image, self.stamp.rms)
-        centre = _centre_within(self._corrections.centre, frame.image.shape)
+        corrections = _checked(self._corrections, frame.image.shape)
         try:
             if self.basis.recipe == "published":
-                return PublishedSubtraction(frame, self.basis, centre=centre)
+                return PublishedSubtraction(frame, self.basis, centre=corrections.centre)
             ignore = _ignored_pixels(self._corrections, frame.image.shape)
-            scene = fit_scene(frame, replace(self._corrections, centre=centre), ignore)
-            return RobustSubtraction(scene, self.basis)
+            return RobustSubtraction(fit_scene(frame, corrections, ignore), self.basis)
         except (ValueError, RuntimeError) as error:
             raise BadStamp(f"the galaxy could not be fitted ({error})") from error
 
@@ -124,7 +123,8 @@ class Analysis:
 
     @step
     def flags(self) -> tuple[str, ...]:
-        return self.subtraction.frame.flags.words
+        """What is wrong with the stamp, in the words of the table's column."""
+        return self.subtraction.flags.words
 
     @step
     def residual_limit(self) -> float:
@@ -179,6 +179,8 @@ class Analysis:
             "ra": self.stamp.position[0],
             "dec": self.stamp.position[1],
             "size_px": self.subtraction.half_light_radius_px,
+            "companions": len(residual.companions),
+            "flags": self.subtraction.flags,
             "images": findings.image_count,
             "coverage_deg": 360 * findings.ellipse.coverage,
             "sharpest_px": sharpest_fwhm_px(findings.sources),
@@ -223,16 +225,18 @@ def analyse(
     return analysis
 
 
-def _centre_within(
-    centre: tuple[float, float] | None, shape: tuple[int, ...]
-) -> tuple[float, float] | None:
-    """Check the user's centre, and move it a pixel inwards if it lies on the stamp's edge."""
-    if centre is None:
-        return None
+def _checked(corrections: Corrections, shape: tuple[int, ...]) -> Corrections:
+    """Refuse a place that is off the stamp, and move a centre on its edge a pixel inwards."""
     height, width = shape
-    if not (-1 <= centre[0] <= width and -1 <= centre[1] <= height):
-        raise BadStamp(f"the chosen centre, {centre}, is outside the stamp")
-    return clip_centre(centre, shape)
+    centre = corrections.centre
+    for place in (*([] if centre is None else [centre]), *corrections.added, *corrections.removed):
+        if np.shape(place) != (2,):
+            raise LensviewError(f"a place is (x, y), and several are ((x, y), ...); not {place}")
+        if not (-1 <= place[0] <= width and -1 <= place[1] <= height):
+            raise BadStamp(f"the chosen place, {place}, is outside the stamp")
+    return (
+        corrections if centre is None else replace(corrections, centre=clip_centre(centre, shape))
+    )
 
 
 def _ignored_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask | None:

@@ -13,7 +13,7 @@ from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.centre import find_centre
-from lensview.science.image.colour import compose
+from lensview.science.image.colour import colour_original, colour_residual
 from lensview.science.image.frame import make_frame, pixel_axes
 from lensview.science.image.grid_map import GridMap
 
@@ -29,8 +29,7 @@ def in_colour(
     balance = _typical_fluxes(typical, rgb) or own_fluxes
     sharp = [name for name in bands if short_band(name) == "vis"]
     luminous = sharp or list(dict.fromkeys([next(iter(bands)), *rgb]))
-    original = compose(bands, rgb, balance, luminous, residual=False)
-    return original, compose(bands, rgb, balance, luminous, residual=True)
+    return colour_original(bands, balance, luminous), colour_residual(bands, balance, luminous)
 
 
 @lru_cache(maxsize=16)

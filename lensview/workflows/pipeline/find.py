@@ -9,6 +9,7 @@ import numpy as np
 from lensview.io.atomic import check_writable
 from lensview.model.catalogue import plain
 from lensview.model.errors import LensviewError
+from lensview.model.flags import flag_texts
 from lensview.model.results import COLUMNS, OK, ResultTable
 from lensview.model.selection import Condition
 from lensview.workflows.parallel.workers import Workers
@@ -42,7 +43,9 @@ def results_for(
     basis = stored_basis(survey)
     if basis and survey.workspace:
         Scoring(survey, basis, survey.workspace.cache, results).load(workers)
-    if needs_scores or any(plain(each.column) in map(plain, COLUMNS) for each in conditions):
+    if needs_scores or any(
+        plain(each.column) in map(plain, (*COLUMNS, "flags")) for each in conditions
+    ):
         with scored(survey, workers) as scoring:
             return scoring.results
     return results
@@ -56,8 +59,9 @@ def result_columns(
     statuses[list(results.problems)] = list(results.problems.values())
     columns = {"id": np.array(survey.ids, object), "status": statuses}
     columns |= {name: results.values[name] for name in COLUMNS}
-    counts = np.nan_to_num(columns["components"]).astype(np.int32)
-    columns["components"] = np.ma.masked_equal(counts, 0)
+    for name in ("components", "companions"):
+        columns[name] = np.ma.masked_less(np.nan_to_num(columns[name], nan=-1).astype(np.int32), 0)
+    columns["flags"] = flag_texts(results.values["flags"])
     for name, threshold in thresholds.by_detector.items() if thresholds else ():
         columns[f"{name}_passes"] = (columns[name] > threshold).astype(np.int16)
     order = results.best_first()

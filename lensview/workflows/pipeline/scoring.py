@@ -47,7 +47,7 @@ class Scoring:
         trained = hashlib.sha256(built_in_scorer()["weights0"].tobytes()).hexdigest()
         unused = {"basis_from": (), "catalogue": "", "repeat_share": 0.0, "painted_share": 0.0}
         settings = replace(survey.settings, scorer="built-in", **unused)  # type: ignore[arg-type]
-        key = cache_key(basis.name, basis.photon_noise, trained, settings)
+        key = cache_key(basis.name, basis.photon_noise, basis.sharpest_core_px, trained, settings)
         usual = survey.workspace.cache if survey.workspace else folder
         cache = ResultCache(folder, None if usual == folder else usual)
         self._cache = cache.within(f"results-{key}")

@@ -12,10 +12,10 @@ from lensview.model.labels.grades import Label
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.frame import make_frame
 from lensview.science.image.stretch import (
-    COLOUR_RESIDUAL_FLOOR,
     colour_table,
     original_levels,
     tinted,
+    tinted_residual,
     to_indices,
 )
 from lensview.science.subtraction.residual import Residual
@@ -69,7 +69,7 @@ def _pictures(
     residual = colour_table("blue and orange")[indices]
     if style.kind.startswith("colour") and (pair := analysis.colours):
         original = tinted(pair[0], *original_levels(pair[0].brightness))
-        residual = tinted(pair[1], COLOUR_RESIDUAL_FLOOR, limit)
+        residual = tinted_residual(pair[1], limit)
     if style.kind == "colour":
         return [original], label_of(stamp)
     pictures = [residual] if style.kind == "residual" else [original, residual]

@@ -12,6 +12,7 @@ from lensview.io.workspace import score_files
 from lensview.model.arrays import Mask
 from lensview.model.catalogue import Catalogue, plain
 from lensview.model.errors import LensviewError
+from lensview.model.flags import flag_texts
 from lensview.model.labels.consensus import Team, Verdict, verdicts_of
 from lensview.model.labels.grades import GRADES, Ledgers, last_marks
 from lensview.model.results import COLUMNS, ResultTable
@@ -37,7 +38,18 @@ _TEAM = {
 def is_built_in(name: str) -> bool:
     return plain(name) in map(
         plain,
-        ("id", "status", "votes", "learned", "cluster", "fingerprint", *_OWN, *_TEAM, *COLUMNS),
+        (
+            "id",
+            "status",
+            "votes",
+            "learned",
+            "cluster",
+            "fingerprint",
+            "flags",
+            *_OWN,
+            *_TEAM,
+            *COLUMNS,
+        ),
     )
 
 
@@ -71,6 +83,7 @@ class ObjectColumns:
             "id": lambda: np.array(survey.ids, TEXT)
         }
         self._makers |= {name: partial(results.values.__getitem__, name) for name in COLUMNS}
+        self._makers["flags"] = lambda: flag_texts(results.values["flags"]).astype(TEXT)
         self._makers |= {name: partial(self._of_own, name) for name in _OWN}
         self._makers |= {
             name: partial(self._of_team, attribute) for name, attribute in _TEAM.items()
@@ -119,6 +132,13 @@ class ObjectColumns:
                     for tag in condition.value.split(",")
                 ]
                 kept &= np.any(tagged, axis=0) == (condition.relation == "=")
+            elif name == "flags" and condition.relation in ("=", "!=") and condition.value:
+                wanted = {plain(word) for word in condition.value.split(",")}
+                texts, inverse = np.unique(self[name], return_inverse=True)
+                has_one = [
+                    not wanted.isdisjoint(map(plain, text.split(","))) for text in texts.tolist()
+                ]
+                kept &= np.array(has_one, bool)[inverse] == (condition.relation == "=")
             else:
                 kept &= Condition(name, condition.relation, condition.value).holds(table)
         return kept
