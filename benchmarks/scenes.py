@@ -33,7 +33,7 @@ COLOUR_HOSTS, BRIGHT_HOSTS = 60, 240
 def plain_arc(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     """In units of the noise."""
     arc = lensed_source(rng, shape, rng.uniform(4, 10), 2.8)
-    return arc * rng.uniform(30, 100) / signal_to_noise(arc)
+    return arc * np.exp(rng.uniform(np.log(15), np.log(150))) / signal_to_noise(arc)
 
 
 def defect_figures(work: Path, hosts: Path, seed: int) -> dict[str, float]:
@@ -52,7 +52,7 @@ def defect_figures(work: Path, hosts: Path, seed: int) -> dict[str, float]:
         elif kind != "nothing":
             image = DEFECTS[kind](rng, image, sigma)
         fits.writeto(folder / f"{kind}-{number}.fits", image.astype(np.float32))
-    table = lensview.find(folder)
+    table = lensview.find(folder, scorer="built-in")  # the default below 150 stamps
     kinds = np.array([name.partition("-")[0] for name in table["id"]])
     is_high = table["score"] > np.quantile(table["score"][kinds == "arc"], 0.25)
     figures = {}

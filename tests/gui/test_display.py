@@ -3,6 +3,7 @@ import threading
 import numpy as np
 import pytest
 from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtTest import QTest
 from skies import galaxy, noisy, spot, write_fits
 
 from lensview.workflows.inspection.views import View
@@ -119,3 +120,47 @@ def test_a_late_and_poorer_view_does_not_replace_the_one_on_show(user):
     user.viewer.lanes[0].submit(lambda: [View(shown.request, shown.original)])
     user.until(lambda: user.is_idle)
     assert user.viewer.view is shown
+
+
+def test_a_click_puts_a_companion_back_and_another_subtracts_it(sit_down, stamps):
+    second = galaxy(centre=(54, 38), radius=3.5, axis_ratio=0.85, peak=90)
+    image = noisy(galaxy() + second)
+    image[10, 20] = -999
+    write_fits(stamps / "g0.fits", image)
+    user = sit_down(stamps).wait_for_scores()
+    panels = user.window.panels
+
+    def click(x, y):
+        place = panels.original.box.mapViewToScene(QPointF(x, y))
+        QTest.mouseClick(
+            panels.original.viewport(),
+            Qt.MouseButton.LeftButton,
+            pos=panels.original.mapFromScene(place),
+        )
+        user.settle()
+
+    def diamonds():
+        return [
+            (round(each.x[:4].mean()), round(each.y[:4].mean()))
+            for each in panels.original.outlines
+            if len(each.x) == 5
+        ]
+
+    assert (diamonds(), user.window.heading.flags.text()) == ([(54, 38)], "fill value")
+    user.press("X")
+    click(55, 37)
+    assert diamonds() == []
+    assert user.viewer.view.residual.image[38, 54] > 70
+    user.window.close()
+
+    user = sit_down(stamps).wait_for_scores()
+    panels = user.window.panels
+    assert diamonds() == []
+    user.press("X")
+    click(53, 39)
+    assert diamonds() == [(54, 38)]
+    user.press("Ctrl+Z")
+    assert diamonds() == []
+    assert user.inspection.filter("flags=fill_value,trail")
+    assert user.inspection.order.entries.tolist() == [0]
+    assert not user.inspection.filter("flags=value")

@@ -65,6 +65,8 @@ def _partial_columns(frame: Frame) -> Found:
             / _COLUMN_BLOCK**0.5
         )
         ratios = _sharpness(means, noise)
+        if np.count_nonzero(ratios < _SHARPEST_COLUMN) < _COLUMN_BLOCKS:
+            continue
         ratios = ndimage.minimum_filter1d(
             ratios, 3
         )  # either pixel of a wider column may be its peak

@@ -18,7 +18,7 @@ _LEAST_CELLS = 8  # a smaller stamp cannot tell a line from a galaxy
 _BACKGROUND_CELLS = 5  # wider than any trail
 _CLIP = 2  # σ of a cell; so clipped, a bright source adds little to a line through it
 _PARTS = 3  # of a line; both outer ones must show it, and the galaxy may hide the middle one
-_WORTH_CHECKING = 2.9  # σ in both; noise passes this in under one stamp in a hundred
+_WORTH_CHECKING = 3.1  # σ in both; noise passes this in under one stamp in a hundred
 _PROPOSALS = 3  # the strongest may be a galaxy's major axis
 _SHORTEST_CHORD = 0.5  # of the side; a corner could be crossed by anything
 

@@ -4,15 +4,18 @@ import numpy as np
 from scipy import ndimage
 
 from lensview.model.arrays import Floats, Mask
+from lensview.model.lazy import lazy
 from lensview.model.quiet import quietly
 from lensview.science.image.centre import sharpened
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 from lensview.science.mge.fit import Galaxy, MgeFit
-from lensview.science.scene.companions import POINT_LIKE, concentration
 
 _BRIGHT = 80  # σ at the peak; a fainter star has no spikes to speak of, and is only a neighbour
 _ROUND = 0.7  # the least axis ratio of a star, whose saturated core may bleed
+STAR_CONCENTRATION = 2.9  # a PSF has fewer wings than this, and nearly every bright galaxy has more
+_SHARPER = 0.85  # of the host's core radius; a narrower source may be unresolved
+_CORE_FALL = 20  # a source's core ends where it has fallen by this factor
 _FAINTEST_COUNTER_IMAGE = 0.03  # of the brighter image; real doubles are rarely past 1 in 20
 _AS_COMPACT = 0.7  # of the star's sharpness, which a second image would share
 _CLEAR_COUNTER_IMAGE = 5  # σ of the blurred image
@@ -28,38 +31,81 @@ _SPIKE_WING = 1.5  # σ of the blurred image above its flanks, down to which a s
 _OUTSHINING = 10  # times the host's flux; with no spikes, a fainter point may be a lone image
 
 
-def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Mask, Floats] | None:
-    """If a source of the fit is a bright star: the (y, x) mask of its core and spikes, and its light.
+class PointSource:
+    """A source of a joint fit, as a star or a lensed quasar's image would be judged."""
 
-    A star is a bright point source, or has spikes. One that has a counter-image is no star.
+    def __init__(self, frame: Frame, fit: MgeFit, source: Galaxy) -> None:
+        shape = frame.image.shape
+        self.source = source
+        self.host = fit.host
+        self.noise = WHITE_SMOOTHED * frame.correlation
+        self.light = source.image(shape)
+        self.host_light = fit.host.image(shape)
+        # Smoothed, and without the source, the host or the sky.
+        self.left = smooth(frame.patched - self.light - self.host_light - fit.sky_image(shape))
+
+    @lazy
+    def spikes(self) -> Floats:
+        is_bright = self.light.max() > _BRIGHT
+        return _spike_angles(self.left / self.noise, self.source) if is_bright else np.zeros(0)
+
+    @lazy
+    def has_counter_image(self) -> bool:
+        """Whether a point as sharp as this one lies where another image would."""
+        core = self.light > self.light.max() / _CORE_FALL
+        whole = self.left + smooth(self.light)
+        peak = whole[core].max()
+        least = max(_FAINTEST_COUNTER_IMAGE * peak, _CLEAR_COUNTER_IMAGE * self.noise)
+        is_peak = (self.left == ndimage.maximum_filter(self.left, 3)) & (self.left > least) & ~core
+        is_peak &= (
+            sharpened(self.left) > _AS_COMPACT * self.left * sharpened(whole)[core].max() / peak
+        )
+        y, x = np.nonzero(is_peak)
+        places = x + 1j * y - complex(*self.host.centre)
+        ratios = places / (complex(*self.source.centre) - complex(*self.host.centre))
+        is_near = (np.abs(places) > _HOST_CORE_PX) & (np.abs(ratios) < _IMAGE_RADII[1])
+        is_beside = (np.abs(ratios) > _IMAGE_RADII[0]) & (
+            self.left[y, x] > _FAINTEST_NEIGHBOUR_IMAGE * peak
+        )
+        return bool((is_near & ((ratios.real < 0) | is_beside)).any())
+
+
+def is_quasar_image(frame: Frame, fit: MgeFit, source: Galaxy) -> bool:
+    """Whether a source is a point with a counter-image. Its spikes or halo can pass for a galaxy's wings."""
+    is_sharper = source.mge.radius_at(1 / 2) < _SHARPER * fit.host.mge.radius_at(1 / 2)
+    if not (is_sharper or source.light.max() > _BRIGHT):
+        return False
+    point = PointSource(frame, fit, source)
+    return bool(is_sharper or len(point.spikes)) and point.has_counter_image
+
+
+def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Mask, Floats] | None:
+    """If a source of the fit is a bright star: the (y, x) mask of its core and spikes, and its light in σ.
+
+    A star has spikes, or is a point that far outshines the host. One with a counter-image is no star.
     """
     if source.light.max() < _BRIGHT or source.axis_ratio < _ROUND:
         return None
+    point = PointSource(frame, fit, source)
+    outshines = (
+        source.concentration < STAR_CONCENTRATION and source.flux > _OUTSHINING * fit.host.flux
+    )
+    if not (len(point.spikes) or outshines) or point.has_counter_image:
+        return None
     shape = frame.image.shape
-    light = source.image(shape)
-    host = fit.host.image(shape)
-    blurred = smooth(frame.patched - light - host - fit.sky_image(shape))
-    spikes = _spike_angles(blurred / (WHITE_SMOOTHED * frame.correlation), source)
-    is_point = concentration(source) < POINT_LIKE
-    if not (len(spikes) or (is_point and source.flux > _OUTSHINING * fit.host.flux)):
-        return None
-    core = light > np.maximum(_MASKED_LEVEL, host / 2)
-    if not core.any() or _has_counter_image(
-        frame, blurred, blurred + smooth(light), core, source, fit.host
-    ):
-        return None
+    core = point.light > np.maximum(_MASKED_LEVEL, point.host_light / 2)
     x, y = pixel_axes(shape)
     is_lit = core.copy()
-    for angle in spikes:
+    for angle in point.spikes:
         across = (y - source.centre[1]) * np.cos(angle) - (x - source.centre[0]) * np.sin(angle)
         step = _FLANK_PX * np.array([np.cos(angle), -np.sin(angle)])
-        flanks = [ndimage.shift(blurred, side * step, order=1, mode="nearest") for side in (1, -1)]
+        flanks = [
+            ndimage.shift(point.left, side * step, order=1, mode="nearest") for side in (1, -1)
+        ]
         # An arc that crosses the spike is on its flanks too, and so does not prolong it.
-        is_ridge = (
-            blurred - np.mean(flanks, axis=0) > _SPIKE_WING * WHITE_SMOOTHED * frame.correlation
-        )
+        is_ridge = blurred - np.mean(flanks, axis=0) > _SPIKE_WING * point.noise
         is_lit |= ndimage.binary_dilation(is_ridge & (np.abs(across) < _FLANK_PX / 2), iterations=2)
-    return ndimage.binary_propagation(core, mask=is_lit), light
+    return ndimage.binary_propagation(core, mask=is_lit), point.light
 
 
 def _spike_angles(blurred: Floats, star: Galaxy) -> Floats:
@@ -87,25 +133,3 @@ def _spike_angles(blurred: Floats, star: Galaxy) -> Floats:
         if strength.max() > _CLEAR_SPIKE:
             return _SPIKE_ANGLES.reshape(count, -1)[: count // 2, np.argmax(strength)]
     return np.zeros(0)
-
-
-def _has_counter_image(
-    frame: Frame, blurred: Floats, with_star: Floats, core: Mask, source: Galaxy, host: Galaxy
-) -> bool:
-    """Whether `blurred`, which lacks the star and the host, has a point where another image would be."""
-    star = with_star * core
-    noise = WHITE_SMOOTHED * frame.correlation
-    least = max(_FAINTEST_COUNTER_IMAGE * star.max(), _CLEAR_COUNTER_IMAGE * noise)
-    is_peak = (blurred == ndimage.maximum_filter(blurred, 3)) & (blurred > least) & ~core
-    is_peak &= (
-        sharpened(blurred) / _AS_COMPACT
-        > blurred * (sharpened(with_star) * core).max() / star.max()
-    )
-    y, x = np.nonzero(is_peak)
-    places = x + 1j * y - complex(*host.centre)
-    ratios = places / (complex(*source.centre) - complex(*host.centre))
-    is_near = (np.abs(places) > _HOST_CORE_PX) & (np.abs(ratios) < _IMAGE_RADII[1])
-    is_beside = (np.abs(ratios) > _IMAGE_RADII[0]) & (
-        blurred[y, x] > _FAINTEST_NEIGHBOUR_IMAGE * star.max()
-    )
-    return bool((is_near & ((ratios.real < 0) | is_beside)).any())

@@ -18,7 +18,7 @@ def fill_values(image: Floats, usable: Mask) -> Mask:
     """The `usable` pixels of a (y, x) image, in any unit, that hold a fill value.
 
     A fill value is the lowest or the highest in the image, and is far from all others. It is also
-    repeated exactly, or is all nines, or is absurdly far. A saturated core leaves no gap below it.
+    all nines, or absurdly far, or a low value that is repeated exactly.
     """
     found = np.zeros(image.shape, bool)
     values = image[usable]
@@ -53,11 +53,11 @@ def _outlying_extreme(ordered: Floats) -> Any:
     span = high - low
     sigma = median - p16 or span
     ends = (
-        (ordered[0], first, low - float(ordered[0]), _GAP_SIGMA * sigma),
-        (ordered[-1], len(ordered) - last, float(ordered[-1]) - high, span),
+        (ordered[0], first > 1, low - float(ordered[0]), _GAP_SIGMA * sigma),
+        (ordered[-1], False, float(ordered[-1]) - high, span),
     )
-    for value, count, gap, least_gap in ends:
-        is_chosen = count > 1 or _NINES.fullmatch(f"{value:g}") or gap > _ABSURD * span
+    for value, is_repeated, gap, least_gap in ends:
+        is_chosen = is_repeated or _NINES.fullmatch(f"{value:g}") or gap > _ABSURD * span
         if gap > least_gap > 0 and is_chosen:
             return value
     return None

@@ -50,7 +50,8 @@ class Frame:
 
     @lazy
     def correlation(self) -> float:
-        return correlation_factor(self.sky_view)
+        is_plain = np.array_equal(self.sky_view, self.image)
+        return correlation_factor(self.sky_view, self.blurred if is_plain else None)
 
     def without(self, flags: Flag, mask: Mask, background: Floats | float = 0.0) -> "Frame":
         """The frame with no weight on the (y, x) `mask`, and with a `background` in σ subtracted."""

@@ -55,13 +55,15 @@ def rough_sigma(image: Floats) -> float:
     return robust_sigma(np.diff(finite)) / 2**0.5
 
 
-def correlation_factor(image: Floats) -> float:
+def correlation_factor(image: Floats, blurred: Floats | None = None) -> float:
     """How much noisier a sum of neighbouring pixels is than if they were independent (1 to 4).
 
-    `image` is in units of the noise per pixel, with NaN where there is no data.
+    `image` is in units of the noise per pixel, with NaN where there is no data. `blurred` is its
+    `smooth` form, if that is at hand.
     """
-    missing = np.isnan(image)
-    blurred = np.where(missing, np.nan, smooth(np.where(missing, 0, image)))
+    if blurred is None:
+        missing = np.isnan(image)
+        blurred = np.where(missing, np.nan, smooth(np.where(missing, 0, image)))
     differences = high_pass(blurred, 5)
     if np.isfinite(differences).sum() < MIN_PIXELS:
         return 1.0

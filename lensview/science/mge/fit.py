@@ -28,6 +28,8 @@ _MASKED_WEIGHT = 0.02
 _MASKED_HALF_CHI2 = 25  # masked light that is 5σ too bright keeps half of that weight
 _FAINTEST_LIGHT = 0.1  # σ; fainter wings cannot be told from the sky
 _MIRROR_NOISE = 1.1  # subtracting the blurred mirror image adds this much noise
+_SETTLED = 0.1  # of the longest step; after a shorter one, the next round changes nothing
+_SETTLED_MASK = 0.01  # of the cells, which may still change sides then
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,11 @@ class Galaxy:
     def peak(self) -> float:
         """In σ, once smoothed."""
         return float(self.cells.blurred(self.light).max())
+
+    @lazy
+    def concentration(self) -> float:
+        """The radius at a twentieth of the peak over that at half of it; 1 if there is no light."""
+        return self.mge.radius_at(1 / 20) / self.mge.radius_at(1 / 2) if self.flux else 1.0
 
     @property
     def _clear_light(self) -> Floats:
@@ -109,32 +116,30 @@ def fit_mge(
     region = Region.about(frame, centres, ignore, masking, templates)
     blurred = frame.blurred if ignore is None else smooth(np.where(ignore, 0, frame.image))
     side = max(blurred.shape)
-    host = _symmetric_light(blurred, frame, centres[0], None)
+    turned = np.maximum(opposite(blurred, centres[0]), 0)
+    host = np.minimum(blurred, turned)
     shapes = [Shape(Family.up_to(_WIDEST_SHARE * side), centres[0], host)]
-    symmetric = host
+    # With one galaxy the noise then cancels, where a minimum would keep its negative half.
+    symmetric = turned if len(centres) == 1 else np.maximum(host, 0)
     for centre in centres[1:]:
-        own = _symmetric_light(blurred - host, frame, centre, centres[0])
+        own = _companion_light(blurred - host, frame, centre, centres[0])
         shapes.append(Shape(Family.up_to(_WIDEST_COMPANION_SHARE * side), centre, own))
         symmetric = symmetric + np.maximum(own, 0)
-    if len(centres) == 1:  # noise then cancels, where a minimum would keep its positive half
-        symmetric = np.maximum(opposite(blurred, centres[0]), 0)
     here, there = region.cells.mean(blurred), region.cells.mean(symmetric)
     mask = region.mask((here - there) / _MIRROR_NOISE, there, _ASYMMETRY / _MIRROR_NOISE)
     return _refine(region, shapes, np.maximum(np.minimum(here, there), 0), mask, rounds)
 
 
-def _symmetric_light(blurred: Floats, frame: Frame, centre: Point, host: Point | None) -> Floats:
-    """The lesser of each pixel and its opposite about `centre`.
+def _companion_light(blurred: Floats, frame: Frame, centre: Point, host: Point) -> Floats:
+    """The lesser of each pixel and its opposite about a companion's `centre`.
 
-    A companion of a `host` may lie at the edge. Pixels on its side that have no opposite are its own.
+    The companion may lie at the edge. Pixels on its side that have no opposite are taken as its own.
     """
+    x, y = pixel_axes(blurred.shape)
+    is_own = (x - centre[0]) ** 2 + (y - centre[1]) ** 2 < (x - host[0]) ** 2 + (y - host[1]) ** 2
+    has_no_opposite = opposite(frame.has_data.astype(np.float32), centre) < 1 / 2
     turned = np.maximum(opposite(blurred, centre), 0)
-    if host:
-        x, y = pixel_axes(blurred.shape)
-        is_own = np.hypot(x - centre[0], y - centre[1]) < np.hypot(x - host[0], y - host[1])
-        has_no_opposite = opposite((frame.weight > 0).astype(np.float32), centre) < 1 / 2
-        turned = np.where(is_own & has_no_opposite, blurred, turned)
-    return np.minimum(blurred, turned)
+    return np.where(is_own & has_no_opposite, blurred, np.minimum(blurred, turned))
 
 
 def _refine(region: Region, shapes: list[Shape], level: Floats, mask: Mask, rounds: int) -> MgeFit:
@@ -143,6 +148,7 @@ def _refine(region: Region, shapes: list[Shape], level: Floats, mask: Mask, roun
     is_round = np.concatenate([shape.family.is_round for shape in shapes])
     starts = np.cumsum([len(shape.family.is_round) for shape in shapes[:-1]], dtype=int)
     trust = (~mask).astype(np.float32)
+    is_settled = False
     for turn in range(rounds):
         drawn = np.vstack([shape.draw(cells) for shape in shapes])
         weight = region.weights(level, _MODEL_ERROR)
@@ -153,15 +159,18 @@ def _refine(region: Region, shapes: list[Shape], level: Floats, mask: Mask, roun
         light = amplitudes @ drawn
         residual = cells.value - light - sky @ region.plane
         fitted = list(zip(shapes, np.split(amplitudes, starts), strict=True))
-        if turn == rounds - 1:
+        if is_settled or turn == rounds - 1:
             break
 
         slopes = [shape.slopes(own) for shape, own in fitted]
         design = np.vstack([*slopes, region.plane, drawn[amplitudes > 0]])
-        residual -= _step(design * root, residual * root, shapes) @ design
+        step, length = _step(design * root, residual * root, shapes)
+        residual -= step @ design
         level = np.maximum(light, 0)
         if turn:
+            earlier = mask
             mask = region.mask(residual, level, _MODEL_ERROR)
+            is_settled = length < _SETTLED and np.mean(mask != earlier) < _SETTLED_MASK
         excess = np.maximum(residual, 0) ** 2 * weight
         masked = _MASKED_WEIGHT / (1 + excess / _MASKED_HALF_CHI2)
         trust = np.where(mask, masked, 1 / (1 + excess / region.masking.half_trust_chi2))
@@ -187,8 +196,8 @@ def _amplitudes(shapes: Floats, plane: Floats, data: Floats, root: Floats) -> tu
     return amplitudes, sky.astype(np.float32)
 
 
-def _step(design: Floats, residual: Floats, shapes: list[Shape]) -> Floats:
-    """Move the shapes by a Gauss-Newton step under their priors, and return the whole step."""
+def _step(design: Floats, residual: Floats, shapes: list[Shape]) -> tuple[Floats, float]:
+    """Move the shapes by a Gauss-Newton step under their priors. Returns it, and its relative length."""
     normal = (design @ design.T).astype(np.float64)
     gradient = (design @ residual).astype(np.float64)
     np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-4) + 1e-6)
@@ -197,8 +206,8 @@ def _step(design: Floats, residual: Floats, shapes: list[Shape]) -> Floats:
         normal[block, block] += PRIOR
         gradient[block] -= PRIOR @ shape.from_prior
     step = np.linalg.solve(normal, gradient)
-    overshoot = max(1, *(np.abs(step[block] / LONGEST_STEPS).max() for block in blocks))
-    step = (step / overshoot).astype(np.float32)
+    length = max(float(np.abs(step[block] / LONGEST_STEPS).max()) for block in blocks)
+    step = (step / max(length, 1)).astype(np.float32)
     for shape, block in zip(shapes, blocks, strict=True):
         shape.move(step[block])
-    return step
+    return step, length

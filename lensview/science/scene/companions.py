@@ -14,7 +14,7 @@ _LEAST_SHARE = 0.2  # of the host's flux; a fainter neighbour does no harm, and 
 # The further log-odds that a source needs if its flux or its peak is a small share of the host's.
 _ODDS_BY_FLUX = (_LEAST_SHARE, 0.3), (1, 0)
 _ODDS_BY_PEAK = (0.15, 0.4), (2.5, 0)
-_ROUGH_SHARE = 0.1  # the same before a joint fit, when the host has taken part of its light
+_ROUGH_SHARE = 0.13  # the same before a joint fit, when the host has taken part of its light
 _LEAST_PEAK = 0.8  # σ in the sharpened image, which is about four times its noise
 _LEAST_DISTANCE_PX = 3  # nearer peaks cannot be fitted apart
 _LEAST_REACH_PX = 24  # in a small stamp, every neighbour is near
@@ -31,7 +31,7 @@ _FAINTNESS_WEIGHT, _CLEAR_PEAK = 1.7, 12  # σ; the wings of a fainter source ar
 _WINGED = (
     2.72  # the least concentration of most galaxies; a Gaussian has 2.08, and an exponential 4.3
 )
-POINT_LIKE = 3.4  # the concentration that the wings of a real PSF can reach
+_POINT_LIKE = 3.4  # the concentration that the wings of a real PSF can reach
 _SMALL_SIZES = (0.35, 0.55)  # of the host's radius; a source this small may be a point with wings
 _CORE_LEVEL = 0.1  # of a source's peak; other light is compared with its own above this
 _ACROSS = np.radians(100)  # round the host from a source; its counter-image lies further round
@@ -44,7 +44,9 @@ def candidates(frame: Frame, fit: MgeFit) -> list[Point]:
     cells = fit.region.cells
     light = (fit.residual * cells.area)[fit.mask]
     places = np.array([cells.x[fit.mask], cells.y[fit.mask]]).T
-    if light @ _nearness(places, host, frame) < _ROUGH_SHARE * host.flux:
+    patches = ndimage.label(fit.mask.reshape(cells.shape))[0].ravel()[fit.mask]
+    by_patch = np.bincount(patches, light * _nearness(places, host, frame))
+    if by_patch.max(initial=0) < _ROUGH_SHARE * host.flux:
         return []
     sharp = sharpened(frame.blurred)
     is_peak = (sharp == ndimage.maximum_filter(sharp, 3)) & (sharp > _LEAST_PEAK)
@@ -62,15 +64,10 @@ def candidates(frame: Frame, fit: MgeFit) -> list[Point]:
 
 
 def _nearness(places: Floats, host: Galaxy, frame: Frame) -> Floats:
-    """1 within the reach of the host's arcs, and falling as 1 / r² beyond it."""
+    """1 within the reach of the host's arcs, and falling as 1 / r³ beyond it."""
     distance = np.linalg.norm(places - host.centre, axis=-1)
     reach = max(lensing_reach_px(host.half_light_radius_px, frame.image.shape), _LEAST_REACH_PX)
-    return np.asarray(1 / np.maximum(distance / reach, 1) ** 2)
-
-
-def concentration(galaxy: Galaxy) -> float:
-    """The radius at a twentieth of the peak over that at half of it; 1 if there is no light."""
-    return galaxy.mge.radius_at(1 / 20) / galaxy.mge.radius_at(1 / 2) if galaxy.flux else 1.0
+    return np.asarray(1 / np.maximum(distance / reach, 1) ** 3)
 
 
 def is_companion(source: Galaxy, fit: MgeFit, frame: Frame) -> bool:
@@ -98,8 +95,8 @@ def galaxy_odds(galaxy: Galaxy, host: Galaxy, fit: MgeFit) -> float:
     offset = complex(*galaxy.centre) - complex(*host.centre) + 1e-6
     peak = galaxy.peak + 1e-3
     size = galaxy.half_light_radius_px / host.half_light_radius_px
-    wings = min(concentration(galaxy), _MOST_CONCENTRATION)
-    wings /= np.interp(size, _SMALL_SIZES, (POINT_LIKE, _WINGED))
+    wings = min(galaxy.concentration, _MOST_CONCENTRATION)
+    wings /= np.interp(size, _SMALL_SIZES, (_POINT_LIKE, _WINGED))
     stretch = -galaxy.mge.core_elongation(float(np.angle(offset)))
 
     others = fit.residual + sum(each.light for each in fit.galaxies if each not in (galaxy, host))

@@ -10,7 +10,7 @@ from lensview.model.arrays import Mask, Point
 from lensview.model.flags import Flag
 from lensview.science.defects.lines import find_line
 from lensview.science.defects.pixels import without_bad_pixels
-from lensview.science.defects.stars import bright_star
+from lensview.science.defects.stars import bright_star, is_quasar_image
 from lensview.science.image.centre import clip_centre, find_centre
 from lensview.science.image.frame import Frame, within
 from lensview.science.image.noise import smooth
@@ -64,7 +64,9 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Sc
         trial = _with_candidates(frame, alone, ignore)
 
     companions = [
-        each.centre for each in _undecided(trial, corrections) if is_companion(each, trial, frame)
+        each.centre
+        for each in _undecided(trial, corrections)
+        if is_companion(each, trial, frame) and not is_quasar_image(frame, trial, each)
     ]
     for place in corrections.added:
         peak = _peak_near(frame, alone.host, place)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lensview.model.arrays import Point
+from lensview.science.defects.stars import is_quasar_image
 from lensview.science.image.centre import centring_px, lensing_reach_px, off_middle_px
 from lensview.science.image.frame import Frame
 from lensview.science.mge.fit import Galaxy, MgeFit
@@ -30,6 +31,8 @@ def better_host(frame: Frame, fit: MgeFit, others: Sequence[Galaxy]) -> Galaxy |
         odds = galaxy_odds(other, first, fit)
         own_odds = galaxy_odds(first, other, fit)
         is_central = _closeness(first.centre, shape) > 1 / 2
+        if is_quasar_image(frame, fit, other) and is_central:
+            continue
         if odds < 0 and (is_central or odds < own_odds):
             continue
         gain = np.log(_claim(other, shape) / _claim(first, shape))

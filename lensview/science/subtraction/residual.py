@@ -12,7 +12,7 @@ from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 from lensview.science.subtraction.base import Subtraction
 
 _MOST_MASKED_AREA = 0.6  # of the aperture; with more, q_fit says little about the galaxy
-_MOST_MASKED_GALAXY = 0.5  # of its light; with more, its model is mostly a guess
+_MOST_MASKED_GALAXY = 0.6  # of its light; with more, its model is mostly a guess
 _MOST_MASKED_LIGHT = 1  # times the galaxy's; brighter light may belong to it, or be the real host
 _MODEL_ERROR = 0.02  # of the galaxy's light; the PSF's own structure leaves this in any bright core
 _UNDERFIT_Q = 1.4  # a residual this far above the noise is plain to the eye

@@ -141,14 +141,15 @@ def test_the_user_can_choose_the_other_galaxy(basis):
     image = noisy(galaxy() + galaxy(centre=(55, 40), peak=80))
     found = residual_of(image, basis, corrections=Corrections(centre=(54.5, 40.4)))
     assert found.centre == pytest.approx((55, 40), abs=0.2)
-    assert found.image[29, 36] > 80 > 6 > abs(found.image[40, 55])
+    assert found.companions[0] == pytest.approx(CENTRE, abs=0.2)
+    assert abs(found.image[40, 55]) < 6
 
 
 def test_painted_pixels_have_no_say(basis):
-    hole = spot(42, 29, peak=-40, sigma=1)
+    hole = spot(40, 30, peak=-25, sigma=1)
     image = noisy(galaxy() + hole)
-    painted = residual_of(image, basis, corrections=Corrections(ignored=((42, 29, 3.5),)))
-    assert painted.mask[29, 42]
+    painted = residual_of(image, basis, corrections=Corrections(ignored=((40, 30, 3),)))
+    assert painted.mask[30, 40]
     assert painted.q_fit < 1.2 < residual_of(image, basis).q_fit
     assert kept(painted.image, hole) == pytest.approx(1, abs=0.05)
 

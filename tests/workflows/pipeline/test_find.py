@@ -131,3 +131,17 @@ def test_with_no_display_the_window_points_to_find(stamps, monkeypatch, capsys):
         monkeypatch.delenv(name, raising=False)
     assert main([str(stamps)]) == 1
     assert "lensview find" in capsys.readouterr().err
+
+
+def test_fill_values_are_flagged_and_do_not_rank_first(stamps, run, tmp_path):
+    image = noisy(galaxy())
+    image[[20, 21, 35], [30, 30, 44]] = -999
+    image[12, 50] = 400
+    write_fits(stamps / "filled.fits", image)
+    run("find", stamps, "-o", tmp_path / "found.csv")
+    rows = read_csv(tmp_path / "found.csv")
+    assert {row["id"] for row in rows[:2]} == {"g2", "g5"}
+    assert {row["id"]: row["flags"] for row in rows if row["flags"]} == {
+        "filled": "fill_value,hot_pixel"
+    }
+    assert {row["companions"] for row in rows} == {"0"}
