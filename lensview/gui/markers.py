@@ -6,7 +6,7 @@ from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline
 from lensview.model.analysis import Findings
 from lensview.science.image.centre import centring_px, off_middle_px
-from lensview.science.subtraction.residual import Residual
+from lensview.science.subtraction.residual import FitVerdict, Residual
 
 _TURN = np.linspace(0, 2 * np.pi, 49)
 _LEAST_COVERAGE = 0.15  # a ring with less light on it is a guess
@@ -21,8 +21,10 @@ def circle(centre: tuple[float, float], radius: float, colour: str) -> Outline:
     return Outline(x, y, colour, dashed=True)
 
 
-def centre_cross(centre: tuple[float, float], colour: str = theme.MARKER) -> list[Outline]:
-    reach = np.array([-0.8, 0.8])
+def centre_cross(
+    centre: tuple[float, float], colour: str = theme.MARKER, size_px: float = 0.8
+) -> list[Outline]:
+    reach = np.array([-size_px, size_px])
     level = np.zeros(2)
     x, y = centre
     return [Outline(x + reach, y + level, colour), Outline(x + level, y + reach, colour)]
@@ -30,14 +32,19 @@ def centre_cross(centre: tuple[float, float], colour: str = theme.MARKER) -> lis
 
 def subtracted_outlines(residual: Residual, shape: tuple[int, ...]) -> list[Outline]:
     """A diamond on each companion and star, and a cross on a main galaxy that could be mistaken."""
-    corners = _DIAMOND_SHARE * min(shape) * 1j ** np.arange(5)
+    size_px = _DIAMOND_SHARE * min(shape)
+    corners = size_px * 1j ** np.arange(5)
     outlines = [
         Outline(x + corners.real, y + corners.imag, theme.SUBTRACTED, dashed=is_star)
         for places, is_star in ((residual.companions, False), (residual.stars, True))
         for x, y in places
     ]
-    if outlines or off_middle_px(residual.centre, shape) > 2 * centring_px(shape):
-        outlines += centre_cross(residual.centre, theme.SUBTRACTED)
+    if (
+        outlines
+        or off_middle_px(residual.centre, shape) > centring_px(shape)
+        or residual.verdict != FitVerdict.GOOD
+    ):
+        outlines += centre_cross(residual.centre, theme.SUBTRACTED, size_px / 2)
     return outlines
 
 

@@ -135,6 +135,7 @@ class Pictures(Panels):
                 inspection.fitting.recentre(x, y)
             elif inspection.fitting.tool == Tool.GALAXY and self._stroke is not self._clicked:
                 self._clicked = self._stroke  # a drag is still one click
+                inspection.events.say("")  # the value under the mouse is about to change
                 inspection.fitting.toggle_galaxy(x, y)
             elif inspection.fitting.tool == Tool.BRUSH:
                 radius = max(1.0, self.original.box.viewRect().width() * _BRUSH_SHARE)

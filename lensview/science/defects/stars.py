@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from lensview.model.arrays import Floats, Mask
+from lensview.model.arrays import Floats, Mask, Point
 from lensview.model.lazy import lazy
 from lensview.model.quiet import quietly
 from lensview.science.image.centre import sharpened
@@ -14,7 +14,10 @@ from lensview.science.mge.fit import Galaxy, MgeFit
 _BRIGHT = 80  # σ at the peak; a fainter star has no spikes to speak of, and is only a neighbour
 _ROUND = 0.7  # the least axis ratio of a star, whose saturated core may bleed
 STAR_CONCENTRATION = 2.9  # a PSF has fewer wings than this, and nearly every bright galaxy has more
-_SHARPER = 0.85  # of the host's core radius; a narrower source may be unresolved
+STAR_AXIS_RATIO = 0.8  # a PSF is rounder than this
+_SHARPER = 0.85  # of the host's core radius; a narrower source may be a point
+_MOST_WINGS = 3.5  # the concentration that a point can reach on the host's light
+_OUTER_IMAGE = 4  # times the inner one's distance; an outer image is the brighter of the two
 _CORE_FALL = 20  # a source's core ends where it has fallen by this factor
 _FAINTEST_COUNTER_IMAGE = 0.03  # of the brighter image; real doubles are rarely past 1 in 20
 _AS_COMPACT = 0.7  # of the star's sharpness, which a second image would share
@@ -34,13 +37,16 @@ _OUTSHINING = 10  # times the host's flux; with no spikes, a fainter point may b
 class PointSource:
     """A source of a joint fit, as a star or a lensed quasar's image would be judged."""
 
-    def __init__(self, frame: Frame, fit: MgeFit, source: Galaxy) -> None:
+    def __init__(
+        self, frame: Frame, fit: MgeFit, source: Galaxy, lens: Point | None = None
+    ) -> None:
+        """A `lens` is the place of an unseen host, where the fit has taken this source for the host."""
         shape = frame.image.shape
         self.source = source
-        self.host = fit.host
+        self.lens = lens or fit.host.centre
         self.noise = WHITE_SMOOTHED * frame.correlation
         self.light = source.image(shape)
-        self.host_light = fit.host.image(shape)
+        self.host_light = np.zeros(shape) if lens else fit.host.image(shape)
         # Smoothed, and without the source, the host or the sky.
         self.left = smooth(frame.patched - self.light - self.host_light - fit.sky_image(shape))
 
@@ -61,22 +67,28 @@ class PointSource:
             sharpened(self.left) > _AS_COMPACT * self.left * sharpened(whole)[core].max() / peak
         )
         y, x = np.nonzero(is_peak)
-        places = x + 1j * y - complex(*self.host.centre)
-        ratios = places / (complex(*self.source.centre) - complex(*self.host.centre))
-        is_near = (np.abs(places) > _HOST_CORE_PX) & (np.abs(ratios) < _IMAGE_RADII[1])
+        places = x + 1j * y - complex(*self.lens)
+        ratios = places / (complex(*self.source.centre) - complex(*self.lens))
+        is_near = (np.abs(places) > _HOST_CORE_PX) & (
+            np.abs(ratios) < np.where(self.left[y, x] > peak, _OUTER_IMAGE, _IMAGE_RADII[1])
+        )
         is_beside = (np.abs(ratios) > _IMAGE_RADII[0]) & (
             self.left[y, x] > _FAINTEST_NEIGHBOUR_IMAGE * peak
         )
         return bool((is_near & ((ratios.real < 0) | is_beside)).any())
 
 
-def is_quasar_image(frame: Frame, fit: MgeFit, source: Galaxy) -> bool:
-    """Whether a source is a point with a counter-image. Its spikes or halo can pass for a galaxy's wings."""
+def could_be_quasar_image(frame: Frame, fit: MgeFit, source: Galaxy) -> bool:
+    """Whether a source may be a lensed point, whose spikes or halo pass for a galaxy's wings."""
+    is_wingless = source.concentration < STAR_CONCENTRATION
+    if is_wingless and source.axis_ratio > STAR_AXIS_RATIO:
+        return True
     is_sharper = source.mge.radius_at(1 / 2) < _SHARPER * fit.host.mge.radius_at(1 / 2)
-    if not (is_sharper or source.light.max() > _BRIGHT):
+    is_compact = is_wingless or (is_sharper and source.concentration < _MOST_WINGS)
+    if not (is_compact or source.light.max() > _BRIGHT):
         return False
     point = PointSource(frame, fit, source)
-    return bool(is_sharper or len(point.spikes)) and point.has_counter_image
+    return bool(is_compact or len(point.spikes)) and point.has_counter_image
 
 
 def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Mask, Floats] | None:
@@ -103,7 +115,7 @@ def bright_star(frame: Frame, fit: MgeFit, source: Galaxy) -> tuple[Mask, Floats
             ndimage.shift(point.left, side * step, order=1, mode="nearest") for side in (1, -1)
         ]
         # An arc that crosses the spike is on its flanks too, and so does not prolong it.
-        is_ridge = blurred - np.mean(flanks, axis=0) > _SPIKE_WING * point.noise
+        is_ridge = point.left - np.mean(flanks, axis=0) > _SPIKE_WING * point.noise
         is_lit |= ndimage.binary_dilation(is_ridge & (np.abs(across) < _FLANK_PX / 2), iterations=2)
     return ndimage.binary_propagation(core, mask=is_lit), point.light
 

@@ -22,6 +22,7 @@ _HOLE_SIGMA = (
     2.5,
     6,
 )  # a band's residual is drawn as a hole from the first, and fully at the second
+_CORE_ERROR = 0.015  # of the galaxy's light; resampling alone leaves holes this deep
 
 
 def colour_original(
@@ -65,7 +66,9 @@ def colour_residual(
     expected = np.maximum(common, 0) * source
     own = light - expected
     kept = np.maximum(1 - _SURE_SIGMA**2 * variance / (own**2 + 1e-30), 0) if is_near.any() else 1
-    holes = _as_rgb(np.interp(-light / noise, _HOLE_SIGMA, (0, 1))).astype(np.float32)
+    holes = _as_rgb(
+        np.interp(-light / np.hypot(noise, _CORE_ERROR * galaxy), _HOLE_SIGMA, (0, 1))
+    ).astype(np.float32)
     brightness = _brightness([bands[name].significance for name in luminous])
     return ColourImage(brightness, _tint(expected + kept * own, noise), holes)
 

@@ -10,7 +10,7 @@ from lensview.model.arrays import Mask, Point
 from lensview.model.flags import Flag
 from lensview.science.defects.lines import find_line
 from lensview.science.defects.pixels import without_bad_pixels
-from lensview.science.defects.stars import bright_star, is_quasar_image
+from lensview.science.defects.stars import bright_star, could_be_quasar_image
 from lensview.science.image.centre import clip_centre, find_centre
 from lensview.science.image.frame import Frame, within
 from lensview.science.image.noise import smooth
@@ -18,7 +18,7 @@ from lensview.science.mge.align import align
 from lensview.science.mge.fit import Galaxy, MgeFit, fit_mge
 from lensview.science.mge.region import CROWDED
 from lensview.science.scene.companions import candidates, is_companion
-from lensview.science.scene.host import better_host
+from lensview.science.scene.host import better_host, hidden_host
 
 _ROUNDS = 5
 _MOST_LARGE_DEFECTS = 5  # stars and lines; each costs another fit
@@ -42,8 +42,7 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Sc
     frame = without_bad_pixels(frame)
     stars: list[Point] = []
     for turn in range(_MOST_LARGE_DEFECTS + 1):
-        frame, alone = _fit_host(frame, corrections.centre, ignore)
-        trial = _with_candidates(frame, alone, ignore)
+        frame, alone, trial = _first_fits(frame, corrections.centre, ignore)
         if turn == _MOST_LARGE_DEFECTS:
             break
         for source in _undecided(trial, corrections):
@@ -60,17 +59,19 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Sc
     if corrections.centre is None and (
         host := better_host(frame, trial, _undecided(trial, corrections))
     ):
-        frame, alone = _fit_host(frame, clip_centre(host.centre, frame.image.shape), ignore)
-        trial = _with_candidates(frame, alone, ignore)
+        frame, alone, trial = _first_fits(
+            frame, clip_centre(host.centre, frame.image.shape), ignore
+        )
 
     companions = [
         each.centre
         for each in _undecided(trial, corrections)
-        if is_companion(each, trial, frame) and not is_quasar_image(frame, trial, each)
+        if is_companion(each, trial, frame) and not could_be_quasar_image(frame, trial, each)
     ]
     for place in corrections.added:
         peak = _peak_near(frame, alone.host, place)
-        if all(math.dist(peak, other) > _CLICK_PX for other in (alone.host.centre, *companions)):
+        fitted = alone.host.centre, *companions
+        if min(math.dist(each, other) for each in (place, peak) for other in fitted) > _CLICK_PX:
             companions.append(peak)
     if not companions:
         return Scene(frame, alone, tuple(stars))
@@ -99,16 +100,18 @@ def _peak_near(frame: Frame, host: Galaxy, place: Point) -> Point:
     return float(x), float(y)
 
 
-def _fit_host(frame: Frame, centre: Point | None, ignore: Mask | None) -> tuple[Frame, MgeFit]:
-    if centre is None:
-        centre = find_centre(
-            frame.patched if ignore is None else np.where(ignore, 0, frame.patched)
-        )
-    return align(frame, centre, ignore=ignore, rounds=_ROUNDS)
-
-
-def _with_candidates(frame: Frame, alone: MgeFit, ignore: Mask | None) -> MgeFit:
+def _first_fits(
+    frame: Frame, centre: Point | None, ignore: Mask | None
+) -> tuple[Frame, MgeFit, MgeFit]:
+    """The frame with its noise checked; the host's fit alone; and its fit with every candidate."""
+    start = centre or find_centre(
+        frame.patched if ignore is None else np.where(ignore, 0, frame.patched)
+    )
+    frame, alone = align(frame, start, ignore=ignore, rounds=_ROUNDS)
+    trial = alone
     if others := candidates(frame, alone):
         centres = [clip_centre(alone.host.centre, frame.image.shape), *others]
-        return fit_mge(frame, centres, ignore=ignore, rounds=_ROUNDS)
-    return alone
+        trial = fit_mge(frame, centres, ignore=ignore, rounds=_ROUNDS)
+    if centre is None and (middle := hidden_host(frame, trial, trial.host)):
+        return _first_fits(frame, middle, ignore)
+    return frame, alone, trial

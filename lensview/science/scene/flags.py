@@ -6,13 +6,12 @@ import numpy as np
 from skimage.segmentation import clear_border
 
 from lensview.model.flags import NO_FLAG, Flag
-from lensview.science.defects.stars import STAR_CONCENTRATION
+from lensview.science.defects.stars import STAR_AXIS_RATIO, STAR_CONCENTRATION
 from lensview.science.image.frame import Frame, within
 from lensview.science.image.noise import WHITE_SMOOTHED
 from lensview.science.mge.fit import Galaxy
 
 _BLANK_SNR = 10  # of the smoothed peak; a fainter galaxy has no shape to fit
-_STAR_AXIS_RATIO = 0.8  # a PSF is rounder than this
 _BRIGHT_PEAK = 100  # σ; any galaxy this bright shows its wings
 _SHARP_PEAK = 10  # σ; the width of a fainter core is not known
 _SHARPEST_MARGIN = 1.15  # a fainter star is no wider than this times the survey's sharpest cores
@@ -38,7 +37,7 @@ def object_flags(frame: Frame, host: Galaxy, sharpest_px: float) -> Flag:
     if host.peak < _BLANK_SNR * WHITE_SMOOTHED * frame.correlation:
         return flags | Flag.BLANK
     is_seen = frame.weight[within(frame.image.shape, host.centre, _NEAREST_EDGE_PX)].all()
-    is_point = host.axis_ratio > _STAR_AXIS_RATIO and host.concentration < STAR_CONCENTRATION
+    is_point = host.axis_ratio > STAR_AXIS_RATIO and host.concentration < STAR_CONCENTRATION
     if is_point and (is_seen or host.peak > _BRIGHT_PEAK):
         is_sharp = core_radius_px(host) < _SHARPEST_MARGIN * sharpest_px
         return flags | Flag.STAR if is_sharp or host.peak > _BRIGHT_PEAK else flags

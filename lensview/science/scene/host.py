@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lensview.model.arrays import Point
-from lensview.science.defects.stars import is_quasar_image
+from lensview.science.defects.stars import STAR_CONCENTRATION, PointSource
 from lensview.science.image.centre import centring_px, lensing_reach_px, off_middle_px
 from lensview.science.image.frame import Frame
 from lensview.science.mge.fit import Galaxy, MgeFit
@@ -15,6 +15,7 @@ from lensview.science.scene.companions import galaxy_odds
 _CENTRED_ODDS = 12  # how much likelier the main galaxy is at the very middle than just off it
 _OFFSET_SHARE = 0.2  # of the stamp's side; a stamp is seldom cut further off its galaxy than this
 _LENSED_ODDS = -5  # a central source less like a galaxy than this may be an image of the other
+_BRIGHT_IMAGE = 20  # σ; only so bright a point can hide the galaxy that lenses it
 
 
 def better_host(frame: Frame, fit: MgeFit, others: Sequence[Galaxy]) -> Galaxy | None:
@@ -31,8 +32,6 @@ def better_host(frame: Frame, fit: MgeFit, others: Sequence[Galaxy]) -> Galaxy |
         odds = galaxy_odds(other, first, fit)
         own_odds = galaxy_odds(first, other, fit)
         is_central = _closeness(first.centre, shape) > 1 / 2
-        if is_quasar_image(frame, fit, other) and is_central:
-            continue
         if odds < 0 and (is_central or odds < own_odds):
             continue
         gain = np.log(_claim(other, shape) / _claim(first, shape))
@@ -41,10 +40,23 @@ def better_host(frame: Frame, fit: MgeFit, others: Sequence[Galaxy]) -> Galaxy |
         )
         if is_in_reach:
             gain -= min(own_odds - (_LENSED_ODDS if is_central else 0), 0)
-        if gain > most:
+        if gain > most and not hidden_host(frame, fit, other):
             best = other
             most = gain
     return best
+
+
+def hidden_host(frame: Frame, fit: MgeFit, source: Galaxy) -> Point | None:
+    """The stamp's middle, if a source that could be the host is one of a quasar's images round it.
+
+    They can outshine their lens until that is no peak at all.
+    """
+    height, width = shape = frame.image.shape
+    middle = (width - 1) / 2, (height - 1) / 2
+    is_point = source.peak > _BRIGHT_IMAGE and source.concentration < STAR_CONCENTRATION
+    if is_point and off_middle_px(source.centre, shape) > centring_px(shape):
+        return middle if PointSource(frame, fit, source, middle).has_counter_image else None
+    return None
 
 
 def _closeness(centre: Point, shape: tuple[int, ...]) -> float:

@@ -28,6 +28,7 @@ _MOST_TEMPLATES = 10  # the brightest sources near the galaxy; the rest are only
 _MASKED_SHARE = 0.35  # under a half, so that a mask grows when it is blurred
 _ROUNDS = 6  # one more than in the analysed band, since the sources start out masked
 _MASKING = Masking(10, 5, 1, 200)  # the templates do that work, and treat every band alike
+_LOPSIDEDNESS = 0.03  # of the galaxy's peak: how much a PSF's coma and trefoil typically leave
 
 
 def main_band(subtraction: Subtraction, residual: Floats) -> BandImages:
@@ -55,6 +56,7 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
     places = (subtraction.centre, *subtraction.companions, *subtraction.stars)
     centres = [clip_centre(mapping.place((x + shift[0], y + shift[1])), shape) for x, y in places]
     fit: Subtraction
+    lopsided: Floats | float = 0.0
     if isinstance(subtraction, RobustSubtraction):
 
         def as_in_this_band(image: Floats | Mask) -> Floats:
@@ -78,9 +80,10 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
             frame = frame.without(*line)
             scene = fit_to(frame)
         fit = RobustSubtraction(Scene(frame, scene), subtraction.basis)
+        lopsided = _lopsidedness(fit, templates, ignore)
     else:
         fit = PublishedSubtraction(frame, subtraction.basis, centre=centres[0])
-    own = main_band(fit, fit.residual())
+    own = main_band(fit, fit.residual() - lopsided)
     images = (
         mapping.onto_main(each, main.image.shape)
         for each in (own.original, own.residual, own.noise, fit.galaxy)
@@ -92,6 +95,24 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
     sigma = own.sigma * scatter * mapping.area
     flux = float(np.nansum(galaxy[subtraction.aperture])) * sigma
     return BandImages(original, residual, noise, sigma, blur_px, flux)
+
+
+def _lopsidedness(fit: Subtraction, templates: list[Floats], ignore: Mask) -> Floats:
+    """The light that a lopsided PSF leaves at the galaxy's core, where the model is point-symmetric.
+
+    Any such PSF adds odd derivatives of the galaxy. They are fitted beside the sources' `templates`.
+    """
+    orders = [(0, 1), (1, 0), (0, 3), (1, 2), (2, 1), (3, 0)]
+    odd = np.array(
+        [ndimage.gaussian_filter(fit.galaxy, 1, order, mode="nearest") for order in orders]
+    )
+    odd *= _LOPSIDEDNESS * fit.galaxy.max() / (np.abs(odd).max(axis=(1, 2), keepdims=True) + 1e-9)
+    used = fit.aperture & ~ignore
+    error = np.hypot(fit.noise * fit.frame.correlation, _LOPSIDEDNESS * fit.galaxy)[used]
+    design = np.array([*odd, *templates])[:, used] / error
+    prior = np.diag([1.0] * len(odd) + [1e-9] * len(templates))
+    amplitudes = np.linalg.solve(design @ design.T + prior, design @ (fit.residual()[used] / error))
+    return np.tensordot(amplitudes[: len(odd)], odd, 1).astype(np.float32)
 
 
 def _sources(subtraction: Subtraction) -> tuple[list[Floats], Mask]:

@@ -69,6 +69,17 @@ def test_a_host_is_found_though_its_ring_runs_through_the_middle(basis, directio
     assert kept(found.image, arc) == pytest.approx(1, abs=0.12)
 
 
+@pytest.mark.parametrize(
+    "places",
+    [[(9, 2, 1500), (-3.5, -1, 200)], [(5, 0, 900), (2, 5, 700), (-5, 1, 450), (-1, -5, 200)]],
+)
+def test_a_quasars_image_is_not_taken_for_its_faint_lens(basis, places):
+    images = sum(spot(35.5 + x, 30 + y, peak, 1.2) for x, y, peak in places)
+    analysis = analyse(noisy(galaxy(centre=(35.5, 30), peak=15) + images), basis)
+    assert analysis.flags == ()
+    assert kept(analysis.residual.significance, images) == pytest.approx(1, abs=0.05)
+
+
 def test_the_galaxy_at_the_middle_stays_the_main_one_beside_a_brighter_one(basis):
     found = analyse(noisy(galaxy() + companion(peak=400)), basis).residual
     assert found.centre == pytest.approx(CENTRE, abs=0.2)
@@ -84,7 +95,7 @@ def test_the_user_puts_a_companion_back(basis):
 
 def test_the_user_adds_a_galaxy_with_a_rough_click(basis):
     small = galaxy(centre=SECOND, radius=2, peak=15)
-    corrections = Corrections(added=((56, 37), (55, 39), CENTRE))
+    corrections = Corrections(added=((56, 37), (55, 39), (36, 29)))
     found = analyse(noisy(galaxy() + small), basis, corrections=corrections).residual
     assert np.array(found.companions) == pytest.approx(np.array([SECOND]), abs=0.4)
     assert abs(kept(found.image, small)) < 0.1
