@@ -11,7 +11,7 @@ from lensview.model.flags import Flag
 from lensview.science.defects.lines import find_line
 from lensview.science.defects.pixels import without_bad_pixels
 from lensview.science.defects.stars import bright_star, could_be_quasar_image
-from lensview.science.image.centre import clip_centre, find_centre
+from lensview.science.image.centre import clip_centre, find_centre, off_middle_px
 from lensview.science.image.frame import Frame, within
 from lensview.science.image.noise import smooth
 from lensview.science.mge.align import align
@@ -23,6 +23,7 @@ from lensview.science.scene.host import better_host, hidden_host
 _ROUNDS = 5
 _MOST_LARGE_DEFECTS = 5  # stars and lines; each costs another fit
 _CLICK_PX = 3  # a position from the user means the source that lies this near
+_AT_MIDDLE_PX = 1  # a host further off may be a blend of a lens and its inner image
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,8 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Sc
         if turn == _MOST_LARGE_DEFECTS:
             break
         for source in _undecided(trial, corrections):
-            if star := bright_star(frame, trial, source):
+            star = bright_star(frame, trial, source)
+            if star and not hidden_host(frame, trial, source):
                 frame = frame.without(Flag.BRIGHT_STAR, *star)
                 stars.append(source.centre)
                 break
@@ -112,6 +114,8 @@ def _first_fits(
     if others := candidates(frame, alone):
         centres = [clip_centre(alone.host.centre, frame.image.shape), *others]
         trial = fit_mge(frame, centres, ignore=ignore, rounds=_ROUNDS)
-    if centre is None and (middle := hidden_host(frame, trial, trial.host)):
-        return _first_fits(frame, middle, ignore)
+    if centre is None and off_middle_px(trial.host.centre, frame.image.shape) > _AT_MIDDLE_PX:
+        for source in trial.galaxies:
+            if middle := hidden_host(frame, trial, source):
+                return _first_fits(frame, middle, ignore)
     return frame, alone, trial
