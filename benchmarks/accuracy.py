@@ -2,8 +2,9 @@
 
     python benchmarks/accuracy.py WORK [--data FOLDER] [SET ...]
 
-Sets are generated in WORK once, by code that shares nothing with lensview. "painted" and "hst"
-need real stamps: --data holds kids-field-galaxies/ and hst-lenses/. Small sets average five seeds.
+Sets are generated in WORK once, by code that shares nothing with lensview. "space", "ground",
+"painted" and "hst" need real stamps: --data holds real-sky/, kids-field-galaxies/ and hst-lenses/.
+Small sets average five seeds.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from common import report
 from yardstick.measure import measure
+from yardstick.measure_real import real_sky_figures
 
 _TOOLS = Path(__file__).parent / "yardstick"
 _SIMULATED = {
@@ -28,6 +30,7 @@ _SIMULATED = {
     "quasars": ("--plain 2000 --lenses 200 --quasars", [5]),
 }
 _COLUMNS = ("score", "ring_score", "island_score")
+_REAL_SKY = ("space", "ground")
 
 
 def generated(folder: Path, tool: str, options: str, seed: int, *inputs: Path) -> Path:
@@ -43,6 +46,8 @@ def folders_of(name: str, work: Path, data: Path | None) -> list[Path]:
         return [generated(work / f"{name}-{s}", "make_euclid_like.py", options, s) for s in seeds]
     if data is None:
         return []
+    if name in _REAL_SKY:
+        return [data / "real-sky" / name]
     if name == "hst":
         return [data / "hst-lenses"]
     hosts, options = data / "kids-field-galaxies" / "stamps", "--fwhm 2.8 --radius 4 10"
@@ -66,6 +71,8 @@ def judge(folder: Path, options: list[str | Path]) -> dict[str, float]:
             *options,
         ]
         subprocess.run(command + (["--residuals", residuals] if residuals else []), check=True)
+        if folder.name in _REAL_SKY:
+            return real_sky_figures(folder, table)
         figures = measure(folder, table, residuals)
         ranking = [name for name in figures if name.startswith(("auc", "completeness"))]
         for column in _COLUMNS if ranking else ():
@@ -77,7 +84,7 @@ def judge(folder: Path, options: list[str | Path]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("sets", nargs="*", default=[*_SIMULATED, "painted", "hst"])
+    parser.add_argument("sets", nargs="*", default=[*_REAL_SKY, *_SIMULATED, "painted", "hst"])
     parser.add_argument("--data", type=Path)
     arguments, extra = parser.parse_known_intermixed_args()
     for name in arguments.sets:

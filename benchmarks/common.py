@@ -14,7 +14,8 @@ def repeated_stamps(work: Path, count: int) -> Path:
     """A folder of 128 px stamps: a simulated set, repeated under different names."""
     from lensview.io.images.fits_header import tangent_sky
     from lensview.io.images.fits_output import write_image
-    from lensview.science.simulation.survey import Population, Telescope, simulate_stamp
+    from lensview.science.simulation.survey import simulate_stamp
+    from lensview.science.simulation.telescopes import Population, Telescope
 
     folder = work / f"stamps-{count}"
     if not folder.exists():

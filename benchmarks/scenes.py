@@ -82,7 +82,7 @@ def colour_figures(tile: Path, seed: int) -> dict[str, float]:
             sigma = sigma_clipped_stats(stamp.image[np.isfinite(stamp.image)])[2]
             arcs[band] = arc * sigma * snr * ARC_DEPTHS[band] / signal_to_noise(arc)
             stamps[band] = replace(stamp, image=stamp.image + arcs[band])
-        analysis = Analysis(stamps["r"], basis, read_band=stamps.__getitem__)
+        analysis = Analysis(replace(stamps["r"], read_band=stamps.__getitem__), basis)
         y, x = np.indices(arc.shape) - (len(arc) - 1) / 2
         is_arc = x * (arc * x).sum() + y * (arc * y).sum() > 0
         lopsided = {}  # the magnitudes by which the residual dims the arc more than its counter-image

@@ -29,7 +29,8 @@ from lensview.model.shapes import PUBLISHED, WEIGHTINGS, ShapeOptions
 from lensview.science.image.frame import make_frame
 from lensview.science.morphology import clustering, persistence
 from lensview.science.morphology.vectors import feature_space, reduced, vector_of
-from lensview.science.simulation.survey import NON_LENSES, Population, Telescope, simulate_stamp
+from lensview.science.simulation.survey import ANY_HOST, simulate_stamp
+from lensview.science.simulation.telescopes import Population, Telescope
 from lensview.science.subtraction.basis import build_basis, clean_galaxy
 
 CLASSES = {
@@ -56,7 +57,7 @@ def scenes_of(images, basis=None):
 def simulated(seed: int):
     rng, images, classes = np.random.default_rng(seed), [], []
     for name, _ in product([*CLASSES, "non-lens"], range(PER_CLASS)):
-        kind, offset = CLASSES.get(name, (rng.choice(NON_LENSES, p=[0.7, 0.15, 0.1, 0.05]), None))
+        kind, offset = CLASSES.get(name, (ANY_HOST, None))
         population = Population(
             einstein_radius_arcsec=(0.6, 2), snr=(30, 200), source_offset=offset
         )

@@ -9,6 +9,8 @@ from lensview.cli import options as common
 from lensview.model.errors import LensviewError
 from lensview.model.stamp import MAX_SIDE_PX, MIN_SIDE_PX
 
+_SHARPEST_PX = 1.2  # the canvas cannot sample a narrower PSF
+
 
 class Simulate(common.Command):
     """Write simulated stamps and their truth, or paint arcs into real ones."""
@@ -19,15 +21,23 @@ class Simulate(common.Command):
         add("-o --output DIR", "a new folder", type=Path, required=True)
         add("--plain N", "non-lenses (default: 400)", type=common.count, default=400)
         add("--lenses N", "default: 100", type=common.count, default=100)
-        add("--no-impostors", "no spirals, ring galaxies or mergers", action="store_true")
+        add(
+            "--telescope",
+            "random gives another for each seed (default: euclid)",
+            choices=("euclid", "hubble", "ground", "random"),
+            default="euclid",
+        )
+        add("--colour", "write three bands", action="store_true")
+        add("--no-impostors", "only smooth hosts: no discs, mergers or stars", action="store_true")
+        add("--tidy", "no companions and no defects", action="store_true")
         add("--quasars", "lens point sources", action="store_true")
         add("--halo", "add an NFW halo to each lens", action="store_true")
         add("--snr LOW HIGH", "default: 10 200", type=common.amount)
         add("--radius LOW HIGH", "Einstein radii in pixels", type=common.amount)
-        add("--fwhm PX", "of the PSF (default: 0.18 arcsec)", type=common.amount)
-        add("--size PX", "default: 128", type=common.positive, default=128)
-        add("--pixel-scale ARCSEC", "default: 0.1", type=common.amount, default=0.1)
-        add("--sky-rms ELECTRONS", "default: 18.9, as Euclid VIS", type=common.amount)
+        add("--fwhm PX", "of the PSF", type=common.amount)
+        add("--size PX", "of a stamp", type=common.positive)
+        add("--pixel-scale ARCSEC", type=common.amount)
+        add("--sky-rms ELECTRONS", type=common.amount)
         add("--arcs", "also write each lensed source alone", action="store_true")
         add("--seed", type=common.count, default=1)
         add("--paint-into PATH", "paint arcs into these stamps; needs --fwhm", type=Path)
@@ -39,7 +49,7 @@ class Simulate(common.Command):
     def run(options: Namespace) -> None:
         from lensview.workflows.acquire.simulate import Output
 
-        output = Output(options.output, options.seed, options.arcs)
+        output = Output(options.output, options.seed, options.arcs, options.colour)
         count = (_paint if options.paint_into else _simulate)(options, output)
         common.say(f"Wrote {count} stamps and truth.csv to {options.output}")
 
@@ -53,21 +63,35 @@ def _given(**values: Any) -> dict[str, Any]:
 
 
 def _simulate(options: Namespace, output: Any) -> int:
-    from lensview.science.simulation.canvas import Psf
-    from lensview.science.simulation.survey import Population, Telescope
-    from lensview.workflows.acquire.simulate import choose_kinds, simulate_survey
+    from lensview.workflows.acquire.simulate import choose_kinds, named_survey, simulate_survey
 
-    scale = options.pixel_scale
-    if not MIN_SIDE_PX <= options.size <= MAX_SIDE_PX:
+    telescope, population = named_survey(options.telescope, options.seed)
+    scale = options.pixel_scale or telescope.pixel_arcsec
+    seeing_px = telescope.psf.fwhm_px * telescope.pixel_arcsec / scale
+    psf = replace(telescope.psf, fwhm_px=options.fwhm or max(seeing_px, _SHARPEST_PX))
+    camera = _given(size_px=options.size, sky_rms=options.sky_rms)
+    telescope = replace(telescope, pixel_arcsec=scale, psf=psf, **camera)
+    if options.fwhm or options.sky_rms:
+        telescope = replace(telescope, is_steady=True)
+    if not MIN_SIDE_PX <= telescope.size_px <= MAX_SIDE_PX:
         raise LensviewError(f"--size must be {MIN_SIDE_PX} to {MAX_SIDE_PX}")
-    psf = Psf(options.fwhm or max(0.18 / scale, 1.5))
-    telescope = replace(Telescope(options.size, scale, psf), **_given(sky_rms=options.sky_rms))
-    ranges = _given(snr=_range(options.snr), einstein_radius_arcsec=_range(options.radius, scale))
-    population = Population(halo=options.halo, **ranges)
-    if options.lenses and population.einstein_radius_arcsec[1] / scale > options.size / 2:
+    if psf.fwhm_px > telescope.size_px / 2:
+        raise LensviewError(
+            "the PSF would fill the stamp; raise --size or --pixel-scale, or lower --fwhm"
+        )
+    population = replace(population, halo=options.halo)
+    if snr := _range(options.snr):
+        population = replace(population, snr=snr, snr_follows_host=False)
+    if radii := _range(options.radius, scale):
+        population = replace(population, einstein_radius_arcsec=radii, radius_follows_host=False)
+    if options.no_impostors:
+        population = replace(population, hosts={"plain": 1})
+    if options.tidy:
+        population = replace(population, group_share=0, satellites=0, off_centre_share=0)
+        telescope = replace(telescope, defect_share=0)
+    if options.lenses and population.einstein_radius_arcsec[1] / scale > telescope.size_px / 2:
         raise LensviewError("the largest rings would not fit; raise --size or lower --radius")
-    mix = {"impostors": not options.no_impostors, "quasars": options.quasars}
-    kinds = choose_kinds(options.plain, options.lenses, seed=options.seed, **mix)
+    kinds = choose_kinds(options.plain, options.lenses, quasars=options.quasars, seed=options.seed)
     with common.workers_from(options) as workers:
         return simulate_survey(output, kinds, telescope, population, workers)
 

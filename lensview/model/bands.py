@@ -1,5 +1,6 @@
 """What band names mean."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ _NANOMETRES = {"u": 360, "b": 440, "g": 480, "v": 550, "r": 620, "vis": 710, "i"
 _NANOMETRES |= {"y": 1020, "j": 1250, "h": 1650, "k": 2200, "ks": 2150, "w1": 3400, "w2": 4600}
 _JWST_LONG = (250, 277, 300, 322, 335, 356, 360, 410, 430, 444, 460, 480)
 _HST_INFRARED = 210  # filters numbered up to this are infrared ones, such as F160W
+_NEIGHBOURING_TILT, _MOST_TILT = 0.22, 0.45
 
 
 def short_band(band: str) -> str:
@@ -37,6 +39,18 @@ def wavelength_order(band: str) -> tuple[float, int, str]:
             10 if int(match[1]) <= _HST_INFRARED or int(match[1]) in _JWST_LONG else 1
         )
     return wavelength, len(band), band
+
+
+def tilt_between(main: str, other: str) -> float:
+    """About ln(the other band's wavelength / the main one's), which turns a spectral slope into a colour.
+
+    It levels off, since no galaxy's spectrum keeps its slope for long. Bands with unknown names are
+    taken to be neighbours.
+    """
+    ours, theirs = wavelength_order(main), wavelength_order(other)
+    if not (ours[0] and theirs[0]):
+        return _NEIGHBOURING_TILT if theirs > ours else -_NEIGHBOURING_TILT
+    return _MOST_TILT * math.tanh(math.log(theirs[0] / ours[0]) / _MOST_TILT)
 
 
 def colour_bands(bands: Sequence[str]) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ COLUMNS = (
     "dec",
     "size_px",
     "companions",
+    "colour_score",
 )
 DETECTORS = COLUMNS[:3]
 _UNLISTED = ("flags", "images", "coverage_deg", "sharpest_px", "painted_snr", "painted_radius_px")

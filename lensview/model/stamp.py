@@ -1,7 +1,7 @@
 """A galaxy's picture, and where to find it."""
 
 import hashlib
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -118,6 +118,7 @@ class Stamp:
     unit: str = ""
     fingerprint: str = ""  # of the pixels of the object's default band
     psf: Floats | None = None  # (y, x) with a sum of 1, sampled as the file gives it
+    read_band: "Callable[[str], Stamp] | None" = field(default=None, repr=False)  # any of `bands`
 
     def __post_init__(self) -> None:
         image = as_floats(self.image)

@@ -1,6 +1,7 @@
 """Read one object's pixels."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from lensview.io.images.fits_header import card
 from lensview.io.images.locator import FileState, parse_locator, revision_of
@@ -50,6 +51,7 @@ def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
         default = default_band(names)
         pixels = _pixels(bands[default])
         fingerprint = fingerprint_of(pixels)
+        read_band = partial(read_stamp, location)
         stamps = []
         for each in wanted:
             name = choose_band(each, names)
@@ -58,7 +60,16 @@ def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
             image, rms = band.read(image=pixels if name == default else _pixels(band))
             unit = card(header, "BUNIT") or card(header, "UNIT")
             stamp = Stamp(
-                location.id, image, rms, name, names, band.sky, unit, fingerprint, band.psf
+                location.id,
+                image,
+                rms,
+                name,
+                names,
+                band.sky,
+                unit,
+                fingerprint,
+                band.psf,
+                read_band,
             )
             stamps.append(stamp)
         return stamps

@@ -9,7 +9,7 @@ from lensview.science.image.fill import fill_values
 
 SMOOTHING_PX = 1.2  # the σ of a typical PSF, and so a matched filter for an unresolved arc
 MIN_PIXELS = 100  # gives the noise to about a tenth
-_MOST_CORRELATION = 4  # a larger factor comes from structure in the galaxy, not from resampling
+MOST_CORRELATION = 4  # a larger factor comes from structure in the galaxy, not from resampling
 _MAD_TO_SIGMA = 1.4826
 # What smoothing does to the standard deviation of white noise.
 WHITE_SMOOTHED = 1 / (2 * np.pi**0.5 * SMOOTHING_PX)
@@ -67,7 +67,15 @@ def correlation_factor(image: Floats, blurred: Floats | None = None) -> float:
     differences = high_pass(blurred, 5)
     if np.isfinite(differences).sum() < MIN_PIXELS:
         return 1.0
-    return float(np.clip(robust_sigma(differences) / WHITE_SMOOTHED, 1, _MOST_CORRELATION))
+    return float(np.clip(robust_sigma(differences) / WHITE_SMOOTHED, 1, MOST_CORRELATION))
+
+
+def sky_correlation(residual: Floats, is_sky: Mask) -> float:
+    """The same factor from the sky pixels of a finite (y, x) residual in σ; infinite if they are few."""
+    if np.count_nonzero(is_sky) < 4 * MIN_PIXELS:
+        return np.inf
+    blurred = smooth(np.where(is_sky, residual, 0))[is_sky]
+    return max(robust_sigma(blurred) / WHITE_SMOOTHED, 1.0)
 
 
 def usable_pixels(image: Floats, rms: Floats | None = None) -> tuple[Mask, bool]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lensview.model.arrays import Floats
+from lensview.model.arrays import Floats, Point
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,10 @@ class Lens:
         """
         cos, sin = float(np.cos(self.angle)), float(np.sin(self.angle))
         along, across = x * cos + y * sin, y * cos - x * sin
-        ratio = min(self.axis_ratio, 1 - 1e-6)
+        ratio = min(float(self.axis_ratio), 1 - 1e-6)
         flattening = (1 - ratio**2) ** 0.5
         reach = flattening / (np.sqrt((ratio * along) ** 2 + across**2) + 1e-9)
-        strength = self.einstein_radius * ratio**0.5 / flattening
+        strength = float(self.einstein_radius * ratio**0.5 / flattening)
         along, across = strength * np.arctan(along * reach), strength * np.arctanh(across * reach)
         plus, cross = self.shear
         dx = along * cos - across * sin + plus * x + cross * y
@@ -69,3 +69,27 @@ class Lens:
         """Where rays through these points meet the source plane: position − deflection."""
         dx, dy = self.deflection(x, y)
         return x - dx, y - dy
+
+
+@dataclass(frozen=True)
+class Group:
+    """Several lenses in one plane, each at its own (x, y), with all deflections times `strength`."""
+
+    members: tuple[tuple[Point, Lens], ...]
+    strength: float = 1.0
+
+    def trace(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Where rays through these points meet the source plane."""
+        source_x, source_y = x, y
+        for (at_x, at_y), lens in self.members:
+            dx, dy = lens.deflection(x - float(at_x), y - float(at_y))
+            source_x = source_x - self.strength * dx
+            source_y = source_y - self.strength * dy
+        return source_x, source_y
+
+    def with_einstein_radius(self, radius: float) -> "Group":
+        """Scaled so that the mean convergence is 1 within a circle of this radius about the origin."""
+        circle = radius * np.exp(2j * np.pi * np.arange(64) / 64)
+        x, y = self.trace(circle.real, circle.imag)
+        convergence = float(np.mean(1 - (x + 1j * y) / circle).real)
+        return Group(self.members, self.strength / convergence)

@@ -28,13 +28,13 @@ class Scorer:
 
         Each stamp is scored by the one model that never saw it.
         """
-        scores = batch.values["score"].copy()
         inputs = _inputs(batch)
+        scores = inputs[:, 0].copy()
         folds = fold_of(batch.fingerprints)
         for fold, model in enumerate(self.models):
             if (rows := (folds == fold) & np.isfinite(scores)).any():
                 scores[rows] += self.weight * (model.decision_function(inputs[rows]) - scores[rows])
-        return scores
+        return scores + batch.values["colour_score"]
 
 
 def adapt(plain: ResultBatch, painted: ResultBatch, weight: float) -> Scorer:
@@ -65,4 +65,5 @@ def adapt(plain: ResultBatch, painted: ResultBatch, weight: float) -> Scorer:
 
 
 def _inputs(batch: ResultBatch) -> Floats:
-    return np.column_stack([batch.values["score"], batch.features])
+    """The score of the analysed band alone, since the painted arcs' colours are only a guess."""
+    return np.column_stack([batch.values["score"] - batch.values["colour_score"], batch.features])

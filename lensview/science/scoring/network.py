@@ -1,13 +1,26 @@
-"""The built-in scorer: a few small neural networks, held as plain arrays."""
+"""The built-in scorer: a small convolutional network, run from plain arrays.
+
+`training/torch_network.py` is the same network in PyTorch.
+"""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 
+# The stride of each 3 × 3 convolution. Their product divides a quarter turn of the view, which
+# therefore leaves the result exactly as it is.
+STRIDES = (2, 1, 2, 1, 2, 1)
 _MOST_DEVIATIONS = 5  # standard deviations; the training set has almost nothing further out
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    log_odds: float  # that this is a lens, were half of all galaxies lenses
+    embedding: Floats  # the last hidden layer: what the network has seen, for others to learn from
 
 
 def as_inputs(features: Mapping[str, float]) -> Floats:
@@ -15,27 +28,43 @@ def as_inputs(features: Mapping[str, float]) -> Floats:
     return np.arcsinh(np.nan_to_num(np.fromiter(features.values(), np.float32)))
 
 
-def score(features: Mapping[str, float], arrays: Mapping[str, np.ndarray]) -> float:
-    """`log_odds` of one stamp. Raises `LensviewError` if the scorer was trained on other features."""
-    if list(features) != arrays["features"].tolist():
-        raise LensviewError("the built-in scorer was trained on other features; train it again")
-    return float(log_odds(as_inputs(features)[None], arrays)[0])
-
-
 def standardised(features: Floats, mean: Floats, scale: Floats) -> Floats:
     """(features − mean) / scale, clipped so that an extreme stamp cannot get an extreme score."""
     return ((features - mean) / scale).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
-def log_odds(features: Floats, arrays: Mapping[str, Floats]) -> Floats:
-    """The networks' mean log-odds that each row of the finite (stamp, feature) array is a lens.
+def judge(
+    view: Floats, features: Mapping[str, float], arrays: Mapping[str, np.ndarray]
+) -> Judgement:
+    """The mean of what the network makes of a `polar_view` and of its mirror image.
 
-    Each layer is max(input, 0) · weights + biases, with no max on the first. ``weights<n>`` is
-    (network, input, output) and ``biases<n>`` is (network, 1, output).
+    Raises `LensviewError` if the scorer was trained on other features.
     """
-    values = standardised(features.astype(np.float64), arrays["mean"], arrays["scale"])
-    layers = sum(name.startswith("weights") for name in arrays)
-    for layer in range(layers):
-        values = (np.maximum(values, 0) if layer else values) @ arrays[f"weights{layer}"]
-        values += arrays[f"biases{layer}"]
-    return values[..., 0].mean(axis=0)
+    if list(features) != arrays["features"].tolist():
+        raise LensviewError("the built-in scorer was trained on other features; train it again")
+
+    def layer(name: str, values: Floats) -> Floats:
+        return np.asarray(values @ arrays[f"{name} weights"] + arrays[f"{name} biases"])
+
+    maps = np.moveaxis(np.array([view, view[..., ::-1]]), 1, -1)  # (mirror, circle, spoke, channel)
+    for number, stride in enumerate(STRIDES):
+        if number == len(STRIDES) - 1:  # a counter-image lies across the galaxy from its arc
+            maps = np.concatenate([maps, np.roll(maps, maps.shape[2] // 2, axis=2)], axis=-1)
+        windows = _windows(maps, stride)
+        maps = np.maximum(layer(f"convolution {number}", windows.reshape(-1, windows.shape[-1])), 0)
+        maps = maps.reshape(*windows.shape[:-1], -1)
+    inputs = standardised(as_inputs(features), arrays["mean"], arrays["scale"])
+    described = np.maximum(layer("features", inputs), 0)
+    seen = np.hstack([maps.mean(axis=(1, 2)), maps.max(axis=(1, 2)), [described, described]])
+    embedding = np.maximum(layer("hidden", seen), 0).mean(axis=0)
+    return Judgement(float(layer("output", embedding)[0]), embedding)
+
+
+def _windows(maps: Floats, stride: int) -> Floats:
+    """Each cell's 3 × 3 neighbours along the last axis. Spokes wrap round, and circles end in zeros."""
+    count, circles, spokes, channels = maps.shape
+    padded = np.zeros((count, circles + 2, spokes + 2, channels), np.float32)
+    padded[:, 1:-1] = maps.take(np.arange(-1, spokes + 1), axis=2, mode="wrap")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2))
+    windows = np.moveaxis(windows[:, ::stride, ::stride], 3, -1)
+    return windows.reshape(*windows.shape[:3], -1)

@@ -7,8 +7,10 @@ import numpy as np
 from lensview.model.arrays import Floats
 from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import Frame
-from lensview.science.simulation.arcs import ArcRecipe, draw_arc
-from lensview.science.simulation.canvas import Canvas, Psf
+from lensview.science.simulation.arcs import ArcRecipe, draw_lensed_source, signal_to_noise
+from lensview.science.simulation.canvas import Canvas, log_uniform
+from lensview.science.simulation.galaxies import Galaxy
+from lensview.science.simulation.psf import Psf
 from lensview.science.subtraction.published import moments_of
 
 
@@ -37,11 +39,13 @@ def paint_arc(
     """A noise-free arc round the frame's galaxy, in the stamp's units; zero where it has no data."""
     centre = find_centre(frame.image)
     host = moments_of(frame.image, centre)
-    snr = float(np.exp(rng.uniform(*np.log(ranges.snr))))
+    snr = log_uniform(rng, *ranges.snr)
     recipe = ArcRecipe(
         rng.uniform(*ranges.radius_px), snr, rng.random() < ranges.point_share, ranges.halo
     )
     psf = Psf(ranges.fwhm_px * rng.uniform(0.85, 1.1), wings=rng.uniform(0, 0.2))
     canvas = Canvas((frame.image.shape[0], frame.image.shape[1]), centre, psf)
-    arc = draw_arc(rng, canvas, recipe, axis_ratio=host.axis_ratio, angle=host.angle)
+    draw_lensed_source(rng, canvas, recipe, [Galaxy(1, 1, host.axis_ratio, host.angle, 0)])
+    arc = canvas.observe()
+    arc *= snr / signal_to_noise(arc)
     return arc * (frame.weight > 0) * np.float64(frame.sigma), recipe

@@ -1,49 +1,82 @@
 """Random telescopes and populations, so that the built-in scorer favours no survey."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from lensview.science.simulation.canvas import Psf
-from lensview.science.simulation.survey import Population, Telescope
+from lensview.science.simulation.canvas import log_uniform
+from lensview.science.simulation.psf import Psf
+from lensview.science.simulation.telescopes import HOSTS, TELESCOPES, Population, Telescope
 
-_KIND_SHARES = {
-    "plain": 0.28,
-    "spiral": 0.1,
-    "merger": 0.1,
-    "ring": 0.06,
-    "lens": 0.36,
-    "quasar": 0.1,
-}
+_SPACE_SHARE = 0.55
+_IDEAL_SHARE = 0.12  # of the telescopes have a Gaussian PSF, as other people's simulations often do
+_LARGEST_RING_PX = 48
+_FAINTEST_HOST = 5.6  # magnitudes brighter than one pixel's noise; about a detection of 15σ
 
 
 def random_survey(rng: np.random.Generator) -> tuple[Telescope, Population]:
-    """From space-based to seeing-limited imaging, three magnitudes apart in depth."""
-    from_space = rng.random() < 0.6
-    pixel_arcsec = rng.uniform(0.05, 0.13) if from_space else rng.uniform(0.15, 0.3)
-    fwhm_px = rng.uniform(1.4, 2.6) if from_space else rng.uniform(2.2, 4.5)
-    field_arcsec = rng.uniform(7, 14) if from_space else rng.uniform(11, 24)
-    telescope = Telescope(
-        size_px=int(np.clip(field_arcsec / pixel_arcsec, 44, 140)),
+    """From space-based to seeing-limited imaging, at 0.03″ to 0.4″ a pixel and of any depth."""
+    from_space = rng.random() < _SPACE_SHARE
+    pixel_arcsec = rng.triangular(0.03, 0.1, 0.14) if from_space else rng.triangular(0.15, 0.2, 0.4)
+    fwhm_px = rng.triangular(1.2, 1.6, 3.6) if from_space else rng.triangular(2, 2.8, 5.5)
+    psf = Psf(fwhm_px)
+    if rng.random() > _IDEAL_SHARE:
+        psf = Psf(
+            fwhm_px,
+            wings=rng.uniform(0.03, 0.35),
+            ring=rng.uniform(0, 0.2) if from_space else 0,
+            spikes=int(rng.choice([4, 6] if from_space else [0, 4])),
+        )
+    sky_rms = log_uniform(rng, 8, 60) if from_space else log_uniform(rng, 20, 120)
+    # The magnitude of an object with as many electrons as the rms of one pixel's sky.
+    depth = rng.uniform(30, 33) if from_space else rng.uniform(28.2, 30.3)
+    telescope = replace(
+        TELESCOPES["euclid" if from_space else "ground"],
+        size_px=round(log_uniform(rng, 44, 140) if from_space else log_uniform(rng, 38, 110)),
         pixel_arcsec=pixel_arcsec,
-        psf=Psf(fwhm_px, wings=max(rng.uniform(-0.1, 0.35), 0), ellipticity=rng.normal(0, 0.04)),
-        zero_point=rng.uniform(32.8, 35.3) - 1.5 * np.log10(pixel_arcsec / 0.1),
-        sky_rms=18.9,
-        noise_blur_px=0 if rng.random() < 0.55 else rng.uniform(0.4, 0.75),
-        cosmic_rays=rng.uniform(0, 10) if rng.random() < 0.1 else 0,
+        psf=psf,
+        zero_point=depth + 2.5 * np.log10(sky_rms),
+        sky_rms=sky_rms,
+        noise_blur_px=0 if rng.random() < 0.35 else rng.triangular(0.3, 0.35, 0.85),
+        flat_error=rng.uniform(0, 0.025) if rng.random() < 0.35 else 0,
+        full_well=sky_rms * log_uniform(rng, 2500, 50_000),
+        defect_share=rng.uniform(0.02, 0.35 if from_space else 0.2),
+        is_steady=False,
     )
-    smallest = max(1.25 * fwhm_px, 3.5) * pixel_arcsec
-    largest = min(max(rng.uniform(2, 2.8), 2.2 * smallest), 0.33 * telescope.size_px * pixel_arcsec)
-    brightest = rng.uniform(18, 19.5) if from_space else rng.uniform(16.5, 18.5)
+    smallest = max(1.25 * fwhm_px, 3.2)
+    largest = min(0.42 * telescope.size_px, 3.5 / pixel_arcsec, _LARGEST_RING_PX)
+    brightest = rng.uniform(16.3, 20)
+    faintest = min(brightest + rng.uniform(2.5, 5), depth - _FAINTEST_HOST)
     population = Population(
-        magnitude=(brightest, brightest + 3.5),
-        einstein_radius_arcsec=(smallest, largest),
-        snr=(9.0, 250.0),
-        neighbours_per_arcmin2=rng.uniform(50, 150),
-        irregular_share=rng.uniform(0.1, 0.7),
+        magnitude=(brightest, faintest),
+        size_factor=log_uniform(rng, 0.75, 1.7),
+        hosts={kind: share * rng.lognormal(0, 0.4) for kind, share in HOSTS.items()},
+        group_share=rng.uniform(0.05, 0.35),
+        satellites=rng.uniform(0, 0.4),
+        off_centre_share=0.08,
+        neighbours_per_arcmin2=rng.uniform(40, 130),
+        einstein_radius_arcsec=(smallest * pixel_arcsec, largest * pixel_arcsec),
+        snr=(11.0, 1200.0),
+        radius_follows_host=True,
+        snr_follows_host=True,
         halo=rng.random() < 0.3,
     )
     return telescope, population
 
 
-def random_kind(rng: np.random.Generator) -> str:
-    """A kind of object, drawn by its share of the training set."""
-    return str(rng.choice(list(_KIND_SHARES), p=list(_KIND_SHARES.values())))
+def another_pointing(rng: np.random.Generator, telescope: Telescope) -> Telescope:
+    """The same telescope on another night, or at another roll angle."""
+    psf = telescope.psf
+    aberration = 1 if psf.wings else 0
+    variation = 0 if telescope.is_steady else 1
+    return replace(
+        telescope,
+        sky_rms=telescope.sky_rms * rng.lognormal(0, 0.2) ** variation,
+        psf=replace(
+            psf,
+            fwhm_px=psf.fwhm_px * rng.uniform(0.88, 1.14) ** variation,
+            ellipticity=aberration * rng.normal(0, 0.06),
+            coma=aberration * rng.normal(0, 0.08),
+            angle=rng.uniform(0, 2 * np.pi),
+        ),
+    )

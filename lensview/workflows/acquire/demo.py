@@ -7,15 +7,16 @@ from platformdirs import user_data_path
 
 from lensview.io.images.fits_header import tangent_sky
 from lensview.io.images.fits_output import file_name, write_image
-from lensview.science.simulation.survey import Population, Telescope, simulate_stamp, with_noise
+from lensview.science.simulation.survey import simulate_stamp
+from lensview.science.simulation.telescopes import Band, Population, Telescope
 from lensview.workflows.parallel.workers import Workers
 
 _KINDS = ("lens", "plain", "spiral", "lens", "plain", "merger", "quasar", "plain", "ring", "plain")
 _COUNT = 120
-_TELESCOPE = Telescope(size_px=80)
-_POPULATION = Population(magnitude=(18.5, 21), einstein_radius_arcsec=(0.7, 2), snr=(40, 150))
-# In the other bands: the flux of an old galaxy, of a young one, and of a lensed source.
-_COLOURS = {"g": (0.4, 0.65, 1.3), "i": (1.5, 1.2, 0.8)}
+_TELESCOPE = Telescope(size_px=80, band="r", other_bands=(Band("g", -0.23), Band("i", 0.19)))
+_POPULATION = Population(
+    magnitude=(18.5, 21), hosts={"plain": 1}, einstein_radius_arcsec=(0.7, 2), snr=(40, 150)
+)
 
 
 def demo_folder() -> Path:
@@ -34,11 +35,7 @@ def make_demo(folder: Path, workers: Workers) -> Path:
 
 
 def _write_stamp(path: Path, rng: np.random.Generator, kind: str) -> None:
-    stamp = simulate_stamp(rng, kind, _TELESCOPE, _POPULATION)
-    others = {}
-    for band, (old, young, source) in _COLOURS.items():
-        light = stamp.galaxies * (young if kind == "spiral" else old) + stamp.arc * source
-        others[band] = with_noise(rng, light, _TELESCOPE)
+    stamp = simulate_stamp(rng, kind, _TELESCOPE, _POPULATION, in_colour=True)
     ra, dec = 53 + rng.random(), -28 + rng.random()
     sky = tangent_sky(ra, dec, _TELESCOPE.size_px, _TELESCOPE.pixel_arcsec)
-    write_image(path, stamp.image, sky, "electron", others, EXTNAME="r")
+    write_image(path, stamp.image, sky, "electron", stamp.other_bands, EXTNAME="r")

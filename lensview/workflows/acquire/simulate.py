@@ -15,18 +15,13 @@ from lensview.io.tables.writing import columns_of, write_table
 from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.stamp import StampLocation
 from lensview.science.image.frame import make_frame
-from lensview.science.simulation.survey import (
-    LENSES,
-    NON_LENSES,
-    Population,
-    Telescope,
-    simulate_stamp,
-)
+from lensview.science.simulation.survey import ANY_HOST, LENSES, simulate_stamp
+from lensview.science.simulation.telescopes import POPULATIONS, TELESCOPES, Population, Telescope
+from lensview.science.simulation.variety import another_pointing, random_survey
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.painting import arc_ranges_for, painted
 from lensview.workflows.survey.survey import Survey
 
-_IMPOSTOR_SHARES = (0.7, 0.15, 0.1, 0.05)  # of `NON_LENSES`
 Row = dict[str, Any]
 
 
@@ -35,6 +30,7 @@ class Output:
     folder: Path
     seed: int = 1
     arcs: bool = False  # also write each lensed source alone
+    in_colour: bool = False  # also write the telescope's other bands
 
     def check(self) -> None:
         check_writable(self.folder / "truth.csv")
@@ -42,12 +38,16 @@ class Output:
             raise LensviewError(f"{self.folder} is not empty; name a new folder")
 
 
-def choose_kinds(
-    plain: int, lenses: int, *, impostors: bool, quasars: bool, seed: int
-) -> list[str]:
-    rng = np.random.default_rng(seed)
-    others = rng.choice(NON_LENSES, plain, p=_IMPOSTOR_SHARES) if impostors else ["plain"] * plain
-    return list(map(str, rng.permutation([*others, *[LENSES[quasars]] * lenses])))
+def named_survey(name: str, seed: int) -> tuple[Telescope, Population]:
+    """One of the `TELESCOPES`; or else a random one, like those that the scorer was trained on."""
+    if name not in TELESCOPES:
+        return random_survey(np.random.default_rng(seed))
+    return TELESCOPES[name], POPULATIONS[name]
+
+
+def choose_kinds(plain: int, lenses: int, *, quasars: bool, seed: int) -> list[str]:
+    kinds = [ANY_HOST] * plain + [LENSES[quasars]] * lenses
+    return list(map(str, np.random.default_rng(seed).permutation(kinds)))
 
 
 def simulate_survey(
@@ -80,14 +80,22 @@ def _simulate(
     number, kind = job
     name = f"g{number:06d}"
     rng = np.random.default_rng([output.seed, number])
-    stamp = simulate_stamp(rng, kind, telescope, population)
+    pointing = another_pointing(rng, telescope)
+    stamp = simulate_stamp(rng, kind, pointing, population, in_colour=output.in_colour)
     ra, dec = 50 + 5 * rng.random(), -30 + 5 * rng.random()
     sky = tangent_sky(ra, dec, telescope.size_px, telescope.pixel_arcsec)
-    write_image(output.folder / "stamps" / file_name(name), stamp.image, sky, "electron")
+    path = output.folder / "stamps" / file_name(name)
+    band = {"EXTNAME": telescope.band} if output.in_colour else {}
+    write_image(path, stamp.image, sky, "electron", stamp.other_bands, **band)
     if output.arcs and kind in LENSES:
         write_image(output.folder / "arcs" / file_name(name), stamp.arc, sky, "electron")
-    row = _truth(name, stamp.snr, stamp.einstein_radius_px, stamp.sky_rms)
-    return row | {"kind": kind, "mag": stamp.magnitude, "r_eff_px": stamp.half_light_radius_px}
+    row = _truth(name, stamp.snr, stamp.einstein_radius_px, pointing.sky_rms)
+    return row | {
+        "kind": kind if kind in LENSES else stamp.host,
+        "mag": stamp.magnitude,
+        "r_eff_px": stamp.half_light_radius_px,
+        "host": stamp.host,
+    }
 
 
 def _paint(job: tuple[StampLocation, bool], output: Output, band: str, ranges: Row) -> Row | None:

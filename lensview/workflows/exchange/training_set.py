@@ -206,7 +206,7 @@ def _planes(
         shape = stamp.image.shape
         top, left = (np.array(size[1:]) - np.array(shape)) // 2
         own = planes[:, number, :, top : top + shape[0], left : left + shape[1]]
-        analysis = Analysis.of(stamp, basis, settings, location)
+        analysis = Analysis.of(stamp, basis, settings)
         for name in stamp.bands:
             with suppress(BadStamp):
                 other = stamp if name == stamp.band else read_stamp(location, name)

@@ -1,9 +1,8 @@
 """Prepare one object for the screen, in stages, reusing what an earlier look worked out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
-from functools import partial
 from typing import TYPE_CHECKING
 
 from lensview.io.images.stamps import read_stamp
@@ -49,7 +48,6 @@ class Original:
     frame: Frame
     levels: tuple[float, float]  # from the sky to the galaxy's peak, in the frame
     compass: tuple[float, float]
-    read_band: Callable[[str], Stamp]
 
 
 class Stage(IntEnum):
@@ -146,21 +144,16 @@ def reuse(request: Request, earlier: View | None) -> View:
 
 
 def _load(request: Request) -> Original:
-    host = stamp = read_stamp(request.location, request.band)
-    read_band: Callable[[str], Stamp] = partial(read_stamp, request.location)
+    stamp = read_stamp(request.location, request.band)
     if request.ledger == PAINTED:
-        from lensview.workflows.pipeline.painting import arc_ranges_for, painted, painted_in_band
+        from lensview.workflows.pipeline.painting import arc_ranges_for, painted
 
-        ranges = replace(arc_ranges_for(host, request.fwhm_px), snr=_TEST_SNR)
-        stamp, arc, _ = painted(host, ranges, _TEST_SEED)
-
-        def read_band(name: str) -> Stamp:
-            return painted_in_band(read_stamp(request.location, name), host, arc)
-
+        ranges = replace(arc_ranges_for(stamp, request.fwhm_px), snr=_TEST_SNR)
+        stamp, _, _ = painted(stamp, ranges, _TEST_SEED)
     frame = make_frame(stamp.image, stamp.rms)
     height, width = stamp.image.shape
     compass = stamp.sky.compass(width / 2, height / 2)
-    return Original(stamp, frame, original_levels(frame.image), compass, read_band)
+    return Original(stamp, frame, original_levels(frame.image), compass)
 
 
 def _analysis_for(request: Request, basis: Basis, original: Original) -> "Analysis":
@@ -173,6 +166,5 @@ def _analysis_for(request: Request, basis: Basis, original: Original) -> "Analys
         components=request.adjustment.components,
         corrections=request.adjustment.corrections,
         islands=request.islands,
-        read_band=original.read_band,
         typical=request.typical,
     )

@@ -1,21 +1,19 @@
 """The way from one stamp to its results. The table, the window, exports and Python all ask this."""
 
-from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from copy import copy
 from dataclasses import replace
-from functools import cache, partial
-from typing import Any, Self, TypeVar
+from functools import cache
+from typing import Self, TypeVar
 
 import numpy as np
 from skimage import draw
 from threadpoolctl import ThreadpoolController
 
-from lensview.io.images.stamps import read_stamp
 from lensview.io.resources import built_in_scorer
 from lensview.model.analysis import Corrections, Detection, Findings
 from lensview.model.arrays import Floats, Mask
-from lensview.model.bands import colour_bands
+from lensview.model.bands import colour_bands, tilt_between
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp, LensviewError
@@ -28,12 +26,15 @@ from lensview.science.detectors.search import SearchImage, search
 from lensview.science.image.centre import clip_centre
 from lensview.science.image.curvelet import denoise
 from lensview.science.image.frame import make_frame
+from lensview.science.image.noise import sky_correlation
 from lensview.science.image.polar import to_polar
 from lensview.science.image.stretch import residual_limit
 from lensview.science.morphology import vectors
 from lensview.science.scene.fit import fit_scene
 from lensview.science.scoring import network
-from lensview.science.scoring.features import HostGalaxy, features_of
+from lensview.science.scoring.colour import OtherBand, colour_evidence
+from lensview.science.scoring.evidence import Evidence, evidence_of
+from lensview.science.scoring.stack import stacked
 from lensview.science.subtraction.bands import main_band, other_band
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.published import PublishedSubtraction
@@ -46,6 +47,7 @@ _MOST_ISLAND_POINTS = 1e30  # the table holds single precision
 
 T = TypeVar("T")
 _thread_pools = cache(ThreadpoolController)
+_COLOUR_SCORES = (-3.0, -2.0)  # other bands cost a fit each, so they fade in between these scores
 
 
 class step(lazy[T]):
@@ -61,8 +63,7 @@ class step(lazy[T]):
 class Analysis:
     """Each part is computed when it is first asked for, and kept. Any may raise `BadStamp`.
 
-    `read_band` gives the object's other bands, and `typical` are the objects that set the white
-    balance of its colours. To add a step, add a `step`.
+    `typical` are the objects that set the white balance of its colours. To add a step, add a `step`.
     """
 
     def __init__(
@@ -73,7 +74,6 @@ class Analysis:
         components: int | None = None,
         corrections: Corrections | None = None,
         islands: IslandParameters | None = None,
-        read_band: Callable[[str], Stamp] | None = None,
         typical: tuple[StampLocation, ...] = (),
     ) -> None:
         basis.check_components(components)
@@ -82,18 +82,13 @@ class Analysis:
         self._components = components
         self._corrections = corrections or Corrections()
         self._islands = islands or IslandParameters()
-        self._read_band = read_band
         self._typical = typical
         self._bands: dict[str, BandImages | None] = {}
 
     @classmethod
-    def of(
-        cls, stamp: Stamp, basis: Basis, settings: Settings, location: StampLocation | None = None
-    ) -> Self:
-        """The analysis with a survey's settings. Other bands are available only if `location` is given."""
-        read_band = partial(read_stamp, location) if location else None
-        options: dict[str, Any] = {"components": settings.components, "islands": settings.islands}
-        return cls(stamp, basis, read_band=read_band, **options)
+    def of(cls, stamp: Stamp, basis: Basis, settings: Settings) -> Self:
+        """The analysis with a survey's settings."""
+        return cls(stamp, basis, components=settings.components, islands=settings.islands)
 
     def with_components(self, components: int | None) -> Self:
         """Another analysis, which shares the costly fits of this one."""
@@ -135,7 +130,9 @@ class Analysis:
     def search_image(self) -> SearchImage:
         fit = self.subtraction
         image = np.where(fit.valid, self.residual.significance, 0)
-        return SearchImage(image, fit.centre, fit.frame.correlation, fit.half_light_radius_px)
+        # A galaxy that fills its stamp passes for correlated noise until it has been subtracted.
+        correlation = min(fit.frame.correlation, sky_correlation(image, fit.valid & ~fit.mask))
+        return SearchImage(image, fit.centre, correlation, fit.half_light_radius_px)
 
     @step
     def findings(self) -> Findings:
@@ -150,17 +147,55 @@ class Analysis:
         return Detection(denoised, polar, self.findings)
 
     @step
+    def evidence(self) -> Evidence:
+        """What the scorer sees of the analysed band."""
+        return evidence_of(self.subtraction, self.search_image, self.findings, self.residual)
+
+    @property
     def features(self) -> dict[str, float]:
-        """What the scorer sees, by name."""
+        return self.evidence.features
+
+    @step
+    def judgement(self) -> network.Judgement:
+        return network.judge(self.evidence.view, self.features, built_in_scorer())
+
+    @step
+    def description(self) -> Floats:
+        """The numbers that adaptation and re-ranking learn from."""
+        return np.concatenate([self.judgement.embedding, network.as_inputs(self.features)])
+
+    @step
+    def colour_score(self) -> float:
+        """What the other bands add to the score: by their depth, and by their colours. 0 with one band."""
+        alone = self.judgement.log_odds
+        weight = float(np.interp(alone, _COLOUR_SCORES, (0, 1)))
+        if not (weight and (others := self._other_bands())):
+            return 0.0
         fit = self.subtraction
-        residual = self.residual
-        host = HostGalaxy(fit.galaxy, fit.axis_ratio, fit.angle, residual.q, residual.q_fit)
-        return features_of(self.search_image, self.findings, host)
+        deep = stacked(self.search_image, others, fit.valid & ~fit.mask)
+        findings = search(deep, self._islands)
+        evidence = evidence_of(fit, deep, findings, self.residual)
+        together = network.judge(evidence.view, evidence.features, built_in_scorer()).log_odds
+        main = main_band(fit, self.residual.in_sky_sigmas)
+        colours = colour_evidence(self.search_image, findings.lens.einstein_radius_px, main, others)
+        return weight * (together - alone + colours)
+
+    def _other_bands(self) -> list[OtherBand]:
+        """The reddest and the bluest of the other bands that the colour picture shows."""
+        names = [
+            name for name in colour_bands(self.stamp.bands or ("",)) if name != self.stamp.band
+        ]
+        is_sky = ~self.subtraction.mask
+        return [
+            OtherBand.of(images, tilt_between(self.stamp.band, name), is_sky)
+            for name in dict.fromkeys(names[:1] + names[-1:])
+            if (images := self.band(name))
+        ]
 
     @step
     def score(self) -> float:
         """The built-in scorer's log-odds that this is a lens, to the table's precision."""
-        return float(np.float32(network.score(self.features, built_in_scorer())))
+        return float(np.float32(self.judgement.log_odds + self.colour_score))
 
     @step
     def row(self) -> dict[str, float]:
@@ -169,6 +204,7 @@ class Analysis:
         findings = self.findings
         return {
             "score": self.score,
+            "colour_score": self.colour_score,
             "ring_score": findings.ring.significance,
             "island_score": min(findings.island_score, _MOST_ISLAND_POINTS),
             "radius_px": findings.einstein_radius_px,
@@ -190,9 +226,11 @@ class Analysis:
         """Any of the object's bands, less its galaxy. None if it cannot be read or fitted."""
         if name == self.stamp.band:
             return main_band(self.subtraction, self.residual.in_sky_sigmas)
-        if name not in self._bands and self._read_band:
+        if name not in self._bands and self.stamp.read_band:
             with suppress(BadStamp, ValueError, RuntimeError):
-                self._bands[name] = other_band(self.stamp, self.subtraction, self._read_band(name))
+                self._bands[name] = other_band(
+                    self.stamp, self.subtraction, self.stamp.read_band(name)
+                )
         return self._bands.setdefault(name, None)
 
     @step

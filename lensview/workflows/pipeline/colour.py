@@ -40,13 +40,14 @@ def _typical_fluxes(
     shares = []
     for location in locations:
         with suppress(BadStamp):
-            fluxes = _central_fluxes(read_stamps(location, bands))
+            fluxes = central_fluxes(read_stamps(location, bands))
             if (fluxes > 0).all():
                 shares.append(fluxes / fluxes.sum())
     return dict(zip(bands, np.median(shares, axis=0).tolist(), strict=True)) if shares else {}
 
 
-def _central_fluxes(stamps: Sequence[Stamp]) -> Floats:
+def central_fluxes(stamps: Sequence[Stamp]) -> Floats:
+    """Each band's flux in one aperture on the first band's galaxy."""
     frames = [make_frame(each.image, each.rms) for each in stamps]
     shape = stamps[0].image.shape
     x, y = pixel_axes(shape)

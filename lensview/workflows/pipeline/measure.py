@@ -16,7 +16,6 @@ from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.results import OK, ResultBatch
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp, StampLocation
-from lensview.science.scoring.network import as_inputs
 from lensview.workflows.pipeline.analysis import Analysis
 
 Row = tuple[dict[str, float], Floats]  # the numbers by column, and the features
@@ -57,10 +56,12 @@ def measure_stamps(
             cards: dict[str, Any] = {"NCOMP": (row["components"], "PCA components")}
             cards["BASIS"] = basis.name
             write_image(residuals / file_name(stamp.id), image, stamp.sky, stamp.unit, **cards)
-        return row, as_inputs(analysis.features)
+        return row, analysis.description
 
     return measure_each(locations, settings.band, feature_count(), measure)
 
 
 def feature_count() -> int:
-    return len(built_in_scorer()["features"])
+    """The length of `Analysis.description`."""
+    arrays = built_in_scorer()
+    return len(arrays["hidden biases"]) + len(arrays["features"])

@@ -2,27 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from lensview.model.arrays import Floats
-from lensview.model.bands import wavelength_order
+from lensview.model.bands import tilt_between
 from lensview.model.basis import Basis
 from lensview.model.results import ResultBatch
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.frame import make_frame
 from lensview.science.image.grid_map import GridMap
-from lensview.science.scoring.network import as_inputs
-from lensview.science.simulation.arcs import ArcRecipe
+from lensview.science.simulation.arcs import ArcRecipe, random_source_slope
 from lensview.science.simulation.painting import ArcRanges, paint_arc
 from lensview.workflows.pipeline.analysis import Analysis
+from lensview.workflows.pipeline.colour import central_fluxes
 from lensview.workflows.pipeline.measure import Row, feature_count, measure_each
 
 _USUAL_FWHM_PX = 2.5  # most surveys sample their PSF about this well
 _FWHM_RANGE_PX = (1.5, 8)  # a width outside this is a cosmic ray's or a galaxy's
 _POINT_LIKE, _LEAST_WIDTHS = 0.3, 10  # the quantile of the widths, and how many it needs
-_BLUE_SHARE, _RED_SHARE = 1.3, 0.5  # of an arc's signal-to-noise; lensed sources are mostly blue
+_HOST_SLOPE = 2.3  # the spectral slope of a typical galaxy, young or old
 
 
 def fwhm_of(values: np.ndarray) -> float:
@@ -38,10 +39,15 @@ def arc_ranges_for(stamp: Stamp, fwhm_px: float) -> ArcRanges:
 
 
 def painted(stamp: Stamp, ranges: ArcRanges, seed: int) -> tuple[Stamp, Floats, ArcRecipe]:
-    """The stamp with an arc, the arc alone, and its recipe. The pixels and `seed` decide them."""
+    """The stamp with an arc, the arc alone, and its recipe. The pixels and `seed` decide them.
+
+    Its other bands show the arc too, in a random colour.
+    """
     rng = np.random.default_rng([seed, int(stamp.fingerprint or "0", 16)])
     arc, recipe = paint_arc(rng, make_frame(stamp.image, stamp.rms), ranges)
-    return replace(stamp, image=(stamp.image + arc).astype(stamp.image.dtype)), arc, recipe
+    image = (stamp.image + arc).astype(stamp.image.dtype)
+    read_band = partial(_painted_band, stamp, arc, random_source_slope(rng))
+    return replace(stamp, image=image, read_band=stamp.read_band and read_band), arc, recipe
 
 
 def painted_signature(location: StampLocation, seed: int) -> int:
@@ -57,16 +63,18 @@ def measure_painted(
         stamp, _, recipe = painted(host, arc_ranges_for(host, fwhm_px), jobs[index][1])
         analysis = Analysis.of(stamp, basis, settings)
         truth = {"painted_snr": recipe.snr, "painted_radius_px": recipe.einstein_radius_px}
-        return analysis.row | truth, as_inputs(analysis.features)
+        return analysis.row | truth, analysis.description
 
     hosts = [replace(host, signature=painted_signature(host, seed)) for host, seed in jobs]
     return measure_each(hosts, settings.band, feature_count(), measure)
 
 
-def painted_in_band(other: Stamp, main: Stamp, arc: Floats) -> Stamp:
-    """Another band with the `arc` that was painted on `main`, so that colour does not give it away."""
-    is_bluer = wavelength_order(other.band) < wavelength_order(main.band)
-    share = _BLUE_SHARE if is_bluer else _RED_SHARE
-    sigmas = arc / make_frame(main.image, main.rms).sigma * share
-    light = GridMap.between(main, other).from_main(sigmas, other.image.shape)
-    return replace(other, image=other.image + light * make_frame(other.image, other.rms).sigma)
+def _painted_band(main: Stamp, arc: Floats, slope: float, name: str) -> Stamp:
+    """Another band of `main`, with the `arc` that was painted on that, given this spectral slope."""
+    assert main.read_band
+    other = main.read_band(name)
+    grid = GridMap.between(main, other)
+    ours, theirs = np.abs(central_fluxes([main, other]))
+    colour = np.exp((slope - _HOST_SLOPE) * tilt_between(main.band, other.band))
+    light = grid.from_main(arc, other.image.shape) * colour * theirs / (ours * grid.area)
+    return replace(other, image=other.image + light * make_frame(other.image, other.rms).has_data)

@@ -1,7 +1,6 @@
 """Small RGB pictures of objects, for the mosaic and for contact sheets."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -62,8 +61,7 @@ def _pictures(
         return [original], label_of(stamp)
     from lensview.workflows.pipeline.analysis import Analysis  # slow to load; originals do without
 
-    read_band = partial(read_stamp, location)
-    analysis = Analysis(stamp, style.basis, read_band=read_band, typical=style.typical)
+    analysis = Analysis(stamp, style.basis, typical=style.typical)
     limit = analysis.residual_limit
     indices = to_indices(analysis.residual.significance, -limit, limit)
     residual = colour_table("blue and orange")[indices]

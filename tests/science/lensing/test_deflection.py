@@ -3,10 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lensview.science.lensing.deflection import Halo, Lens
-from lensview.science.simulation.arcs import ArcRecipe, draw_arc
-from lensview.science.simulation.canvas import Canvas, Psf
-from lensview.science.simulation.survey import Population, Telescope, simulate_stamp
+from lensview.science.lensing.deflection import Group, Halo, Lens
+from lensview.science.lensing.images import images_of
 
 X, Y = np.random.default_rng(0).uniform(-3, 3, (2, 50))
 
@@ -33,23 +31,27 @@ def test_deflections_agree_with_lenstronomy(radius, ratio, angle, shear, scale):
     np.testing.assert_allclose(lens.deflection(X, Y), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("halo", [False, True])
-@pytest.mark.parametrize("point_source", [False, True])
-def test_arcs_have_the_radius_and_signal_asked_for(halo, point_source):
-    canvas, radii = Canvas((64, 80), (41, 30), Psf(2)), []
-    distance = np.hypot(*(np.indices((64, 80)) - np.array([30, 41])[:, None, None]))
-    for seed in range(12):
-        recipe = ArcRecipe(12, 50, point_source, halo)
-        arc = draw_arc(np.random.default_rng(seed), canvas, recipe, axis_ratio=0.9, angle=0)
-        flux = np.sort(arc.ravel())[::-1].cumsum()
-        pixels = np.argmax(flux >= 0.9 * flux[-1]) + 1
-        assert flux[pixels - 1] / pixels**0.5 == pytest.approx(50, rel=0.01)
-        radii.append((arc * distance).sum() / arc.sum())
-    assert np.median(radii) == pytest.approx(12.8, rel=0.08)  # the outer image is the brighter
+@given(st.floats(0.1, 0.85), st.floats(0, 6))
+def test_an_isothermal_sphere_makes_the_two_images_of_the_textbook(offset, direction):
+    along = np.exp(1j * direction)
+    found = images_of(Lens(10), (10 * offset * along.real, 10 * offset * along.imag), 25)
+    inner, outer = sorted(found, key=lambda image: image[1])
+    assert complex(*outer[0]) == pytest.approx(10 * (offset + 1) * along, abs=0.01)
+    assert complex(*inner[0]) == pytest.approx(10 * (offset - 1) * along, abs=0.01)
+    assert (inner[1], outer[1]) == pytest.approx((1 - 1 / offset, 1 + 1 / offset), rel=0.01)
 
 
-def test_the_default_noise_is_euclid_vis():
-    empty = Population(magnitude=(30, 31), neighbours_per_arcmin2=0)
-    stamp = simulate_stamp(np.random.default_rng(0), "plain", Telescope(), empty)
-    sky_electrons = 2260 * 10 ** (0.4 * (25.5 - 22.8)) * 0.1**2
-    assert stamp.image.std() == pytest.approx(np.sqrt(sky_electrons + 9**2), rel=0.02)
+def test_a_quad_has_two_images_of_each_parity_whose_magnifications_sum_to_about_2_8():
+    """That sum is nearly the same for every isothermal ellipsoid (Dalal 1998)."""
+    magnifications = np.array([each for _, each in images_of(Lens(10, 0.7, 0.4), (0.5, 0.3), 25)])
+    assert sorted(np.sign(magnifications)) == [-1, -1, 1, 1]
+    assert magnifications.sum() == pytest.approx(2.8, abs=0.1)
+
+
+def test_the_members_of_a_group_add_up_and_can_share_one_einstein_radius():
+    group = Group((((0, 0), Lens(1)), ((0, 0), Lens(2))))
+    np.testing.assert_allclose(group.trace(X, Y), Lens(3).trace(X, Y), atol=1e-6)
+    scaled = group.with_einstein_radius(1.5)
+    np.testing.assert_allclose(scaled.trace(X, Y), Lens(1.5).trace(X, Y), atol=1e-5)
+    moved = Group((((1, -2), Lens(1)),)).trace(np.array([4.0]), np.array([-2.0]))
+    np.testing.assert_allclose(moved, [[3], [-2]], atol=1e-5)

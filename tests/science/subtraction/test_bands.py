@@ -1,12 +1,9 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from scipy import ndimage
 from skies import galaxy, kept, noisy, offsets, ring, spot, write_colour_stamps, write_fits
 
 from lensview import analyse, open_survey
-from lensview.io.images.stamps import read_stamp
 from lensview.science.image.stretch import tinted_residual
 from lensview.workflows.pipeline.analysis import Analysis
 
@@ -15,8 +12,7 @@ RADIUS = np.hypot(*offsets())
 
 def coloured(survey, row, basis):
     stamp = survey[row]
-    read_band = partial(read_stamp, survey.objects[row])
-    analysis = Analysis(stamp, basis, read_band=read_band, typical=survey.typical)
+    analysis = Analysis(stamp, basis, typical=survey.typical)
     return {
         name: analysis.band(name) for name in stamp.bands if name != stamp.band
     }, *analysis.colours

@@ -108,7 +108,7 @@ def test_no_stamp_is_scored_by_a_model_that_saw_it():
     rng = np.random.default_rng(0)
     prints = np.array([rng.bytes(10).hex() for _ in range(400)], "S20")
     values = blank_rows(400)
-    values["score"] = 0
+    values["score"] = values["colour_score"] = 0
     plain, painted = (
         ResultBatch(prints, prints, prints, values, rng.normal(size=(400, 20))) for _ in range(2)
     )

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import ndimage
+from skies import galaxy, noisy, ring, spot
+
+from lensview import analyse
+from lensview.io.resources import built_in_scorer, resource_path
+from lensview.science.detectors.search import SearchImage
+from lensview.science.scoring.network import judge
+from lensview.science.scoring.view import SPOKES, circle_radii_px, polar_view
+
+
+def lens(shape=(61, 72), scale=1, peak=8):
+    centre = shape[1] / 2, shape[0] / 2 - 0.7
+    arc = ring(shape, centre, 11 * scale, peak, span=110)
+    counter_image = ring(shape, centre, 7 * scale, peak * 0.7, span=30, middle=240)
+    return galaxy(shape, centre, radius=4 * scale) + arc + counter_image
+
+
+@given(st.floats(5, 25), st.integers(0, SPOKES - 1))
+def test_the_view_shows_a_source_at_its_radius_and_angle(radius, spoke):
+    angle = (spoke + 0.5) * 2 * np.pi / SPOKES
+    image = spot(35 + radius * np.cos(angle), 30 + radius * np.sin(angle))
+    view = polar_view(image, SearchImage(image, (35, 30)), np.ones(image.shape, bool))
+    circle, found = np.unravel_index(np.argmax(view[1]), view[1].shape)
+    assert found == spoke
+    assert circle_radii_px(np.array(circle + 0.5)) == pytest.approx(radius, abs=1.1)
+    assert view[2, 0].min() == 1 and view[2, -1].max() == 0  # the last circle is off the stamp
+
+
+def test_the_network_does_not_see_a_quarter_turn_or_a_mirror(basis):
+    evidence = analyse(noisy(lens(peak=2)), basis).evidence
+    views = evidence.view, np.roll(evidence.view, SPOKES // 4, -1), evidence.view[..., ::-1]
+    first, *others = (judge(each, evidence.features, built_in_scorer()).log_odds for each in views)
+    assert others == pytest.approx([first, first], abs=1e-4)
+
+
+@settings(max_examples=8)
+@given(st.floats(0, 360), st.booleans())
+def test_a_turned_or_mirrored_stamp_scores_nearly_the_same(basis, degrees, is_mirrored):
+    image = ndimage.gaussian_filter(noisy(lens((121, 121))), 0.6)  # turning then keeps the noise
+    turned = ndimage.rotate(image[::-1] if is_mirrored else image, degrees, reshape=False)
+    scores = [analyse(each[25:-25, 25:-25], basis).score for each in (image, turned)]
+    assert scores[1] == pytest.approx(scores[0], abs=1)
+
+
+@pytest.mark.parametrize(
+    "shape, scale", [((33, 33), 1), ((40, 150), 1), ((420, 400), 1), ((240, 240), 5)]
+)
+def test_a_lens_outscores_its_galaxy_on_a_stamp_of_any_size(basis, shape, scale):
+    with_arc, without = (analyse(noisy(lens(shape, scale, peak)), basis).score for peak in (8, 0))
+    assert with_arc > 2 and without < -1.5
+
+
+def test_a_lens_outscores_a_neighbour_and_a_spiral(basis):
+    y, x = np.indices((61, 72)) - np.array([29.2, 36.3])[:, None, None]
+    radius = np.hypot(x, y) + 0.1
+    arms = 25 * np.cos(np.arctan2(y, x) - 2.5 * np.log(radius)) ** 4 * np.exp(-radius / 6)
+    impostors = galaxy() + spot(48, 33), galaxy() + ndimage.gaussian_filter(arms, 1)
+    assert max(analyse(noisy(each), basis).score for each in impostors) < 1
+
+
+def test_the_scorer_is_small_and_holds_no_pickle():
+    assert resource_path("scorer.npz").stat().st_size < 3e6
+    assert {each.dtype.kind for each in built_in_scorer().values()} == {"f", "U"}

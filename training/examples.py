@@ -1,0 +1,68 @@
+"""Simulate the scorer's examples, and put each through the real subtraction and detectors."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from lensview.model.errors import BadStamp
+from lensview.model.stamp import Stamp
+from lensview.science.detectors.islands import padded
+from lensview.science.image.frame import make_frame
+from lensview.science.scoring.network import as_inputs
+from lensview.science.simulation.survey import ANY_HOST, simulate_stamp
+from lensview.science.simulation.variety import another_pointing, random_survey
+from lensview.science.subtraction.basis import build_basis, clean_galaxy
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.analysis import Analysis
+
+STAMPS = 160  # of each random telescope
+_KINDS = {ANY_HOST: 0.5, "lens": 0.385, "quasar": 0.115}
+_BASIS_STAMPS = 24
+_SEED = 14
+
+
+def examples(work: Path, surveys: range) -> dict[str, np.ndarray]:
+    """Arrays with a row for each stamp of these random telescopes. `work` keeps them."""
+    work.mkdir(parents=True, exist_ok=True)
+    missing = [[number] for number in surveys if not (work / f"{number}.npz").exists()]
+    with Workers() as workers:
+        list(workers.map("Simulating", _measure_survey, missing, len(missing), work))
+    stored = [dict(np.load(work / f"{number}.npz")) for number in surveys]
+    joined = {name: np.concatenate([each[name] for each in stored]) for name in stored[0]}
+    return joined | {"feature_names": stored[0]["feature_names"]}
+
+
+def _measure_survey(numbers: list[int], work: Path) -> None:
+    """Each telescope gets its own basis, as a real survey would."""
+    rng = np.random.default_rng([_SEED, *numbers])
+    telescope, population = random_survey(rng)
+    kinds = rng.choice(list(_KINDS), STAMPS, p=list(_KINDS.values())).tolist()
+    stamps = [
+        simulate_stamp(rng, kind, another_pointing(rng, telescope), population) for kind in kinds
+    ]
+    basis = build_basis([clean_galaxy(make_frame(each.image)) for each in stamps[:_BASIS_STAMPS]])
+    rows, sources = [], []
+    for kind, stamp in zip(kinds, stamps, strict=True):
+        # A sample may mix exposures, for which one photon noise is then wrong.
+        photon_noise = basis.photon_noise * rng.lognormal(-0.1, 0.4)
+        analysis = Analysis(Stamp("", stamp.image), replace(basis, photon_noise=photon_noise))
+        try:
+            features = analysis.evidence.features
+        except BadStamp:
+            continue
+        sources.append(analysis.findings.sources)
+        rows.append(
+            {
+                "view": analysis.evidence.view.astype(np.float16),
+                "features": as_inputs(features),
+                "ring_score": analysis.findings.ring.significance,
+                "kind": kind,
+                "host": stamp.host,
+                "snr": stamp.snr,
+            }
+        )
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    partial = work / f"{numbers[0]}.partial.npz"
+    np.savez(partial, feature_names=list(features), **columns, **vars(padded(sources)))
+    partial.rename(work / f"{numbers[0]}.npz")
