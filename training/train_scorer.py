@@ -51,6 +51,7 @@ def augmented(views: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
 
 def train(data: dict[str, np.ndarray], features: np.ndarray, epochs: int) -> Network:
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)  # decayed weights would slow the processor down
     rng = np.random.default_rng(0)
     views, inputs = torch.from_numpy(data["view"]), torch.from_numpy(features)
     is_lens = torch.tensor(np.isin(data["kind"], LENSES), dtype=torch.float32)
@@ -125,8 +126,8 @@ def main(work: Path, surveys: int, epochs: int, output: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--surveys", type=int, default=480, help="random telescopes to train on")
-    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--surveys", type=int, default=420, help="random telescopes to train on")
+    parser.add_argument("--epochs", type=int, default=16)
     parser.add_argument(
         "--output", type=Path, default=Path(__file__).parents[1] / "resources" / "scorer.npz"
     )

@@ -14,7 +14,7 @@ SCORERS = ("adapted", "built-in")
 
 @dataclass(frozen=True)
 class IslandParameters:
-    """p0 to p5 of the paper's section 3.2. `benchmarks/train_scorer.py` fitted the defaults."""
+    """p0 to p5 of the paper's section 3.2. The defaults were fitted to simulated lenses."""
 
     least_flux: float = 19.8  # in units of the noise per pixel
     angle_tolerance: float = 0.281  # radians

@@ -1,5 +1,5 @@
-"""From what the detectors found to a score.
+"""From a residual, and what the detectors found in it, to a score.
 
-Start with `features`. `network` is the built-in scorer, which `adaptation` fits to a survey and
-`reranking` to a grader.
+Start with `evidence`, which is what the `network` is shown. `stack` and `colour` add the other bands.
+`adaptation` fits the score to a survey, and `reranking` to a grader.
 """

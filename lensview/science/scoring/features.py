@@ -7,8 +7,6 @@ from scipy import fft
 
 from lensview.model.analysis import Findings
 from lensview.model.arrays import Floats
-from lensview.model.settings import IslandParameters
-from lensview.science.detectors.islands import award_points
 from lensview.science.detectors.search import SearchImage
 from lensview.science.image.polar import ANGLES, SPOKES, to_polar
 
@@ -21,8 +19,6 @@ _ZONE_STARTS = [4, 8, 10, 13, 15, 18]  # the first circle of each zone after the
 _PERCENTILES = (25, 50, 75, 90)
 _CREST_RANKS = {"p4": 4, "p25": 24, "p50": 48, "p75": 72, "max": SPOKES - 1}
 _CREST_MODES = 6  # enough to show the four images of a quad
-_DESCRIBED_SOURCES = 3
-_ISLANDS = IslandParameters(10, 1, 1.6, 10, 1, 3)  # fixed, so that refitting leaves the score alone
 _TINY = 1e-6  # keeps the ratios of an empty residual finite
 Features = dict[str, float]
 
@@ -49,9 +45,7 @@ def features_of(searched: SearchImage, findings: Findings, host: HostGalaxy) -> 
         _detectors(searched, findings)
         | _profile(polar)
         | _round_the_ring(polar, host.angle)
-        | _winding(polar)
         | _host(searched, findings, host, polar)
-        | _sources(findings)
     )
 
 
@@ -126,22 +120,6 @@ def _round_the_ring(polar: Floats, galaxy_angle: float) -> Features:
     }
 
 
-def _winding(polar: Floats) -> Features:
-    """The direction of the streaks: along circles for arcs, and tilted one way for a spiral."""
-    soft = np.arcsinh(np.maximum(polar, 0) / 4)
-    outward = (soft[2:] - soft[:-2]) / (2 * _STEP)
-    around = (np.roll(soft, -2, axis=1) - np.roll(soft, 2, axis=1))[1:-1] / (4 * ANGLES[1])
-    features = {}
-    zones = {"all": slice(None), "ring": slice(_ON_RING.start - 1, _ON_RING.stop - 1)}
-    for name, zone in zones.items():
-        a, b = outward[zone], around[zone]
-        total = (a * a + b * b).sum() + _TINY
-        features[f"{name}_tangential"] = (a * a - b * b).sum() / total
-        features[f"{name}_tilt"] = abs(2 * (a * b).sum() / total)
-    # A logarithmic spiral is a plane wave here, with more power in one sense than in the other.
-    power = np.abs(fft.fft(fft.rfft(soft, axis=1)[:, 1:4], 32, axis=0)) ** 2
-    senses = np.abs(power[1:16].sum(axis=0) - power[17:].sum(axis=0)) / (power.sum(axis=0) + _TINY)
-    return features | {f"winding_of_{arms}_arms": sense for arms, sense in enumerate(senses, 1)}
 
 
 def _host(searched: SearchImage, findings: Findings, host: HostGalaxy, polar: Floats) -> Features:
@@ -165,37 +143,3 @@ def _host(searched: SearchImage, findings: Findings, host: HostGalaxy, polar: Fl
     }
 
 
-def _sources(findings: Findings) -> Features:
-    """The brightest sources where a lens could have put them; zeros for those that are missing."""
-    found = findings.sources
-    radius = findings.lens.einstein_radius_px
-    near = np.flatnonzero(found.could_be_images(radius))
-    near = near[np.argsort(-found.peak[near], kind="stable")]
-    columns = {
-        "peak": found.peak,
-        "area": found.flux / found.peak,
-        "log_distance": np.log(found.radius_px / radius + 1e-3),
-        "width": found.minor_px,
-        "tangential_stretch": (found.elongation - 1) * np.cos(2 * found.off_tangent),
-        "length": found.major_px / radius,
-    }
-    features = {
-        f"source_{rank + 1}_{name}": column[near[rank]] if rank < len(near) else 0.0
-        for rank in range(_DESCRIBED_SOURCES)
-        for name, column in columns.items()
-    }
-    pair = near[:2]
-    first, second = found.x[pair] + 1j * found.y[pair] if len(pair) == 2 else (1, 1)
-    widths = found.minor_px[pair] if len(pair) == 2 else (1, 1)
-    points = award_points(found, _ISLANDS)
-    return features | {
-        "pair_angle": abs(np.angle(first / second)),
-        "pair_log_distance_ratio": np.log(abs(first / second)),
-        "pair_log_width_ratio": np.log(widths[0] / widths[1]),
-        "near_sources": len(near),
-        "near_islands": len(set(found.island[near])),
-        "log_points": np.log1p(points.sum()),
-        "log_near_points": np.log1p(points[near].sum()),
-        "most_bending": found.zeta[near].max(initial=0),
-        "other_sources": int(np.count_nonzero(found.nearness > 0.5)) - len(near),
-    }

@@ -41,10 +41,7 @@ def relearn(scoring: Scoring, rows: Ints, is_lens: Mask, workers: Workers) -> Fl
         raise LensviewError(
             f"grade at least {_LEAST_OF_EACH} lenses and {_LEAST_OF_EACH} non-lenses first"
         )
-    # Grades cover only the top of the list, so low-scoring objects are added as plain non-lenses.
-    rest = np.setdiff1d(np.flatnonzero(scores < np.nanmedian(scores)), rows)
-    plain = rest[:: len(rest) // min(max(len(others), 50), 1000) + 1]
-    chosen = np.concatenate([lenses, others, plain])
+    chosen = np.concatenate([lenses, others])
     features = _features(scoring.batches(), chosen)
     rank = learn_ranker(scores[chosen], features, np.arange(len(chosen)) < len(lenses))
     learnt = np.full(len(scores), np.nan)
