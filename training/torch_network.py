@@ -1,4 +1,4 @@
-"""The scorer's network in PyTorch, and its export to the arrays that `lensview` runs."""
+"""The scorer's two networks in PyTorch, and their export to the arrays that `lensview` runs."""
 
 import numpy as np
 import torch
@@ -9,7 +9,7 @@ from lensview.science.scoring.network import STRIDES
 from lensview.science.scoring.view import CHANNELS
 
 _WIDTHS = (24, 32, 64, 64, 80, 80)
-_FEATURE_WIDTH, _HIDDEN_WIDTH = 48, 48
+_FEATURE_WIDTH, _HIDDEN_WIDTH, _SECOND_WIDTH = 48, 48, 192
 _DROPOUT = 0.15
 
 
@@ -47,14 +47,38 @@ class Network(nn.Module):
         return self.output(sum(both) / 2)[:, 0]
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """Each layer as (input, output) weights and its biases, with the batch norms folded in."""
+        """The batch norms are folded into the convolutions."""
         self.eval()
         layers = {"features": self.features, "hidden": self.hidden, "output": self.output}
         for number, pair in enumerate(zip(self.convolutions, self.norms, strict=True)):
             layers[f"convolution {number}"] = fuse_conv_bn_eval(*pair)
-        arrays = {}
-        for name, layer in layers.items():
-            weights = layer.weight.detach().movedim(1, -1).flatten(1).T
-            arrays[f"{name} weights"] = weights.contiguous().numpy()
-            arrays[f"{name} biases"] = layer.bias.detach().numpy()
-        return arrays
+        return _arrays(layers)
+
+
+class SecondOpinion(nn.Module):
+    """Sees the features alone."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.features = nn.Linear(features, _SECOND_WIDTH)
+        self.hidden = nn.Linear(_SECOND_WIDTH, _SECOND_WIDTH)
+        self.output = nn.Linear(_SECOND_WIDTH, 1)
+        self.dropout = nn.Dropout(_DROPOUT)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        hidden = self.hidden(self.dropout(self.features(features).relu())).relu()
+        return self.output(self.dropout(hidden))[:, 0]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        names = "features", "hidden", "output"
+        return _arrays({f"second {name}": getattr(self, name) for name in names})
+
+
+def _arrays(layers: dict[str, nn.Module]) -> dict[str, np.ndarray]:
+    """Each layer as (input, output) weights, and its biases."""
+    arrays = {}
+    for name, layer in layers.items():
+        weights = layer.weight.detach().movedim(1, -1).flatten(1).T
+        arrays[f"{name} weights"] = weights.contiguous().numpy()
+        arrays[f"{name} biases"] = layer.bias.detach().numpy()
+    return arrays

@@ -7,6 +7,7 @@ WORK keeps the measured stamps; empty it after any change to the simulator or th
 """
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import torch
 from examples import examples
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
-from torch_network import Network
+from torch_network import Network, SecondOpinion
 
 from lensview.model.analysis import Sources
 from lensview.model.settings import IslandParameters
@@ -30,9 +31,7 @@ _BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 96, 3e-3, 0.05
 _MOST_ZOOM = 1.18
 _CONTRAST_JITTER = 0.08
 _FEATURE_JITTER = 0.15  # standard deviations; the network must not hang on a feature's exact value
-_HOST_LOSS = (
-    0.15  # the weight of also naming the host, which teaches the convolutions about galaxies
-)
+_HOST_LOSS = 0.15  # the weight of also naming the host, which teaches it about galaxies
 
 
 def augmented(views: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
@@ -61,34 +60,70 @@ def train(data: dict[str, np.ndarray], features: np.ndarray, epochs: int) -> Net
     pixels_alone = nn.LazyLinear(1 + len(HOSTS))
     pixels_alone(network.pooled(views[:2].float()))
     parameters = [*network.parameters(), *pixels_alone.parameters()]
+
+    def loss_of(rows: torch.Tensor) -> torch.Tensor:
+        pooled = network.pooled(augmented(views[rows], rng))
+        log_odds = network.output(network.embedding(pooled, _jittered(inputs[rows])))[:, 0]
+        alone = pixels_alone(pooled)
+        return (
+            binary_cross_entropy_with_logits(log_odds, is_lens[rows])
+            + binary_cross_entropy_with_logits(alone[:, 0], is_lens[rows])
+            + _HOST_LOSS * nn.functional.cross_entropy(alone[:, 1:], hosts[rows])
+        )
+
+    _minimise(loss_of, parameters, len(views), epochs)
+    return network.eval()
+
+
+def train_second(data: dict[str, np.ndarray], features: np.ndarray, epochs: int) -> SecondOpinion:
+    torch.manual_seed(0)
+    inputs = torch.from_numpy(features)
+    is_lens = torch.tensor(np.isin(data["kind"], LENSES), dtype=torch.float32)
+    second = SecondOpinion(features.shape[1])
+
+    def loss_of(rows: torch.Tensor) -> torch.Tensor:
+        return binary_cross_entropy_with_logits(second(_jittered(inputs[rows])), is_lens[rows])
+
+    _minimise(loss_of, list(second.parameters()), len(inputs), epochs)
+    return second.eval()
+
+
+def _jittered(features: torch.Tensor) -> torch.Tensor:
+    return features + _FEATURE_JITTER * torch.randn_like(features)
+
+
+def _minimise(
+    loss_of: Callable[[torch.Tensor], torch.Tensor],
+    parameters: list[nn.Parameter],
+    count: int,
+    epochs: int,
+) -> None:
+    """`loss_of` takes the rows of a batch."""
     optimiser = torch.optim.AdamW(parameters, weight_decay=_WEIGHT_DECAY, fused=True)
-    steps = len(views) // _BATCH
+    steps = count // _BATCH
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, _LEARNING_RATE, epochs * steps, pct_start=0.15
     )
     for epoch in range(epochs):
         total = 0.0
-        for rows in torch.randperm(len(views))[: steps * _BATCH].split(_BATCH):
-            pooled = network.pooled(augmented(views[rows], rng))
-            jittered = inputs[rows] + _FEATURE_JITTER * torch.randn_like(inputs[rows])
-            log_odds = network.output(network.embedding(pooled, jittered))[:, 0]
-            loss = binary_cross_entropy_with_logits(log_odds, is_lens[rows])
+        for rows in torch.randperm(count)[: steps * _BATCH].split(_BATCH):
+            loss = loss_of(rows)
             total += loss.item()
-            alone = pixels_alone(pooled)
-            loss = loss + binary_cross_entropy_with_logits(alone[:, 0], is_lens[rows])
-            loss = loss + _HOST_LOSS * nn.functional.cross_entropy(alone[:, 1:], hosts[rows])
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             schedule.step()
         print(f"epoch {epoch + 1}: loss {total / steps:.4f}", flush=True)
-    return network.eval()
 
 
 @torch.no_grad()
-def log_odds_of(network: Network, views: np.ndarray, features: np.ndarray) -> np.ndarray:
+def log_odds_of(
+    network: Network, second: SecondOpinion, views: np.ndarray, features: np.ndarray
+) -> np.ndarray:
     batches = (torch.from_numpy(each).split(_BATCH) for each in (views, features))
-    return torch.cat([network(a.float(), b) for a, b in zip(*batches, strict=True)]).numpy()
+    return torch.cat(
+        [(network(a.float(), b) + second(b)) / 2 for a, b in zip(*batches, strict=True)]
+    ).numpy()
 
 
 def _check_export(
@@ -107,11 +142,14 @@ def main(work: Path, surveys: int, epochs: int, output: Path) -> None:
     held = examples(work, range(_HELD_OUT_SURVEYS))
     data = examples(work, range(_HELD_OUT_SURVEYS, _HELD_OUT_SURVEYS + surveys))
     scaling = {"mean": data["features"].mean(axis=0), "scale": data["features"].std(axis=0) + 1e-6}
-    network = train(data, standardised(data["features"], **scaling), epochs)
-    arrays = network.arrays() | scaling | {"features": data["feature_names"]}
+    features = standardised(data["features"], **scaling)
+    network, second = train(data, features, epochs), train_second(data, features, epochs)
+    arrays = network.arrays() | second.arrays() | scaling | {"features": data["feature_names"]}
     sources = Sources(*(held[name] for name in Sources.__dataclass_fields__))
     scores = {
-        "score": log_odds_of(network, held["view"], standardised(held["features"], **scaling)),
+        "score": log_odds_of(
+            network, second, held["view"], standardised(held["features"], **scaling)
+        ),
         "ring_score": held["ring_score"],
         "island_score": award_points(sources, IslandParameters()).sum(axis=1),
     }

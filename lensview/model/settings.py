@@ -9,7 +9,7 @@ PLANES = ("bands", "objects")
 THUMBNAIL_KINDS = ("pair", "original", "residual", "colour", "colour pair")
 RECIPES = ("lensview", "published")
 SIZE_HANDLINGS = ("one", "bins", "rescale")
-SCORERS = ("adapted", "built-in")
+SCORERS = ("built-in", "adapted")
 
 
 @dataclass(frozen=True)

@@ -120,8 +120,6 @@ def _round_the_ring(polar: Floats, galaxy_angle: float) -> Features:
     }
 
 
-
-
 def _host(searched: SearchImage, findings: Findings, host: HostGalaxy, polar: Floats) -> Features:
     """Features that compare the residual with its galaxy, whose own ring would share its shape."""
     radius = findings.lens.einstein_radius_px
@@ -141,5 +139,3 @@ def _host(searched: SearchImage, findings: Findings, host: HostGalaxy, polar: Fl
         "q_excess": host.q - 1,
         "q_fit_excess": host.q_fit - 1,
     }
-
-

@@ -1,6 +1,6 @@
-"""The built-in scorer: a small convolutional network, run from plain arrays.
+"""The built-in scorer: a small convolutional network and a second opinion, run from plain arrays.
 
-`training/torch_network.py` is the same network in PyTorch.
+`training/torch_network.py` has the same two in PyTorch.
 """
 
 from collections.abc import Mapping
@@ -36,7 +36,9 @@ def standardised(features: Floats, mean: Floats, scale: Floats) -> Floats:
 def judge(
     view: Floats, features: Mapping[str, float], arrays: Mapping[str, np.ndarray]
 ) -> Judgement:
-    """The mean of what the network makes of a `polar_view` and of its mirror image.
+    """The mean of two log-odds: the network's for a `polar_view` and its mirror image, and a second
+    opinion's from the features alone. That one is weaker, but less misled where the sky's fine
+    detail is unlike the simulator's.
 
     Raises `LensviewError` if the scorer was trained on other features.
     """
@@ -57,7 +59,9 @@ def judge(
     described = np.maximum(layer("features", inputs), 0)
     seen = np.hstack([maps.mean(axis=(1, 2)), maps.max(axis=(1, 2)), [described, described]])
     embedding = np.maximum(layer("hidden", seen), 0).mean(axis=0)
-    return Judgement(float(layer("output", embedding)[0]), embedding)
+    second = np.maximum(layer("second hidden", np.maximum(layer("second features", inputs), 0)), 0)
+    log_odds = (layer("output", embedding) + layer("second output", second)) / 2
+    return Judgement(float(log_odds[0]), embedding)
 
 
 def _windows(maps: Floats, stride: int) -> Floats:

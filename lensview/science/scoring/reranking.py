@@ -11,7 +11,10 @@ from lensview.model.arrays import Floats, Mask
 Ranker = Callable[[Floats, Floats], Floats]  # of scores and descriptions
 # How large the score's errors may be for a kind of object, in log-odds; and how likely each size is.
 _SIZES = {0.0: 0.7, 0.7: 0.15, 1.5: 0.1, 3.0: 0.05}
-_SLOPE_SCATTER, _OFFSET_SCATTER = 0.3, 10  # a grader's log-odds are about the score, less a constant
+_SLOPE_SCATTER, _OFFSET_SCATTER = (
+    0.3,
+    10,
+)  # a grader's log-odds are about the score, less a constant
 _MOST_LANDMARKS = 300  # they bound the time; more change little
 
 
