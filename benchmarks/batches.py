@@ -87,8 +87,6 @@ def scaling(work: Path, small: int) -> None:
                 Path(scratch) / "t.csv",
                 "--jobs",
                 jobs,
-                "--scorer",
-                "built-in",
             )
             for count, jobs in ((small, 1), (small, 2), (10 * small, 2))
         }

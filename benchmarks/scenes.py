@@ -52,7 +52,7 @@ def defect_figures(work: Path, hosts: Path, seed: int) -> dict[str, float]:
         elif kind != "nothing":
             image = DEFECTS[kind](rng, image, sigma)
         fits.writeto(folder / f"{kind}-{number}.fits", image.astype(np.float32))
-    table = lensview.find(folder, scorer="built-in")  # the default below 150 stamps
+    table = lensview.find(folder)
     kinds = np.array([name.partition("-")[0] for name in table["id"]])
     is_high = table["score"] > np.quantile(table["score"][kinds == "arc"], 0.25)
     figures = {}

@@ -110,7 +110,7 @@ def add_survey_options(parser: Parser, *, paths: str | int = "+", grader: str = 
     add("--catalogue --catalog TABLE", "further columns, by id or position", type=Path)
     add("--recipe", "published: the paper's subtraction, as a baseline", choices=RECIPES)
     add("--sizes", "one basis (default), one per size bin, or rescaled", choices=SIZE_HANDLINGS)
-    add("--scorer", "built-in: do not adapt the score to these stamps", choices=SCORERS)
+    add("--scorer", "adapted: also learn from arcs painted into these stamps", choices=SCORERS)
 
 
 def add_planes_option(parser: Parser) -> None:

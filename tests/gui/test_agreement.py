@@ -11,7 +11,7 @@ from lensview.io.images.fits_output import file_name
 
 def test_window_table_and_api_agree_on_one_stamp(sit_down, stamps, run, tmp_path):
     table, residuals = tmp_path / "table.csv", tmp_path / "residuals"
-    run("find", stamps, "-o", table, "--scorer", "built-in", "--residuals", residuals)
+    run("find", stamps, "-o", table, "--residuals", residuals)
     row = next(row for row in read_csv(table) if row["id"] == "g2")
     survey = lensview.open_survey(stamps)
     analysis = lensview.analyse(survey["g2"], lensview.learn_basis(survey))

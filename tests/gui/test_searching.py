@@ -8,6 +8,7 @@ from skies import read_csv, write_colour_stamps
 from lensview.gui.app import Application
 from lensview.gui.opening import OpenRequest
 from lensview.gui.parts import file_menu, pictures, team_menu
+from lensview.gui.theme import SUBTRACTED
 from lensview.gui.widgets.figure_dialog import FigureDialog
 from lensview.model.errors import Cancelled
 from lensview.workflows.inspection import tasks
@@ -73,7 +74,8 @@ def test_blind_grading_hides_what_it_should_and_tests_stay_apart(sit_down, stamp
             window.heading.title.text().startswith("Object")
             and not window.heading.findings.text() + window.heading.others.text()
         )
-        assert not (window.panels.denoised.outlines or window.panels.residual.outlines)
+        drawn = [*window.panels.denoised.outlines, *window.panels.residual.outlines]
+        assert {outline.colour for outline in drawn} <= {SUBTRACTED}  # and no detector's marks
         shown[user.viewer.view.request.key] = user.viewer.view.stamp.image
         user.press("1")
     assert len(user.grades) == 8 and user.book.ledgers["repeats"]

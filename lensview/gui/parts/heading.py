@@ -84,8 +84,11 @@ class Heading(QWidget):
         findings = view.detection.findings
         parts = []
         score = scoring.results.values["score"][self._inspection.viewer.entry]
+        will_adapt = (
+            self._inspection.survey.settings.scorer == "adapted" and not scoring.is_complete
+        )
         for detector, value, text in (
-            ("score", score, f"score {score:.2f}" + " (provisional)" * (not scoring.is_complete)),
+            ("score", score, f"score {score:.2f}" + " (provisional)" * will_adapt),
             ("ring_score", findings.ring.significance, f"ring {findings.ring.significance:.1f}"),
             (
                 "island_score",

@@ -23,6 +23,7 @@ from lensview.model.stamp import Objects
 from lensview.model.text import grader_key, storable
 
 FORMAT_VERSION = 1
+_DEFAULTS_VERSION = 2  # in the first, every workspace adapted its score without being asked
 MANIFEST = "workspace.json"
 SUFFIX = ".lensview"
 Gone = set[tuple[str, str]]  # ids and fingerprints
@@ -69,6 +70,8 @@ class Workspace:
                 "islands": islands,
                 "catalogue": str(self._find(place)) if place else "",
             }
+            if stored.get("defaults_version", 1) < _DEFAULTS_VERSION:
+                special["scorer"] = Settings.scorer
             settings = Settings(**stored["settings"] | special)
             inputs = tuple(
                 tuple(map(self._find, places))
@@ -86,6 +89,7 @@ class Workspace:
         first, *added = (list(map(self._place, paths)) for paths in manifest.inputs)
         stored = {
             "format_version": FORMAT_VERSION,
+            "defaults_version": _DEFAULTS_VERSION,
             "inputs": first,
             "added_inputs": added,
             "settings": asdict(manifest.settings)

@@ -161,7 +161,7 @@ class Analysis:
 
     @step
     def description(self) -> Floats:
-        """The numbers that adaptation and re-ranking learn from."""
+        """The numbers that adaptation learns from. Re-ranking uses the embedding, which is first."""
         return np.concatenate([self.judgement.embedding, network.as_inputs(self.features)])
 
     @step

@@ -1,4 +1,4 @@
-"""Score every object of a survey: measure them all, then adapt the scorer to them."""
+"""Score every object of a survey: measure them all, then adapt the scorer to them if asked."""
 
 import hashlib
 import shutil

@@ -20,7 +20,8 @@ def run(*words):
 def field(tmp_path_factory):
     folder = tmp_path_factory.mktemp("field")
     run("simulate", "-o", folder / "sim", "--plain", 145, "--lenses", 15, *SMALL)
-    run("find", folder / "sim/stamps", "-w", folder / "w", "-o", folder / "found.csv")
+    options = "-w", folder / "w", "-o", folder / "found.csv", "--scorer", "adapted"
+    run("find", folder / "sim/stamps", *options)
     return folder
 
 
@@ -75,10 +76,10 @@ def test_too_few_lenses_give_a_message(stamps, tmp_path, capsys):
 def test_a_shortlist_keeps_the_built_in_score(tmp_path):
     run("simulate", "-o", tmp_path / "s", "--plain", 30, "--lenses", 125, *SMALL)
     options = {"workspace": tmp_path / "w"}
-    default, built_in = (
-        lensview.find(tmp_path / "s/stamps", scorer=s, **options) for s in (None, "built-in")
+    adapted, built_in = (
+        lensview.find(tmp_path / "s/stamps", scorer=s, **options) for s in ("adapted", "built-in")
     )
-    assert list(default["score"]) == list(built_in["score"])
+    assert list(adapted["score"]) == list(built_in["score"])
 
 
 def test_painting_adds_the_arc_and_nothing_else(stamps, tmp_path):

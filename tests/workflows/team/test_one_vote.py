@@ -331,6 +331,13 @@ def released(tmp_path):
     return Path(shutil.copytree(RELEASED, tmp_path / "search"))
 
 
+def test_a_workspace_adapts_its_score_only_if_that_was_asked_for(released):
+    survey = open_survey(released / "workspace")
+    assert survey.settings.scorer == "built-in"  # it says "adapted", as every one did
+    survey.workspace.change_settings(scorer="adapted")
+    assert open_survey(released / "workspace").settings.scorer == "adapted"
+
+
 def test_a_released_workspace_opens_whole(released, exported):
     space, then = released / "workspace", read_csv(released / "catalogue-1.csv")
     for _ in range(2):  # as it was, and after each grader's files have been rewritten
