@@ -4,7 +4,7 @@
 
 Sets are generated in WORK once, by code that shares nothing with lensview. "space", "ground",
 "painted" and "hst" need real stamps: --data holds real-sky/, kids-field-galaxies/ and hst-lenses/.
-Small sets average five seeds.
+Where a set has several seeds, the figures are their means.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from yardstick.measure_real import real_sky_figures
 
 _TOOLS = Path(__file__).parent / "yardstick"
 _SIMULATED = {
-    "paper": ("--plain 2000 --lenses 3000 --arcs", [2]),
+    "paper": ("--plain 2000 --lenses 3000 --arcs", [2, 12, 13]),
     "survey": ("--plain 4750 --lenses 250 --impostors", [3]),
     "shortlist-240": ("--plain 0 --lenses 240 --arcs", range(4, 9)),
     "shortlist-30": ("--plain 0 --lenses 30 --arcs", range(4, 9)),
@@ -31,6 +31,7 @@ _SIMULATED = {
 }
 _COLUMNS = ("score", "ring_score", "island_score")
 _REAL_SKY = ("space", "ground")
+_CLEAR, _FAINT = (f"score: completeness snr{each} purity99" for each in (">30", "15-30"))
 
 
 def generated(folder: Path, tool: str, options: str, seed: int, *inputs: Path) -> Path:
@@ -97,6 +98,11 @@ def main() -> None:
         ]
         if runs:
             report(name, {figure: np.mean([run[figure] for run in runs]) for figure in runs[0]})
+            if len(runs) > 1 and _FAINT in runs[0]:
+                report(
+                    "Its worst seed",
+                    {key: min(run[key] for run in runs) for key in (_CLEAR, _FAINT)},
+                )
         else:
             print(f"{name}: skipped, as it needs --data")
 

@@ -1,8 +1,9 @@
-"""A scripted grader works down the "survey" set, with and without re-ranking from the grades.
+"""A scripted grader works down a list, with and without re-ranking from the grades.
 
-    python benchmarks/relearning.py WORK
+    python benchmarks/relearning.py WORK [FOLDER]
 
-It knows the truth, and re-ranks after every 50 stamps. accuracy.py leaves the set in WORK.
+It knows the truth, and re-ranks after every 50 stamps. accuracy.py leaves the "survey" set in WORK,
+where only the lenses with SNR > 15 count. FOLDER holds real-sky/.
 """
 
 import sys
@@ -27,13 +28,12 @@ def non_lenses_before(
     return int((~is_lens[order[: last + 1]]).sum())
 
 
-def main(folder: Path) -> None:
-    survey = lensview.open_survey(folder / "stamps", workspace=folder.with_suffix(".lensview"))
-    truth = read_rows(folder / "truth.csv")
-    is_lens, wanted = (
-        column(truth, survey.ids, "is_lens") == 1,
-        column(truth, survey.ids, "snr") > 15,
-    )
+def main(folder: Path, truth_table: str, work: Path) -> None:
+    survey = lensview.open_survey(folder / "stamps", workspace=work / f"{folder.name}.lensview")
+    truth = read_rows(folder / truth_table)
+    wanted = is_lens = column(truth, survey.ids, "is_lens") == 1
+    if "snr" in truth[survey.ids[0]]:
+        wanted = column(truth, survey.ids, "snr") > 15
     with Workers() as workers, scored(survey, workers) as scoring:
         fixed = order = scoring.results.best_first()
         for seen in range(_BETWEEN_RANKINGS, len(order), _BETWEEN_RANKINGS):
@@ -48,8 +48,11 @@ def main(folder: Path) -> None:
             name: non_lenses_before(each, is_lens, wanted, share)
             for name, each in (("fixed", fixed), ("re-ranked", order))
         }
-        report(f"Non-lenses seen before {share:.0%} of the lenses with SNR > 15", counts)
+        report(f"{folder.name}: non-lenses seen before {share:.0%} of the lenses", counts)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) / "survey-3")
+    work, *data = map(Path, sys.argv[1:])
+    main(work / "survey-3", "truth.csv", work)
+    for folder in data:
+        main(folder / "real-sky" / "ground", "classes.csv", work)

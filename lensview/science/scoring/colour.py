@@ -25,12 +25,12 @@ _CURVATURE = 0.15  # the scatter of a colour about a power-law spectrum
 
 # Each is a sum of Gaussians, as (share, mean, scatter), in a spectral slope less the host's.
 Prior = Sequence[tuple[float, float, float]]
-_SOURCES = (0.65, -2.0, 1.7), (0.35, 0.6, 2.0)  # star-forming; and dusty or old
-_OWN_LIGHT = ((1.0, -0.5, 0.9),)  # arms, rings and companions
-_NEIGHBOURS = (0.4, -0.5, 0.9), (0.6, -0.7, 1.9)
+_SOURCES = (0.65, -2.5, 1.3), (0.35, 0.6, 2.0)  # star-forming; and dusty or old
+_OWN_LIGHT = ((1.0, -0.6, 1.2),)  # arms, rings and companions
+_NEIGHBOURS = (0.4, -0.6, 1.2), (0.6, -0.7, 1.9)
 _ARTEFACT_SHARE = 0.12  # of neighbours are noise or defects, which no other band shows
-_OWN_SHARE = 0.35  # of non-lenses owe both sides of their residual to the host
-_SPOILT_SHARE = 0.12  # of lenses have a neighbour on one side that outshines the image there
+_OWN_SHARE = 0.5  # of doubtful non-lenses owe both sides of their residual to the host
+_SPOILT_SHARE = 0.5  # of doubtful lenses have other light on one side that outshines the image
 _MOST_EVIDENCE = 3  # the priors are not known well enough to say more
 
 

@@ -48,6 +48,8 @@ _MOST_ISLAND_POINTS = 1e30  # the table holds single precision
 T = TypeVar("T")
 _thread_pools = cache(ThreadpoolController)
 _COLOUR_SCORES = (-3.0, -2.0)  # other bands cost a fit each, so they fade in between these scores
+# A logistic fit to simulations in colour. Both are under 1, as neither is independent of the score.
+_DEPTH_WEIGHT, _COLOUR_WEIGHT = 0.6, 0.35
 
 
 class step(lazy[T]):
@@ -178,7 +180,7 @@ class Analysis:
         together = network.judge(evidence.view, evidence.features, built_in_scorer()).log_odds
         main = main_band(fit, self.residual.in_sky_sigmas)
         colours = colour_evidence(self.search_image, findings.lens.einstein_radius_px, main, others)
-        return weight * (together - alone + colours)
+        return weight * (_DEPTH_WEIGHT * (together - alone) + _COLOUR_WEIGHT * colours)
 
     def _other_bands(self) -> list[OtherBand]:
         """The reddest and the bluest of the other bands that the colour picture shows."""
