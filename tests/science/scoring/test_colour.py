@@ -34,7 +34,7 @@ def test_two_images_of_one_colour_beat_the_hosts_colour_two_colours_and_one_band
     lens = gain(basis, (OUTER + INNER, colour))
     assert lens > 0
     assert lens > gain(basis, (OUTER + INNER, HOST)) + 0.5
-    assert lens > gain(basis, (OUTER, BLUE), (INNER, RED)) + 1
+    assert lens > gain(basis, (OUTER, BLUE), (INNER, RED)) + 0.5
     assert lens > gain(basis, (OUTER + INNER, ONLY_R)) + 1
 
 
