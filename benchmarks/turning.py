@@ -2,8 +2,8 @@
 
     python benchmarks/turning.py FOLDER
 
-FOLDER holds real-sky/. Only exact symmetries of the pixel grid are tried: any other angle would
-blur the noise.
+FOLDER holds real-sky/ and kids-field-galaxies/. Only exact symmetries of the pixel grid are tried:
+any other angle would blur the noise.
 """
 
 import sys
@@ -25,16 +25,18 @@ def scores_of(location, basis) -> list[float]:
 
 
 def main(data: Path) -> None:
-    for name in ("space", "ground"):
-        survey = lensview.open_survey(data / "real-sky" / name / "stamps", beside=False)
+    for name in ("real-sky/space", "real-sky/ground", "kids-field-galaxies"):
+        survey = lensview.open_survey(data / name / "stamps", beside=False)
         locations = [survey.objects[row] for row in range(len(survey))]
         with Workers() as workers:
             basis = lensview.learn_basis(survey, workers)
             plain, *others = np.array(workers.each("Scoring", scores_of, locations, basis)).T
         figures = {}
         for form, scores in zip(("turned by 90°", "mirrored"), others, strict=True):
-            median, high = np.percentile(np.abs(scores - plain), [50, 95])
-            figures |= {f"{form}: median change": median, f"{form}: p95": high}
+            for change in (0.05, 0.5):
+                figures[f"{form}: share moved by over {change}"] = np.mean(
+                    abs(scores - plain) > change
+                )
             figures[f"{form}: rank correlation"] = spearmanr(plain, scores)[0]
         report(name, figures)
 

@@ -45,5 +45,7 @@ class Find(common.Command):
         failed = len(results.problems)
         note = f"; {failed} could not be analysed (see the status column)" if failed else ""
         common.say(f"Wrote {len(survey)} rows to {options.output}{note}")
+        if survey.settings.scorer == "adapted" and not scoring.adaptation_weight:
+            common.say("The score was not adapted: the stamps are too few, or too many are lenses")
         if thresholds:
             common.say(str(thresholds))

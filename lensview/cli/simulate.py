@@ -1,5 +1,6 @@
 """lensview simulate"""
 
+import math
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +26,6 @@ class Simulate(common.Command):
             "--telescope",
             "random gives another for each seed (default: euclid)",
             choices=("euclid", "hubble", "ground", "random"),
-            default="euclid",
         )
         add("--colour", "write three bands", action="store_true")
         add("--no-impostors", "only smooth hosts: no discs, mergers or stars", action="store_true")
@@ -36,11 +36,11 @@ class Simulate(common.Command):
         add("--radius LOW HIGH", "Einstein radii in pixels", type=common.amount)
         add("--fwhm PX", "of the PSF", type=common.amount)
         add("--size PX", "of a stamp", type=common.positive)
-        add("--pixel-scale ARCSEC", type=common.amount)
-        add("--sky-rms ELECTRONS", type=common.amount)
+        add("--pixel-scale ARCSEC", "default: the telescope's", type=common.amount)
+        add("--sky-rms ELECTRONS", "the noise of one pixel", type=common.amount)
         add("--arcs", "also write each lensed source alone", action="store_true")
-        add("--seed", type=common.count, default=1)
-        add("--paint-into PATH", "paint arcs into these stamps; needs --fwhm", type=Path)
+        add("--seed", "another gives another sky (default: 1)", type=common.count, default=1)
+        add("--paint-into PATH", "paint arcs into one band of these; needs --fwhm", type=Path)
         add("--share", "of them to paint (default: 0.3)", type=common.share, default=0.3)
         add("--band NAME", "of them to paint")
         common.add_jobs_option(parser)
@@ -51,7 +51,7 @@ class Simulate(common.Command):
 
         output = Output(options.output, options.seed, options.arcs, options.colour)
         count = (_paint if options.paint_into else _simulate)(options, output)
-        common.say(f"Wrote {count} stamps and truth.csv to {options.output}")
+        common.say(f"Wrote {count} stamps to {options.output / 'stamps'}, and truth.csv beside it")
 
 
 def _range(pair: list[float] | None, factor: float = 1) -> tuple[float, float] | None:
@@ -65,7 +65,7 @@ def _given(**values: Any) -> dict[str, Any]:
 def _simulate(options: Namespace, output: Any) -> int:
     from lensview.workflows.acquire.simulate import choose_kinds, named_survey, simulate_survey
 
-    telescope, population = named_survey(options.telescope, options.seed)
+    telescope, population = named_survey(options.telescope or "euclid", options.seed)
     scale = options.pixel_scale or telescope.pixel_arcsec
     seeing_px = telescope.psf.fwhm_px * telescope.pixel_arcsec / scale
     psf = replace(telescope.psf, fwhm_px=options.fwhm or max(seeing_px, _SHARPEST_PX))
@@ -89,8 +89,11 @@ def _simulate(options: Namespace, output: Any) -> int:
     if options.tidy:
         population = replace(population, group_share=0, satellites=0, off_centre_share=0)
         telescope = replace(telescope, defect_share=0)
-    if options.lenses and population.einstein_radius_arcsec[1] / scale > telescope.size_px / 2:
-        raise LensviewError("the largest rings would not fit; raise --size or lower --radius")
+    ring_px = math.ceil(2 * population.einstein_radius_arcsec[1] / scale - 1e-9)
+    if options.lenses and ring_px > telescope.size_px:
+        raise LensviewError(
+            f"the largest rings would not fit; give --size {ring_px} or more, or a smaller --radius"
+        )
     kinds = choose_kinds(options.plain, options.lenses, quasars=options.quasars, seed=options.seed)
     with common.workers_from(options) as workers:
         return simulate_survey(output, kinds, telescope, population, workers)
@@ -100,6 +103,8 @@ def _paint(options: Namespace, output: Any) -> int:
     from lensview.workflows.acquire.simulate import paint_survey
     from lensview.workflows.survey.survey import open_survey
 
+    if given := [name for name in ("telescope", "colour", "tidy") if getattr(options, name)]:
+        raise LensviewError(f"--{given[0]} is for simulated skies, not for --paint-into")
     if options.fwhm is None:
         raise LensviewError("--paint-into needs the PSF's width in pixels; give --fwhm")
     ranges = _given(fwhm_px=options.fwhm, radius_px=_range(options.radius), snr=_range(options.snr))

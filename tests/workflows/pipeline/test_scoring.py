@@ -82,6 +82,25 @@ def test_a_shortlist_keeps_the_built_in_score(tmp_path):
     assert list(adapted["score"]) == list(built_in["score"])
 
 
+def test_a_few_stamps_are_told_that_their_score_was_not_adapted(stamps, tmp_path, capsys):
+    run("find", stamps, "-o", tmp_path / "t.csv", "--scorer", "adapted")
+    assert "was not adapted" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("option", ["--colour", "--tidy", "--telescope=hubble"])
+def test_painting_refuses_what_it_cannot_do(stamps, tmp_path, capsys, option):
+    words = "simulate", "-o", tmp_path / "s", "--paint-into", stamps, "--fwhm", 2, option
+    assert main(list(map(str, words))) == 1
+    assert option.partition("=")[0] in capsys.readouterr().err
+
+
+def test_the_size_that_the_rings_need_is_named(tmp_path, capsys):
+    words = f"simulate -o {tmp_path}/s --plain 0 --lenses 1 --telescope ground --pixel-scale 0.05"
+    assert main(words.split()) == 1
+    assert "--size 120 " in capsys.readouterr().err
+    run(*words.split(), "--size", 120)
+
+
 def test_painting_adds_the_arc_and_nothing_else(stamps, tmp_path):
     run(
         "simulate",
