@@ -28,7 +28,7 @@ def script(window) -> Script:
     window.resize(1366, 730)
     yield lambda: inspection.scoring.is_complete
     act["sort by score"].trigger()
-    for grade in "AABA":
+    for grade in "AA":
         yield lambda: inspection.viewer.seen_at
         inspection.grade(grade)
     act["zoom in"].trigger()
