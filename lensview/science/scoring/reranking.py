@@ -54,7 +54,7 @@ def _fit(scores: Floats, terms: Floats, is_lens: Mask) -> tuple[Floats, float]:
     def cost(weights: Floats) -> tuple[float, Floats]:
         log_odds = scores + terms @ weights
         total = np.sum(np.logaddexp(0, log_odds) - is_lens * log_odds) + weights @ weights / 2
-        return total, (special.expit(log_odds) - is_lens) @ terms + weights
+        return float(total), (special.expit(log_odds) - is_lens) @ terms + weights
 
     best = optimize.minimize(cost, np.zeros(terms.shape[1]), jac=True, method="L-BFGS-B")
     chances = special.expit(scores + terms @ best.x)
