@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from lensview.io.tables.writing import as_table
 from lensview.io.workspace.basis_file import load_basis, save_basis
-from lensview.model.analysis import Corrections
+from lensview.model.analysis import Corrections, LensHint
 from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.stamp import Stamp
 from lensview.workflows.parallel.workers import Workers
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BadStamp",
     "Corrections",
+    "LensHint",
     "LensviewError",
     "Stamp",
     "analyse",

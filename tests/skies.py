@@ -117,3 +117,32 @@ def give_one_date(*paths):
     """As files from an archive have."""
     for path in paths:
         os.utime(path, ns=(10**18, 10**18))
+
+
+def lensed(radius=12.0, source=(1.5, 1.0), size=1.3, flux=260, psf=1.0, axis_ratio=0.8, others=()):
+    """By lenstronomy: an exponential disc behind an ellipsoid at `CENTRE`, and its images' places.
+
+    With no `size`, the source is a point. `others` are the (x, y, radius) of further spheres.
+    """
+    from lenstronomy.LensModel.lens_model import LensModel
+    from lenstronomy.LensModel.Solver.lens_equation_solver import LensEquationSolver
+
+    shape = (1 - axis_ratio) / (1 + axis_ratio) * np.exp(1j)  # along the galaxy
+    model = LensModel(["SIE", *["SIS"] * len(others)])
+    keywords = [
+        {"theta_E": radius, "e1": shape.real, "e2": shape.imag, "center_x": 0, "center_y": 0}
+    ]
+    keywords += [{"center_x": x, "center_y": y, "theta_E": size} for x, y, size in others]
+    places = LensEquationSolver(model).image_position_from_source(
+        *source, keywords, search_window=60, min_distance=0.5
+    )
+    images = np.column_stack(places) + CENTRE
+    if not size:
+        peaks = np.abs(model.magnification(*places, keywords)) * flux / (2 * np.pi * psf**2)
+        return sum(spot(*at, peak, psf) for at, peak in zip(images, peaks, strict=True)), images
+    fine = 5
+    y, x = (np.indices(np.multiply(SHAPE, fine)) + 0.5) / fine - 0.5
+    x, y = model.ray_shooting(x - CENTRE[0], y - CENTRE[1], keywords)
+    light = flux / (2 * np.pi * size**2) * np.exp(-np.hypot(x - source[0], y - source[1]) / size)
+    light = ndimage.gaussian_filter(light, psf * fine)
+    return light.reshape(SHAPE[0], fine, SHAPE[1], fine).mean(axis=(1, 3)), images

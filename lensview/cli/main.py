@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from lensview import __version__
-from lensview.cli import cluster, cut, evaluate, fetch, find, labels, simulate, window
+from lensview.cli import cluster, cut, evaluate, fetch, find, labels, model, simulate, window
 from lensview.cli.options import Parser
 from lensview.model.errors import LensviewError
 
@@ -16,6 +16,7 @@ _COMMANDS = {
     "fetch": fetch.Fetch,
     "simulate": simulate.Simulate,
     "evaluate": evaluate.Evaluate,
+    "model": model.Model,
     "cluster": cluster.Cluster,
     "import": labels.Import,
     "export": labels.Export,

@@ -69,7 +69,7 @@ _GO: Menu = [
 ]
 _VIEW: Menu = [
     single("blink", "Blink original against residual", "B Space"),
-    single("model", "Show the model", "M"),
+    single("model", "Show the galaxy's model", "M"),
     single("mask", "Show the mask and the aperture of q", "Shift+M"),
     single("markers", "Mark what was found", "O", reveals=True),
     single("colour", "Colour", "V"),
@@ -118,10 +118,13 @@ _ANALYSIS: Menu = [
     single("automatic", "Automatic component count", "A"),
     single("same for all", "Use this count for every stamp", "Shift+A"),
     None,
+    single("lens model", "Show the lens model", "Q"),
+    single("correct lens", "Click or drag to correct the lens model", "Shift+Q"),
+    None,
     single("recentre", "Click to recentre", "R"),
     single("brush", "Brush over what the fit should ignore", "P"),
     single("galaxy", "Click to subtract a galaxy, or to put it back", "X"),
-    single("reset fit", "Forget my centre, brushing and galaxies", "Shift+R"),
+    single("reset fit", "Forget my centre, brushing, galaxies and hints", "Shift+R"),
     Spec("escape", "Put the tool down", "Esc"),
     None,
     Spec("band", "Analyse another band…"),
@@ -144,6 +147,7 @@ _SHAPE: Menu = [
 _TEAM: Menu = [
     Spec("blind", "Grade blind"),
     Spec("hidden tests", "Hidden repeats and painted lenses…", reveals=True),
+    Spec("blind model", "Allow the lens model in blind grading", reveals=True),
     Spec("scheme", "Edit grades, tags and keys…"),
     None,
     Spec("disagreements", "List the disagreements", reveals=True),

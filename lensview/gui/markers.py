@@ -1,17 +1,23 @@
 """The outlines that show what the analysis found."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline
 from lensview.model.analysis import Findings
+from lensview.model.arrays import Floats
 from lensview.science.image.centre import centring_px, off_middle_px
 from lensview.science.subtraction.residual import FitVerdict, Residual
 
+if TYPE_CHECKING:
+    from lensview.science.modelling.lens_model import LensModel
+
 _TURN = np.linspace(0, 2 * np.pi, 49)
-_LEAST_COVERAGE = 0.15  # a ring with less light on it is a guess
 _MOST_OUTLINES = 6  # more would hide the picture
-_SAME_RING = 0.25  # in log radius; further off, the ellipse was fitted to another feature
+_IMAGE_RING = 0.18  # Einstein radii
 _CLEAR_PEAK = 5  # σ; a fainter source is outlined only if it has earned points
 _DIAMOND_SHARE = 0.03  # of the stamp's side
 
@@ -48,8 +54,8 @@ def subtracted_outlines(residual: Residual, shape: tuple[int, ...]) -> list[Outl
     return outlines
 
 
-def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
-    """Ticks that point at the profile's peak from outside, and so never cover an arc."""
+def radius_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
+    """Ticks that point at a radius from outside, and so never cover an arc."""
     reach = radius + np.array([2.0, 3.5 + 0.15 * radius])
     return [
         Outline(centre[0] + reach * np.cos(angle), centre[1] + reach * np.sin(angle))
@@ -57,17 +63,24 @@ def peak_ticks(centre: tuple[float, float], radius: float) -> list[Outline]:
     ]
 
 
-def found_outlines(centre: tuple[float, float], findings: Findings) -> list[Outline]:
-    """The fitted ring if it has light on it, the sources near it with their points, and point images."""
-    outlines = centre_cross(centre)
+def curves(points: Sequence[Floats]) -> list[Outline]:
+    return [Outline(*curve.T) for curve in points]
+
+
+def lens_outlines(model: "LensModel") -> list[Outline]:
+    """The critical curves, and a ring round each predicted image but the brightest."""
+    size_px = max(_IMAGE_RING * model.einstein_radius_px, model.fwhm_px)
+    rings = [circle((x, y), size_px, theme.ACCENT) for x, y, _ in model.images[1:]]
+    return [*curves(model.critical_curves), *rings]
+
+
+def found_outlines(
+    centre: tuple[float, float], findings: Findings, radius_px: float
+) -> list[Outline]:
+    """The Einstein radius, the sources near it with their points, and point images."""
+    outlines = [*centre_cross(centre), circle(centre, radius_px, theme.MARKER)]
     found = findings.sources
     middle = complex(*centre)
-    is_the_ring = (
-        abs(np.log(findings.lens.einstein_radius_px / findings.einstein_radius_px)) < _SAME_RING
-    )
-    if is_the_ring and findings.ellipse.coverage > _LEAST_COVERAGE:
-        ring = middle + findings.ellipse.radius_px(_TURN) * np.exp(1j * _TURN)
-        outlines.append(Outline(ring.real, ring.imag, dashed=True))
     is_shown = (findings.points >= 1) | ((found.nearness > 0.5) & (found.peak > _CLEAR_PEAK))
     turn = _TURN[::2]
     for index in np.flatnonzero(is_shown)[:_MOST_OUTLINES]:

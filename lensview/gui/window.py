@@ -12,6 +12,7 @@ from lensview.gui.parts.components import ComponentBar
 from lensview.gui.parts.file_menu import FileMenu
 from lensview.gui.parts.grading import GradeBar
 from lensview.gui.parts.heading import Heading
+from lensview.gui.parts.lens_model import LensPanels
 from lensview.gui.parts.mosaic import MosaicPage
 from lensview.gui.parts.object_list import ListPane
 from lensview.gui.parts.pictures import Pictures
@@ -36,6 +37,7 @@ class MainWindow(QMainWindow):
         self.list_pane = ListPane(inspection, commands)
         self.heading = Heading(inspection)
         self.panels = Pictures(inspection, commands)
+        self.lens_panels = LensPanels(inspection, commands)
         self.components = ComponentBar(inspection, commands)
         self.grade_bar = GradeBar(inspection, commands)
         self.mosaic = MosaicPage(inspection, commands)
@@ -63,6 +65,8 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self.panels.add_beside(self.shapes.diagram_slot)
+        self.panels.add_below(self.lens_panels)
+        self.panels.link(self.lens_panels.lensed, self.lens_panels.left)
         self.mosaic.add_above(self.shapes.tree_slot)
         single = QWidget()
         stage = QWidget()

@@ -15,5 +15,15 @@ def resource_path(name: str) -> Path:
 
 @cache
 def built_in_scorer() -> dict[str, np.ndarray]:
-    with np.load(resource_path("scorer.npz"), allow_pickle=False) as arrays:
+    return _arrays("scorer.npz")
+
+
+@cache
+def evidence_weights() -> dict[str, np.ndarray]:
+    """Those that give a lens model its evidence and its error."""
+    return _arrays("evidence.npz")
+
+
+def _arrays(name: str) -> dict[str, np.ndarray]:
+    with np.load(resource_path(name), allow_pickle=False) as arrays:
         return dict(arrays)

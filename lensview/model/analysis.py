@@ -23,6 +23,15 @@ class Corrections:
     removed: tuple[Point, ...] = ()  # companions and bright stars to leave in the residual
 
 
+@dataclass(frozen=True)
+class LensHint:
+    """Where the user wants the fit of a lens to start, in the stamp's pixels."""
+
+    images: tuple[Point, ...] = ()  # of one source; two or more decide the rest
+    radius_px: float | None = None
+    source: Point | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Ring:
     """The most significant arc or ring about the galaxy's centre."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lensview.model.analysis import Corrections
+from lensview.model.analysis import Corrections, LensHint
 from lensview.model.errors import LensviewError
 
 PLANES = ("bands", "objects")
@@ -38,6 +38,7 @@ class Settings:
     scorer: str = SCORERS[0]
     repeat_share: float = 0.0  # of the objects, shown twice in blind grading
     painted_share: float = 0.0  # likewise, shown again with a painted arc
+    blind_model: bool = False  # whether blind graders may see the lens model
     islands: IslandParameters = IslandParameters()
 
     def __post_init__(self) -> None:
@@ -57,6 +58,7 @@ class Adjustment:
 
     components: int | None = None
     corrections: Corrections = Corrections()
+    lens_hint: LensHint | None = None
 
 
 @dataclass

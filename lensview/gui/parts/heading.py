@@ -41,7 +41,7 @@ class Heading(QWidget):
             (self.title, 3),
             (self.flags, 2),
             (self.others, 2),
-            (self.findings, 4),
+            (self.findings, 6),
         ):
             row.addWidget(label, share)
         self.others.hide()
@@ -56,6 +56,7 @@ class Heading(QWidget):
             events.moved.connect(lambda: self.findings.setText(""))
             events.view_changed.connect(self._show_findings)
             events.scoring_changed.connect(self._show_findings)
+            events.model_changed.connect(self._show_findings)
 
     def _show_title(self) -> None:
         self.title.setText(f"{self._inspection.title}    {self._inspection.label.grade}".rstrip())
@@ -99,7 +100,12 @@ class Heading(QWidget):
             if np.isfinite(value):
                 passes = scoring.thresholds and value > scoring.thresholds.by_detector[detector]
                 parts.append(f"{text} ✓" if passes else text)
-        radius = findings.einstein_radius_px
-        arcsec = radius * view.stamp.sky.pixel_arcsec
-        parts.append(f"θE {radius:.1f} px" + (f" = {arcsec:.2f}″" if np.isfinite(arcsec) else ""))
+        modelling = self._inspection.modelling
+        radius = modelling.radius_px
+        error = modelling.model.radius_error_px if modelling.model else None
+        pixel = view.stamp.sky.pixel_arcsec
+        text = f"θE {radius:.1f} ± {error:.1f} px" if error else f"θE ≈ {radius:.1f} px"
+        if np.isfinite(pixel):
+            text += f" = {radius * pixel:.2f}" + (f" ± {error * pixel:.2f}″" if error else "″")
+        parts.append(text)
         self.findings.setText("  ·  ".join(parts))

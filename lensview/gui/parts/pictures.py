@@ -16,7 +16,6 @@ from lensview.gui.widgets.labels import sentence
 from lensview.gui.widgets.outlines import Outline
 from lensview.gui.widgets.panels import Panels
 from lensview.io.images.fits_output import file_name
-from lensview.model.analysis import Corrections
 from lensview.model.arrays import Floats
 from lensview.model.bands import colour_bands
 from lensview.model.colour import ColourImage
@@ -64,10 +63,13 @@ class Pictures(Panels):
             panel.hovered.connect(self._read_out)
             panel.pressed.connect(lambda: setattr(self, "_stroke", object()))
             panel.touched.connect(self._touch)
+            panel.clicked.connect(self._click)
+            panel.dragged.connect(self._drag)
         inspection.events.moved.connect(self._forget)
         inspection.events.view_changed.connect(self._draw)
         inspection.events.choices_changed.connect(self._follow_choices)
         inspection.events.searched.connect(self._draw_detection)
+        inspection.events.model_changed.connect(self._follow_model)
         self._connect(inspection, commands)
 
     def _connect(self, inspection: Inspection, commands: Actions) -> None:
@@ -92,7 +94,7 @@ class Pictures(Panels):
                 "brush": lambda: self._toggle_tool(Tool.BRUSH),
                 "galaxy": lambda: self._toggle_tool(Tool.GALAXY),
                 "escape": lambda: self._toggle_tool(None),
-                "reset fit": lambda: inspection.fitting.correct(Corrections()),
+                "reset fit": inspection.fitting.reset,
                 "save panels": self._save,
             }
         )
@@ -140,6 +142,19 @@ class Pictures(Panels):
             elif inspection.fitting.tool == Tool.BRUSH:
                 radius = max(1.0, self.original.box.viewRect().width() * _BRUSH_SHARE)
                 inspection.fitting.brush(x, y, radius, self._stroke)
+
+    def _click(self, x: float, y: float) -> None:
+        if self._inspection.fitting.tool == Tool.LENS:
+            self._inspection.modelling.toggle_image(x, y)
+
+    def _drag(self, x: float, y: float) -> None:
+        if self._inspection.fitting.tool == Tool.LENS:
+            self._inspection.modelling.drag_radius((x, y))
+
+    def _follow_model(self) -> None:
+        self.show_plots(not self._inspection.modelling.is_on)
+        if self._drawn is self._inspection.view:
+            self._draw_detection(self._drawn)
 
     def _save(self) -> None:
         from lensview.io.plots.figures import picture_figure, save_figure
@@ -304,12 +319,28 @@ class Pictures(Panels):
         self.denoised.show_picture(
             *self._about_zero(view, view.detection.denoised), Legend("Denoised")
         )
-        self.denoised.show_markers(None, markers.found_outlines(centre, findings) if marked else ())
-        if marked and not self._shows_mask:
-            ticks = markers.peak_ticks(centre, findings.ring.peak_radius_px)
-            self.residual.show_markers(None, [*ticks, *self._subtracted(view)])
-        self.polar.show_polar(*self._about_zero(view, view.detection.polar), findings.ring, marked)
-        self.profile.show_ring(findings.ring)
+        model = self._inspection.modelling.model
+        radius_px = model.einstein_radius_px if model else findings.einstein_radius_px
+        self.denoised.show_markers(
+            None, markers.found_outlines(centre, findings, radius_px) if marked else ()
+        )
+        if not self._shows_mask:
+            self.residual.show_markers(
+                None, [*self._lens_marks(centre, radius_px), *self._subtracted(view)]
+            )
+        shown_px = radius_px if marked else None
+        self.polar.show_polar(
+            *self._about_zero(view, view.detection.polar), findings.ring, shown_px
+        )
+        self.profile.show_ring(findings.ring, shown_px)
+
+    def _lens_marks(self, centre: tuple[float, float], radius_px: float) -> list[Outline]:
+        modelling = self._inspection.modelling
+        clicked = modelling.hint.images if modelling.is_on and modelling.hint else ()
+        marks = [line for place in clicked for line in markers.centre_cross(place, theme.TEXT, 1.5)]
+        if modelling.model and self._preferences.show_markers:
+            return marks + markers.lens_outlines(modelling.model)
+        return marks + (markers.radius_ticks(centre, radius_px) if self._shows_markers else [])
 
     def _read_out(self, x: float, y: float) -> None:
         stamp = self._inspection.view.stamp

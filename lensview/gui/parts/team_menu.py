@@ -19,13 +19,21 @@ class TeamMenu:
             {
                 "blind": self._toggle_blind,
                 "hidden tests": self._ask_for_tests,
+                "blind model": lambda: inspection.modelling.allow_in_blind(
+                    not inspection.survey.settings.blind_model
+                ),
                 "scheme": self._edit_scheme,
                 "disagreements": lambda: tasks.list_disagreements(inspection),
                 "settle": self._settle,
                 "team report": self._report,
             }
         )
-        commands.follow({"blind": lambda: inspection.preferences.is_blind})
+        commands.follow(
+            {
+                "blind": lambda: inspection.preferences.is_blind,
+                "blind model": lambda: inspection.survey.settings.blind_model,
+            }
+        )
 
     def _toggle_blind(self) -> None:
         self._inspection.choose(is_blind=not self._inspection.preferences.is_blind)

@@ -7,6 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QApplication
 
 from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline, draw_outlines, repaint_on_request
@@ -32,6 +33,8 @@ class ImagePanel(pg.GraphicsView):
     hovered = pyqtSignal(float, float)
     pressed = pyqtSignal()  # a stroke of the tool begins
     touched = pyqtSignal(float, float)  # pressed or dragged while a tool is held
+    clicked = pyqtSignal(float, float)  # let go where it was pressed, likewise
+    dragged = pyqtSignal(float, float)  # let go here, having been pressed elsewhere
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -50,6 +53,7 @@ class ImagePanel(pg.GraphicsView):
         self.message = ""
         self.outlines: Sequence[Outline] = ()
         self._tool_held = False
+        self._pressed_at: QPointF | None = None
 
     def show_picture(self, pixels: np.ndarray, colours: np.ndarray | None, legend: Legend) -> None:
         """`pixels` are indices into `colours`, or RGB."""
@@ -80,6 +84,7 @@ class ImagePanel(pg.GraphicsView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._tool_held and event.button() == Qt.MouseButton.LeftButton:
+            self._pressed_at = event.position()
             self.pressed.emit()
             self.touched.emit(*self._pixel_at(event))
         else:
@@ -91,6 +96,15 @@ class ImagePanel(pg.GraphicsView):
             self.touched.emit(*self._pixel_at(event))
         else:
             super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._pressed_at is None:
+            super().mouseReleaseEvent(event)
+            return
+        moved = (event.position() - self._pressed_at).manhattanLength()
+        self._pressed_at = None
+        gesture = self.clicked if moved < QApplication.startDragDistance() else self.dragged
+        gesture.emit(*self._pixel_at(event))
 
     def _pixel_at(self, event: QMouseEvent) -> tuple[float, float]:
         point = self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))

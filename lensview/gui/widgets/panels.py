@@ -6,6 +6,8 @@ from PyQt6.QtWidgets import QGridLayout, QWidget
 from lensview.gui.widgets.image_panel import ImagePanel
 from lensview.gui.widgets.plots import PolarPanel, ProfilePlot, QualityPlot
 
+_PICTURES_HEIGHT, _PLOTS_HEIGHT = 5, 3
+
 
 class Panels(QWidget):
     zoomed = pyqtSignal(float)
@@ -16,7 +18,7 @@ class Panels(QWidget):
         self.residual = ImagePanel("PCA residual")
         self.denoised = ImagePanel("Denoised")
         self.denoised.setToolTip(
-            "Green: the fitted ring. Blue: each source, with its points from the island finder,\n"
+            "Green: the Einstein radius. Blue: each source, with its points from the island finder,\n"
             "and a cross on a point image. O hides them."
         )
         self.images = self.original, self.residual, self.denoised
@@ -30,12 +32,32 @@ class Panels(QWidget):
             grid.addWidget(self.images[column], 0, column)
             grid.addWidget(plot, 1, column)
             grid.setColumnStretch(column, 1)
-        grid.setRowStretch(0, 5)
-        grid.setRowStretch(1, 3)
+        grid.setRowStretch(0, _PICTURES_HEIGHT)
+        grid.setRowStretch(1, _PLOTS_HEIGHT)
         self._shape: tuple[int, ...] = (1, 1)
         self._visible = QRectF(0, 0, 1, 1)  # in shares of the stamp, so that any size fits
-        for panel in self.images:
+        self._linked: list[ImagePanel] = []
+        self.link(*self.images)
+
+    def link(self, *panels: ImagePanel) -> None:
+        """Have these pictures of the stamp zoom and pan with the others."""
+        self._linked += panels
+        for panel in panels:
             panel.box.sigRangeChangedManually.connect(lambda _, panel=panel: self._follow(panel))
+
+    def add_below(self, widget: QWidget) -> None:
+        """A widget that can take the place of the plots."""
+        self._below = widget
+        widget.hide()
+        self._grid.addWidget(widget, 1, 0, 1, len(self.images))
+
+    def show_plots(self, is_shown: bool) -> None:
+        if is_shown != self._below.isHidden():
+            for plot in (self.quality, self.profile, self.polar):
+                plot.setVisible(is_shown)
+            self._below.setHidden(is_shown)
+            self._grid.setRowStretch(1, _PLOTS_HEIGHT if is_shown else _PICTURES_HEIGHT)
+            self._apply()
 
     def add_beside(self, widget: QWidget) -> None:
         self._grid.addWidget(widget, 0, len(self.images), 2, 1)
@@ -74,7 +96,7 @@ class Panels(QWidget):
         height, width = self._shape
         corner = part.x() * width - 0.5, part.y() * height - 0.5
         seen = QRectF(*corner, part.width() * width, part.height() * height)
-        for panel in self.images:
+        for panel in self._linked:
             panel.box.setRange(seen, padding=0)
         self.zoomed.emit(1 / min(part.width(), part.height()))
         reach = min(seen.width(), seen.height(), height, width) / 2

@@ -74,13 +74,15 @@ class PolarPanel(Plot):
         self.setXRange(0, 360, padding=0)
         self.getAxis("bottom").setTickSpacing(levels=[(90, 0)])
 
-    def show_polar(self, indices: np.ndarray, colours: np.ndarray, ring: Ring, mark: bool) -> None:
+    def show_polar(
+        self, indices: np.ndarray, colours: np.ndarray, ring: Ring, radius_px: float | None
+    ) -> None:
         step = ring.radii_px[1]
         rows, spokes = indices.shape
         self.picture.setImage(indices, autoLevels=False, levels=None, lut=colours)
         self.picture.setRect(QRectF(-180 / spokes, -step / 2, 360, rows * step))
         self.picture.show()
-        self.show_lines([_level(ring.peak_radius_px, 360, theme.MARKER, dashed=True)] * mark)
+        self.show_lines([_level(radius_px, 360, theme.MARKER, dashed=True)] if radius_px else [])
 
     def empty(self) -> None:
         self.picture.hide()
@@ -93,18 +95,18 @@ class ProfilePlot(Plot):
         super().__init__("Radial profile (σ)", "radius (px)", *key)
         self.setToolTip(
             "The residual against radius, in σ per pixel: along the best arc, and the median all "
-            "round.\nThe upright line marks the peak."
+            "round.\nThe upright line marks the Einstein radius."
         )
 
-    def show_ring(self, ring: Ring) -> None:
+    def show_ring(self, ring: Ring, radius_px: float | None) -> None:
         radii = ring.radii_px
         if not self.lines:
             top = _ceiling(float(np.interp(ring.peak_radius_px, radii, ring.arc_profile)), least=2)
             self.set_heights(-top / 4, top)
         median = Outline(radii, ring.median_profile, theme.ACCENT, dashed=True)
         arc = Outline(radii, ring.arc_profile, theme.WARNING)
-        peak = self.upright(ring.peak_radius_px, theme.MARKER)
-        self.show_lines([_level(0, radii[-1], theme.RAISED), median, arc, peak])
+        marks = [self.upright(radius_px, theme.MARKER)] if radius_px else []
+        self.show_lines([_level(0, radii[-1], theme.RAISED), median, arc, *marks])
 
 
 class QualityPlot(Plot):

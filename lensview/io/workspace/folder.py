@@ -14,7 +14,7 @@ import numpy as np
 from lensview.io import hdf5
 from lensview.io.atomic import WriteError, replacing, write_bytes
 from lensview.io.workspace.label_folder import grader_file
-from lensview.model.analysis import Corrections
+from lensview.model.analysis import Corrections, LensHint
 from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
 from lensview.model.labels.scheme import Scheme
@@ -163,7 +163,9 @@ class Workspace:
             stored = json.loads(self._stored_preferences(grader).read_text())
             stored["adjustments"] = {
                 storable(name): Adjustment(
-                    entry["components"], _corrections(**entry["corrections"])
+                    entry["components"],
+                    _corrections(**entry["corrections"]),
+                    _lens_hint(**hint) if (hint := entry.get("lens_hint")) else None,
                 )
                 for name, entry in stored["adjustments"].items()
             }
@@ -208,6 +210,14 @@ class Workspace:
 def _corrections(centre: list[float] | None, **places: list[list[float]]) -> Corrections:
     as_tuples: dict[str, Any] = {name: tuple(map(tuple, each)) for name, each in places.items()}
     return Corrections((centre[0], centre[1]) if centre else None, **as_tuples)
+
+
+def _lens_hint(
+    images: list[list[float]], radius_px: float | None, source: list[float] | None
+) -> LensHint:
+    return LensHint(
+        tuple((x, y) for x, y in images), radius_px, (source[0], source[1]) if source else None
+    )
 
 
 def _checksum(texts: Sequence[str]) -> str:

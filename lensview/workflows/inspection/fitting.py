@@ -1,4 +1,4 @@
-"""The user's changes to the fit of the current object: its component count, centre and mask."""
+"""The user's changes to the fit of the current object: its component count, centre, mask and lens."""
 
 import math
 from dataclasses import replace
@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from lensview.model.analysis import Corrections
+from lensview.model.analysis import Corrections, LensHint
 from lensview.model.settings import Adjustment
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.viewer import Viewer
@@ -19,6 +19,7 @@ class Tool(Enum):
     RECENTRE = auto()
     BRUSH = auto()
     GALAXY = auto()
+    LENS = auto()
 
 
 class Fitting:
@@ -85,6 +86,17 @@ class Fitting:
     def correct(self, corrections: Corrections, gesture: object = None) -> None:
         adjustment = replace(self.adjustment, corrections=corrections)
         self._adjust(adjustment, self._preferences.components_for_all, gesture)
+
+    def hint_lens(self, hint: LensHint | None) -> None:
+        self._adjust(
+            replace(self.adjustment, lens_hint=hint), self._preferences.components_for_all, None
+        )
+
+    def reset(self) -> None:
+        """Forget every change but the component count."""
+        self._adjust(
+            Adjustment(self.adjustment.components), self._preferences.components_for_all, None
+        )
 
     def _adjust(self, adjustment: Adjustment, for_all: int | None, gesture: object) -> None:
         self._grader.adjust(self._viewer.view.request.key, adjustment, for_all, gesture)

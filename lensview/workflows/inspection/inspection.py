@@ -18,6 +18,7 @@ from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.fitting import Fitting
 from lensview.workflows.inspection.jobs import EventLoop
 from lensview.workflows.inspection.labelling import Labelling
+from lensview.workflows.inspection.modelling import Modelling
 from lensview.workflows.inspection.mosaic import Mosaic
 from lensview.workflows.inspection.order import FILE_ORDER, SHUFFLED, Order
 from lensview.workflows.inspection.scoring import BackgroundScoring
@@ -33,7 +34,7 @@ _PREFETCHED = (1, 2, 3, -1)  # steps from the current position
 # A first click sorts these upwards, and any other column downwards.
 _RISING = (FILE_ORDER, "id", "grade", "consensus", "cluster", "mag", "agreement")
 _SAVE_CHOICES_S = 1
-_THREADS = 4  # for the viewer's three lanes, and one that the others share
+_THREADS = 5  # for the viewer's three lanes, the lens model's, and one that the others share
 
 
 class Overlay(Enum):
@@ -46,8 +47,8 @@ class Overlay(Enum):
 class Inspection:
     """Holds the state of one grader's work. Every change to it is announced through `events`.
 
-    The methods are the user's verbs. Those that concern only the current object are in `labelling`
-    and `fitting`.
+    The methods are the user's verbs. Those that concern only the current object are in `labelling`,
+    `fitting` and `modelling`.
     """
 
     def __init__(self, grader: Grader, loop: EventLoop) -> None:
@@ -63,6 +64,7 @@ class Inspection:
         self.colleagues = Colleagues(grader, events, loop, self.pool)
         self.labelling = Labelling(grader, events, self.viewer, self.order)
         self.fitting = Fitting(grader, events, self.viewer)
+        self.modelling = Modelling(grader, events, loop, self.pool, self.viewer, self.fitting)
         self.overlay: Overlay | None = None
         self.own_columns: dict[str, np.ndarray] = {}  # made in this window: learned, cluster
         self._tables: dict[str, list[Joined]] = {}  # by the catalogue that is among them
@@ -77,7 +79,12 @@ class Inspection:
         self.labelling.leave_object()
         self.grader.close()
         self.scoring.stop()
-        for lane in (*self.viewer.lanes, self.mosaic.lane, self.colleagues.lane):
+        for lane in (
+            *self.viewer.lanes,
+            self.modelling.lane,
+            self.mosaic.lane,
+            self.colleagues.lane,
+        ):
             lane.interrupt()
         self.pool.shutdown()
 

@@ -136,7 +136,7 @@ def reuse(request: Request, earlier: View | None) -> View:
     fits = [(each.basis, each.adjustment.corrections, each.islands) for each in (old, request)]
     if analysis is None or fits[0] != fits[1]:
         return View(request, earlier.original)
-    if old.adjustment != request.adjustment:
+    if old.adjustment.components != request.adjustment.components:
         analysis = analysis.with_components(request.adjustment.components)
     elif old.also == request.also:
         return View(request, earlier.original, analysis, earlier.stage)

@@ -1,6 +1,6 @@
 """The way from one stamp to its results. The table, the window, exports and Python all ask this."""
 
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -10,8 +10,8 @@ import numpy as np
 from skimage import draw
 from threadpoolctl import ThreadpoolController
 
-from lensview.io.resources import built_in_scorer
-from lensview.model.analysis import Corrections, Detection, Findings
+from lensview.io.resources import built_in_scorer, evidence_weights
+from lensview.model.analysis import Corrections, Detection, Findings, LensHint
 from lensview.model.arrays import Floats, Mask
 from lensview.model.bands import colour_bands, tilt_between
 from lensview.model.basis import Basis
@@ -29,6 +29,9 @@ from lensview.science.image.frame import make_frame
 from lensview.science.image.noise import sky_correlation
 from lensview.science.image.polar import to_polar
 from lensview.science.image.stretch import residual_limit
+from lensview.science.modelling.fit import fit_lens
+from lensview.science.modelling.lens_model import LensModel
+from lensview.science.modelling.observation import observe
 from lensview.science.morphology import vectors
 from lensview.science.scene.fit import fit_scene
 from lensview.science.scoring import network
@@ -52,13 +55,18 @@ _COLOUR_SCORES = (-3.0, -2.0)  # other bands cost a fit each, so they fade in be
 _DEPTH_WEIGHT, _COLOUR_WEIGHT = 0.6, 0.35
 
 
+def _one_thread() -> AbstractContextManager[object]:
+    """Use one BLAS thread, as the workers do: other rounding can change a score."""
+    pools = _thread_pools()
+    is_threaded = any(pool.num_threads > 1 for pool in pools.lib_controllers)
+    return pools.limit(limits=1) if is_threaded else nullcontext()
+
+
 class step(lazy[T]):
-    """A lazy part that uses one BLAS thread, as the workers do: other rounding can change a score."""
+    """A lazy part of an analysis."""
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
-        pools = _thread_pools()
-        is_threaded = any(pool.num_threads > 1 for pool in pools.lib_controllers)
-        with pools.limit(limits=1) if is_threaded else nullcontext():
+        with _one_thread():
             return super().__get__(instance, owner)
 
 
@@ -223,6 +231,22 @@ class Analysis:
             "coverage_deg": 360 * findings.ellipse.coverage,
             "sharpest_px": sharpest_fwhm_px(findings.sources),
         }
+
+    @step
+    def lens_model(self) -> LensModel:
+        """The lens that best explains the residual."""
+        return self.model_lens(None)
+
+    def model_lens(self, hint: LensHint | None) -> LensModel:
+        """Fit a lens anew, from the user's hint if there is one."""
+        correlation = self.search_image.correlation
+        seen = observe(self.subtraction, self.residual.in_sky_sigmas, correlation, self.stamp)
+        quick_px = self.findings.einstein_radius_px
+        try:
+            with _one_thread():
+                return LensModel(fit_lens(seen, quick_px, hint), quick_px, evidence_weights)
+        except ValueError as error:
+            raise BadStamp(f"no lens could be fitted ({error})") from error
 
     def band(self, name: str) -> BandImages | None:
         """Any of the object's bands, less its galaxy. None if it cannot be read or fitted."""

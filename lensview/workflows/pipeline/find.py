@@ -34,9 +34,17 @@ def scored(
 
 
 def results_for(
-    survey: Survey, conditions: Sequence[Condition], workers: Workers, *, needs_scores: bool = False
+    survey: Survey,
+    conditions: Sequence[Condition],
+    workers: Workers,
+    *,
+    needs_scores: bool = False,
+    cache: Path | None = None,
 ) -> ResultTable:
-    """The cached results. The missing ones are computed if scores or the `conditions` need them."""
+    """The cached results. The missing ones are computed if scores or the `conditions` need them.
+
+    They are then kept in the folder `cache`, if one is given.
+    """
     results = ResultTable(len(survey))
     if not len(survey):
         return results
@@ -46,6 +54,8 @@ def results_for(
     if needs_scores or any(
         plain(each.column) in map(plain, (*COLUMNS, "flags")) for each in conditions
     ):
+        if cache:
+            return Scoring(survey, learn_basis(survey, workers, cache=cache), cache).run(workers)
         with scored(survey, workers) as scoring:
             return scoring.results
     return results

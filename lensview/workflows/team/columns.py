@@ -9,15 +9,17 @@ import numpy as np
 
 from lensview.io.tables.reading import read_table
 from lensview.io.workspace import score_files
-from lensview.model.arrays import Mask
+from lensview.model.arrays import Ints, Mask
 from lensview.model.catalogue import Catalogue, plain
 from lensview.model.errors import LensviewError
 from lensview.model.flags import flag_texts
 from lensview.model.labels.consensus import Team, Verdict, verdicts_of
 from lensview.model.labels.grades import GRADES, Ledgers, last_marks
+from lensview.model.lens_table import SHARED
 from lensview.model.results import COLUMNS, ResultTable
 from lensview.model.selection import Condition, select
 from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.lens_models import has_models, stored_models
 from lensview.workflows.survey.inventory import Joined
 from lensview.workflows.survey.matching import Matcher
 from lensview.workflows.survey.survey import Survey
@@ -92,6 +94,8 @@ class ObjectColumns:
             {n: len(v.votes) for n, v in self.verdicts.items()}, 0.0
         )
         self.extra_names: list[str] = []
+        for name, column in SHARED.items() if has_models(survey) else ():
+            self.add(name, partial(self._of_models, column))
         for name in score_files.score_names(survey.workspace.scores) if survey.workspace else ():
             self.add(name, partial(self._of_scores, name))
         for name in dict.fromkeys(
@@ -166,6 +170,18 @@ class ObjectColumns:
     def _of_team(self, attribute: str) -> np.ndarray:
         values = {name: getattr(verdict, attribute) for name, verdict in self.verdicts.items()}
         return self.spread_out(values, "" if attribute in ("grade", "settled") else np.nan)
+
+    @cached_property
+    def _models(self) -> tuple[Ints, dict[str, np.ndarray]]:
+        models = stored_models(self._survey)
+        rows = np.array(list(models.packed), int)
+        return rows, models.columns(rows)
+
+    def _of_models(self, name: str) -> np.ndarray:
+        rows, columns = self._models
+        column = self.spread_out({}, np.nan if columns[name].dtype.kind == "f" else "")
+        column[rows] = columns[name]
+        return column
 
     def _of_scores(self, name: str) -> np.ndarray:
         return self.spread_out(imported_scores(self._survey, name), np.nan)

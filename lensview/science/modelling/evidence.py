@@ -1,0 +1,97 @@
+"""How sure a fitted lens is, and how far its radius may be out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from lensview.model.errors import LensviewError
+from lensview.science.modelling import blobs, mass
+from lensview.science.modelling.fit import Fit, agreement, gains, softened, source_offset
+
+_MOST_MARGIN = 8
+_MOST_DEVIATIONS = 4  # standard deviations; the training set has almost nothing further out
+_LEAST_LIGHT = 30  # in χ²; shares of less light than this are only noise
+
+
+@dataclass(frozen=True)
+class Gains:
+    """Differences in χ², on the cells within about 2.3 Einstein radii."""
+
+    lensed: float  # by the lensed light
+    counter_image: float  # by its part across the galaxy from the brightest image
+    over_unlensed: float  # over as many unlensed blobs as have that number of parameters
+    unexplained: float  # what is left, beyond the noise
+
+    @classmethod
+    def of(cls, fit: Fit) -> "Gains":
+        solver = fit.solver
+        lensed, _, across = gains(solver, fit.lens).tolist()
+        chi2 = solver.chi2(fit.lens)
+        return cls(lensed, across, solver.chi2(fit.rival) - chi2, chi2 - solver.grid.noise_chi2)
+
+
+def describe(fit: Fit, quick_radius_px: float) -> dict[str, float]:
+    """Numbers of order 1 that need no unit. The last ones tell a galaxy's own rings and arms."""
+    solver, lens = fit.solver, fit.lens
+    grid = solver.grid
+    seen = grid.seen
+    found = Gains.of(fit)
+    radius_px = mass.einstein_radius_px(seen, lens.mass)
+    light = max(found.lensed, 0) + _LEAST_LIGHT
+    main = lens.sources[np.argmax(lens.sources[:, blobs.FLUX])]
+    lensed = solver.lights(lens, is_lensed=True).sum(axis=0)
+    unlensed = solver.lights(lens, is_lensed=False).sum(axis=0)
+    left = solver.left(lens)
+    images = sum(blobs.draw(each, *solver.plane(lens, is_lensed=True)) for each in lens.sources)
+    under = np.average(grid.galaxy, weights=images + 1e-30)
+    outwards = np.hypot(grid.x, grid.y) / radius_px
+    inner, outer = (
+        np.average(grid.galaxy, weights=np.exp(-(((outwards - at) / 0.2) ** 2)) + 1e-9)
+        for at in (0.5, 1.4)
+    )
+    terms = {
+        "lensed": softened(found.lensed),
+        "away": softened(gains(solver, lens)[1]),
+        "counter_image": softened(found.counter_image),
+        "over_unlensed": softened(found.over_unlensed),
+        "over_unlensed_share": np.arcsinh(10 * found.over_unlensed / light),
+        "unexplained_share": np.arcsinh(5 * found.unexplained / light),
+        "unlensed_share": np.arcsinh(5 * grid.product(unlensed, unlensed) / light),
+        "sources": len(lens.sources),
+        "margin": min(fit.margin, _MOST_MARGIN),
+        "agreement": agreement(radius_px, quick_radius_px),
+        "formal_error": np.log(solver.covariance(lens)[mass.RADIUS, mass.RADIUS]) / 2,
+        "unusual_mass": np.arcsinh(mass.surprise(seen, lens.mass)),
+        "companions": np.arcsinh(3 * sum(flux for _, flux in seen.companions)),
+        "source_offset": min(source_offset(seen, lens), 1.5),
+        "source_size": np.log(np.exp(main[blobs.SIZE]) / radius_px + 0.02),
+        "source_stretch": np.arcsinh(np.hypot(*main[blobs.STRETCH])),
+        "radius_over_psf": np.log(radius_px / seen.fwhm_px),
+        "radius_over_host": np.log(radius_px / seen.half_light_radius_px),
+        "lensed_symmetry": lensed @ lensed[::-1] / (lensed @ lensed + _LEAST_LIGHT),
+        "left_symmetry": np.arcsinh(10 * grid.product(left, left[::-1]) / light),
+        "images_over_host": np.log(
+            np.average(images, weights=images + 1e-30) / max(under, 0.01) + 1e-3
+        ),
+        "host_slope": np.log(max(inner, 0.01) / max(outer, 0.01)),
+        "host_core": np.log(seen.half_light_radius_px / seen.fwhm_px),
+        "host_ellipticity": abs(seen.ellipticity),
+    }
+    return {name: float(value) for name, value in terms.items()}
+
+
+def weigh(terms: Mapping[str, float], arrays: Mapping[str, np.ndarray]) -> tuple[float, float]:
+    """The log-odds that this is a lens with this radius; and the radius's error, as a share of it.
+
+    The first is a small network, and the second a linear fit to the error's 68th percentile.
+    `training/train_evidence.py` makes their `arrays`.
+    """
+    if list(terms) != arrays["terms"].tolist():
+        raise LensviewError("the lens model's evidence was trained on other terms; train it again")
+    inputs = (np.fromiter(terms.values(), float) - arrays["mean"]) / arrays["scale"]
+    inputs = inputs.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    hidden = np.maximum(inputs @ arrays["hidden weights"] + arrays["hidden biases"], 0)
+    log_odds = hidden @ arrays["output weights"] + arrays["output bias"]
+    log_error = np.append(inputs, log_odds) @ arrays["error weights"] + arrays["error bias"]
+    return float(log_odds), min(float(np.exp(log_error)), 1.0)

@@ -1,0 +1,168 @@
+"""From an observation to its best lens, and the best rival that has none."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lensview.model.analysis import LensHint
+from lensview.model.arrays import Floats
+from lensview.science.modelling import blobs, mass
+from lensview.science.modelling.grid import Grid
+from lensview.science.modelling.observation import Observation
+from lensview.science.modelling.search import next_blob
+from lensview.science.modelling.solver import Solver, Trial
+from lensview.science.modelling.starts import blind_starts, hinted_start
+
+_REACH_PER_HOST, _LEAST_REACH_PX = 7, 30  # where images are looked for, in half-light radii
+_REACH_PER_QUICK_RADIUS, _IMAGE_REACH = 1.5, 2.3  # in Einstein radii
+_CLEAR_GAIN = 300  # beyond this gain in χ², the priors are tightened in proportion
+_LEAST_GAIN = 16  # a blob that gains less could be noise
+_LENSED_BONUS = (
+    1.5  # a source's first place is rougher than a neighbour's, so it gains less at first
+)
+_FIELD_BLOBS, _MORE_BLOBS = 8, 2
+_FINALISTS = 3
+_SAME_RADIUS = 0.04  # in its logarithm
+_SECTORS_DEG = (0, 45, 110)  # from the brightest image
+# The weights in `_merits`: a logistic fit to which trial has the true radius, on simulations.
+_WEIGHTS = {
+    "misfit": -2.2,
+    "lensed light": 0.26,
+    "neighbours": -0.4,
+    "unusual mass": -0.08,
+    "source offset": -1.65,
+    "unusual radius": -1.5,
+    "agreement": 1.1,
+}
+_SOFTENING = 10  # gains in χ² count by their logarithm above this
+_OTHER_RADIUS = 0.12  # in its logarithm
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    solver: Solver
+    lens: Trial
+    rival: Trial
+    margin: float  # the log-odds of its radius against the best other; large if there was none
+
+
+def fit_lens(seen: Observation, quick_radius_px: float, hint: LensHint | None = None) -> Fit:
+    """Try several starts roughly, add blobs to the best few, and polish the winner."""
+    reach_px = max(
+        _REACH_PER_HOST * seen.half_light_radius_px,
+        _REACH_PER_QUICK_RADIUS * quick_radius_px,
+        _LEAST_REACH_PX,
+    )
+    if hint:
+        distances = [np.hypot(*np.subtract(each, seen.centre)) for each in hint.images]
+        reach_px = _IMAGE_REACH * (hint.radius_px or max(distances, default=quick_radius_px))
+    wide = Solver(_grid(seen, reach_px))
+    rival = _grown(wide, Trial(mass.expected(seen)), _FIELD_BLOBS)
+    starts = (
+        [hinted_start(wide, rival, hint, quick_radius_px)] if hint else blind_starts(wide, rival)
+    )
+    wide.temper = _temper(wide, starts)
+    rough = [wide.refine(each, 4, held=len(each.neighbours)) for each in starts]
+    wide.temper = _temper(wide, rough)
+    ranked = [rough[index] for index in np.argsort(-_merits(wide, rough, quick_radius_px))]
+    grown = [_grown(wide, each, _MORE_BLOBS) for each in _distinct(ranked)[:_FINALISTS]]
+    merits = _merits(wide, grown, quick_radius_px)
+    radii = np.log([mass.einstein_radius_px(seen, each.mass) for each in grown])
+    best = int(np.argmax(merits))
+    runner_up = merits[np.abs(radii - radii[best]) > _OTHER_RADIUS].max(initial=-np.inf)
+    return _polished(wide, grown[best], float(merits[best] - runner_up))
+
+
+def _temper(solver: Solver, trials: list[Trial]) -> float:
+    return max(1, max(float(gains(solver, each)[0]) for each in trials) / _CLEAR_GAIN)
+
+
+def gains(solver: Solver, trial: Trial) -> Floats:
+    """The χ² that the lensed light gains: in all, away from its brightest image, and across from it."""
+    grid = solver.grid
+    lensed = solver.lights(trial, is_lensed=True).sum(axis=0)
+    places = (grid.x + 1j * grid.y).ravel()
+    turns = np.abs(np.angle(places * places[np.argmax(lensed)].conjugate(), deg=True))
+    parts = lensed * (turns >= np.array(_SECTORS_DEG)[:, None])
+    left = solver.left(trial)
+    return np.asarray(grid.product(parts, parts).diagonal() + 2 * grid.product(parts, left))
+
+
+def _grid(seen: Observation, reach_px: float) -> Grid:
+    return Grid(seen, min(reach_px + 2 * seen.fwhm_px, max(seen.residual.shape) / 2))
+
+
+def _grown(solver: Solver, trial: Trial, count: int) -> Trial:
+    """With up to `count` more blobs, each lensed or not, whichever gains more."""
+    for _ in range(count):
+        kinds = (True, False) if len(trial.sources) else (False,)
+        tried = {kind: next_blob(solver, trial, is_lensed=kind) for kind in kinds}
+        is_lensed = max(tried, key=lambda kind: tried[kind][1] * _LENSED_BONUS**kind)
+        blob, gain = tried[is_lensed]
+        if gain < _LEAST_GAIN:
+            break
+        held = len(trial.neighbours)
+        trial = solver.refine(trial.with_blob(blob, is_lensed=is_lensed), 3, held=held)
+    return trial
+
+
+def _merits(solver: Solver, trials: list[Trial], quick_radius_px: float) -> Floats:
+    """The log-odds that each trial has the right radius, less a constant.
+
+    χ² alone would not do: unlensed blobs explain any images, and any lens explains one image.
+    """
+    grid = solver.grid
+    seen = grid.seen
+    least_chi2 = min(map(solver.chi2, trials))
+    merits = []
+    for trial in trials:
+        radius_px = mass.einstein_radius_px(seen, trial.mass)
+        neighbours = solver.lights(trial, is_lensed=False)
+        terms = {
+            "misfit": softened((solver.chi2(trial) - least_chi2) / solver.temper),
+            "lensed light": softened(gains(solver, trial).clip(0)).sum(),
+            "neighbours": softened(grid.product(neighbours, neighbours).diagonal()).sum(),
+            "unusual mass": mass.surprise(seen, trial.mass),
+            "source offset": source_offset(seen, trial) ** 2,
+            "unusual radius": np.log(radius_px / seen.half_light_radius_px) ** 2,
+            "agreement": agreement(radius_px, quick_radius_px),
+        }
+        merits.append(sum(weight * terms[name] for name, weight in _WEIGHTS.items()))
+    return np.array(merits)
+
+
+def softened(chi2: Floats | float) -> Floats:
+    return np.arcsinh(np.divide(chi2, _SOFTENING))
+
+
+def agreement(radius_px: float, other_px: float) -> float:
+    """1 for equal radii, falling to 0 as they part."""
+    return float(np.exp(-((np.log(radius_px / other_px) / _OTHER_RADIUS) ** 2) / 2))
+
+
+def source_offset(seen: Observation, trial: Trial) -> float:
+    """The first source's distance from the middle of the caustic, in Einstein radii."""
+    offset = trial.sources[0, blobs.PLACE] - mass.caustic_middle(seen, trial.mass)
+    return float(np.hypot(*offset)) / mass.einstein_radius_px(seen, trial.mass)
+
+
+def _distinct(trials: list[Trial]) -> list[Trial]:
+    kept: list[Trial] = []
+    for trial in trials:
+        if all(abs(trial.mass - each.mass)[mass.RADIUS] > _SAME_RADIUS for each in kept):
+            kept.append(trial)
+    return kept
+
+
+def _polished(wide: Solver, trial: Trial, margin: float) -> Fit:
+    """Fit again on a grid that just holds the images, and fit a rival there."""
+    seen = wide.grid.seen
+    grid = _grid(seen, _IMAGE_REACH * mass.einstein_radius_px(seen, trial.mass))
+    solver = Solver(grid, wide.temper)
+    distances = np.hypot(*trial.neighbours[:, blobs.PLACE].T)
+    is_near = distances - 2 * np.exp(trial.neighbours[:, blobs.SIZE]) < grid.reach_px
+    lens = solver.refine(replace(trial, neighbours=trial.neighbours[is_near]), 8)
+    empty = Trial(mass.expected(seen), log_psf_scale=lens.log_psf_scale)
+    count = len(lens.sources) + len(lens.neighbours) + 1  # as many parameters as the lens model has
+    rival = _grown(solver, empty, count)
+    return Fit(solver, lens, solver.refine(rival, 2) if len(rival.neighbours) else rival, margin)

@@ -1,0 +1,136 @@
+"""Keep a lens model of the current object while the user wants one, and take their hints."""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from lensview.model.analysis import LensHint
+from lensview.model.arrays import Point
+from lensview.model.errors import BadStamp
+from lensview.workflows.inspection.events import Events
+from lensview.workflows.inspection.fitting import Fitting, Tool
+from lensview.workflows.inspection.jobs import EventLoop, Lane
+from lensview.workflows.inspection.viewer import Viewer
+from lensview.workflows.team.grader import Grader
+
+if TYPE_CHECKING:
+    from lensview.science.modelling.lens_model import LensModel
+    from lensview.workflows.pipeline.analysis import Analysis
+
+_CLICK_PX = 2.5  # a click this near to a marked image takes the mark off
+_LEAST_RADIUS_PX = 2
+_MOST_KEPT = 8  # models, for going back
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    analysis: "Analysis"
+    hint: LensHint | None
+
+
+class Modelling:
+    """`model` is None until it is ready, and `problem` says why if it never will be."""
+
+    def __init__(
+        self,
+        grader: Grader,
+        events: Events,
+        loop: EventLoop,
+        pool: Executor,
+        viewer: Viewer,
+        fitting: Fitting,
+    ) -> None:
+        self._grader = grader
+        self._events = events
+        self._viewer = viewer
+        self._fitting = fitting
+        self._wanted: _Wanted | None = None
+        self._fitted: dict[_Wanted, LensModel | BadStamp] = {}
+        self.lane = Lane(pool, loop, self._receive)
+        self.is_on = False
+        events.view_changed.connect(self._follow)
+
+    @property
+    def model(self) -> "LensModel | None":
+        found = self._fitted.get(self._wanted) if self._wanted else None
+        return None if isinstance(found, BadStamp) else found
+
+    @property
+    def problem(self) -> BadStamp | None:
+        found = self._fitted.get(self._wanted) if self._wanted else None
+        return found if isinstance(found, BadStamp) else self._viewer.view.problem
+
+    @property
+    def hint(self) -> LensHint | None:
+        return self._fitting.adjustment.lens_hint
+
+    @property
+    def radius_px(self) -> float:
+        """The one Einstein radius that the window shows: the model's, or else the quick estimate."""
+        if self.model:
+            return self.model.einstein_radius_px
+        detection = self._viewer.view.detection
+        return detection.findings.einstein_radius_px if detection else math.nan
+
+    def toggle(self) -> None:
+        if self._grader.preferences.is_blind and not self._grader.survey.settings.blind_model:
+            self._events.say("The team does not allow the lens model in blind grading.")
+            return
+        self.is_on = not self.is_on
+        if not self.is_on and self._fitting.tool == Tool.LENS:
+            self._fitting.hold(None)
+        self._follow()
+        self._events.model_changed.emit()
+
+    def allow_in_blind(self, is_allowed: bool) -> None:
+        self._grader.change_settings(blind_model=is_allowed)
+
+    def toggle_image(self, x: float, y: float) -> None:
+        """Mark an image of the source, or take its mark off."""
+        marked = self.hint.images if self.hint else ()
+        kept = tuple(each for each in marked if math.dist(each, (x, y)) > _CLICK_PX)
+        images = kept if len(kept) < len(marked) else (*kept, (round(x, 1), round(y, 1)))
+        self._fitting.hint_lens(LensHint(images) if images else None)
+
+    def drag_radius(self, to: Point) -> None:
+        if residual := self._viewer.view.residual:
+            radius_px = max(math.dist(residual.centre, to), _LEAST_RADIUS_PX)
+            self._fitting.hint_lens(LensHint(radius_px=round(radius_px, 1)))
+
+    def drag_source(self, to: Point) -> None:
+        if self.model:
+            hint = LensHint(radius_px=round(self.model.einstein_radius_px, 1))
+            self._fitting.hint_lens(replace(hint, source=(round(to[0], 1), round(to[1], 1))))
+
+    def _follow(self) -> None:
+        view = self._viewer.view
+        is_ready = self.is_on and view.detection
+        hint = view.request.adjustment.lens_hint
+        wanted = _Wanted(view.analysis, hint) if is_ready and view.analysis else None
+        if wanted != self._wanted:
+            self._wanted = wanted
+            self.lane.interrupt()
+            if wanted and wanted not in self._fitted:
+                self.lane.submit(lambda: _fit(wanted))
+            self._events.model_changed.emit()
+
+    def _receive(self, news: "tuple[_Wanted, LensModel | BadStamp]") -> None:
+        wanted, found = news
+        self._fitted[wanted] = found
+        for old in list(self._fitted)[:-_MOST_KEPT]:
+            if old != self._wanted:
+                del self._fitted[old]
+        if wanted == self._wanted:
+            self._events.model_changed.emit()
+
+
+def _fit(wanted: _Wanted) -> "Iterator[tuple[_Wanted, LensModel | BadStamp]]":
+    analysis = wanted.analysis
+    try:
+        model = analysis.model_lens(wanted.hint) if wanted.hint else analysis.lens_model
+        _ = model.light, model.images, model.caustics  # so that the window only draws
+        yield wanted, model
+    except BadStamp as error:
+        yield wanted, error.with_traceback(None)

@@ -1,0 +1,116 @@
+"""Train the lens model's evidence and error on lensview's own simulations, into resources/evidence.npz.
+
+    python training/train_evidence.py WORK
+
+WORK keeps the fitted stamps; empty it after any change to the simulator, the analysis or the model.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import QuantileRegressor
+from sklearn.neural_network import MLPClassifier
+
+from lensview.model.errors import BadStamp
+from lensview.model.stamp import Stamp
+from lensview.science.evaluation.metrics import area_under_curve
+from lensview.science.image.frame import make_frame
+from lensview.science.modelling.evidence import weigh
+from lensview.science.simulation.survey import ANY_HOST, simulate_stamp
+from lensview.science.simulation.variety import another_pointing, random_survey
+from lensview.science.subtraction.basis import build_basis, clean_galaxy
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.analysis import Analysis
+
+_STAMPS, _BASIS_STAMPS = 30, 12  # of each random telescope
+_KINDS = {ANY_HOST: 0.5, "lens": 0.43, "quasar": 0.07}
+_SEED = 15
+_HELD_OUT_SHARE = 0.15
+_RIGHT = 0.1  # a radius within this share of the true one
+_NETWORKS, _WIDTH, _PENALTY = 6, 24, 0.3  # several, so that no one's start matters
+_LEAST_ERROR = 1e-3
+
+
+def _fit_survey(numbers: list[int], work: Path) -> None:
+    rng = np.random.default_rng([_SEED, *numbers])
+    telescope, population = random_survey(rng)
+    kinds = rng.choice(list(_KINDS), _STAMPS, p=list(_KINDS.values())).tolist()
+    stamps = [
+        simulate_stamp(rng, kind, another_pointing(rng, telescope), population) for kind in kinds
+    ]
+    basis = build_basis([clean_galaxy(make_frame(each.image)) for each in stamps[:_BASIS_STAMPS]])
+    basis = replace(basis, photon_noise=1 / telescope.sky_rms)
+    rows = []
+    for stamp in stamps:
+        analysis = Analysis(Stamp("", stamp.image), basis)
+        try:
+            model = analysis.lens_model
+        except BadStamp:
+            continue
+        truth = stamp.einstein_radius_px or np.nan
+        miss = abs(np.log(model.einstein_radius_px / truth))
+        rows.append([miss, analysis.score, *model.terms.values()])
+    partial = work / f"{numbers[0]}.partial.npz"
+    np.savez(partial, rows=rows, terms=list(model.terms))
+    partial.rename(work / f"{numbers[0]}.npz")
+
+
+def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
+    """`misses` are the errors in log radius, and NaN for a non-lens."""
+    mean, scale = values.mean(axis=0), values.std(axis=0)
+    inputs = (values - mean) / scale
+    networks = [
+        MLPClassifier([_WIDTH], alpha=_PENALTY, learning_rate_init=0.005, random_state=seed).fit(
+            inputs, misses < _RIGHT
+        )
+        for seed in range(_NETWORKS)
+    ]
+    # Side by side, they are one wider network that gives their mean.
+    arrays = {
+        "hidden weights": np.hstack([each.coefs_[0] for each in networks]),
+        "hidden biases": np.hstack([each.intercepts_[0] for each in networks]),
+        "output weights": np.vstack([each.coefs_[1] for each in networks])[:, 0] / _NETWORKS,
+        "output bias": np.mean([each.intercepts_[1] for each in networks]),
+    }
+    log_odds = np.mean([np.diff(each.predict_log_proba(inputs))[:, 0] for each in networks], axis=0)
+    is_lens = np.isfinite(misses)
+    error = QuantileRegressor(quantile=0.68, alpha=0.002).fit(
+        np.column_stack([inputs, log_odds])[is_lens], np.log(misses[is_lens] + _LEAST_ERROR)
+    )
+    return arrays | {
+        "error weights": error.coef_,
+        "error bias": error.intercept_,
+        "mean": mean,
+        "scale": scale,
+    }
+
+
+def main(work: Path, surveys: int, output: Path) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    missing = [[number] for number in range(surveys) if not (work / f"{number}.npz").exists()]
+    with Workers() as workers:
+        list(workers.map("Fitting", _fit_survey, missing, len(missing), work))
+    stored = [dict(np.load(work / f"{number}.npz")) for number in range(surveys)]
+    names = stored[0]["terms"]
+    rows = np.concatenate([each["rows"] for each in stored])
+    held, rest = np.split(rows, [int(_HELD_OUT_SHARE * len(rows))])
+    arrays = trained(rest[:, 2:], rest[:, 0]) | {"terms": names}
+    np.savez_compressed(output, **arrays)
+    evidence, errors = np.array(
+        [weigh(dict(zip(names.tolist(), row, strict=True)), arrays) for row in held[:, 2:]]
+    ).T
+    is_lens = np.isfinite(held[:, 0])
+    print(f"AUC on telescopes held out: {area_under_curve(evidence, held[:, 0] < _RIGHT):.3f}")
+    print(f"Radii within their error: {np.mean((held[:, 0] < errors)[is_lens]):.2f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--surveys", type=int, default=150, help="random telescopes")
+    parser.add_argument(
+        "--output", type=Path, default=Path(__file__).parents[1] / "resources" / "evidence.npz"
+    )
+    main(**vars(parser.parse_args()))
