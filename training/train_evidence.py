@@ -49,9 +49,10 @@ def _fit_survey(numbers: list[int], work: Path) -> None:
             model = analysis.lens_model
         except BadStamp:
             continue
-        truth = stamp.einstein_radius_px or np.nan
-        miss = abs(np.log(model.einstein_radius_px / truth))
-        rows.append([miss, analysis.score, *model.terms.values()])
+        miss = np.nan
+        if truth := stamp.einstein_radius_px:  # of the circle with a mean convergence of 1
+            miss = abs(np.log(abs(model.lenses.with_einstein_radius(truth).strength)))
+        rows.append([miss, *model.terms.values()])
     partial = work / f"{numbers[0]}.partial.npz"
     np.savez(partial, rows=rows, terms=list(model.terms))
     partial.rename(work / f"{numbers[0]}.npz")
@@ -96,10 +97,10 @@ def main(work: Path, surveys: int, output: Path) -> None:
     names = stored[0]["terms"]
     rows = np.concatenate([each["rows"] for each in stored])
     held, rest = np.split(rows, [int(_HELD_OUT_SHARE * len(rows))])
-    arrays = trained(rest[:, 2:], rest[:, 0]) | {"terms": names}
+    arrays = trained(rest[:, 1:], rest[:, 0]) | {"terms": names}
     np.savez_compressed(output, **arrays)
     evidence, errors = np.array(
-        [weigh(dict(zip(names.tolist(), row, strict=True)), arrays) for row in held[:, 2:]]
+        [weigh(dict(zip(names.tolist(), row, strict=True)), arrays) for row in held[:, 1:]]
     ).T
     is_lens = np.isfinite(held[:, 0])
     print(f"AUC on telescopes held out: {area_under_curve(evidence, held[:, 0] < _RIGHT):.3f}")

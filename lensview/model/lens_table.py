@@ -24,7 +24,7 @@ COLUMNS = (
     "lensed_chi2",
     "counter_image_chi2",
     "advantage_chi2",
-    "unexplained_chi2",
+    "explained_share",
     "images",
     "magnification",
     "centre_x",

@@ -14,7 +14,7 @@ HOST = galaxy(radius=7, peak=200)
 @pytest.fixture
 def lenses(tmp_path):
     """The first has two lenses in it, of which the larger wins."""
-    first = lensed(8, (2, 0.5), 0, flux=25)[0] + lensed(20, (1, -1), flux=400)[0]
+    first = lensed(8, (2, 0.5), 0, flux=25)[0] + lensed(20, (1, -1), size=0.6, flux=50)[0]
     for seed, image in enumerate([HOST + first, HOST + lensed(12)[0], 0 * HOST]):
         write_fits(tmp_path / "lenses" / f"g{seed}.fits", noisy(image, seed), ra=10 + seed)
     return tmp_path / "lenses"

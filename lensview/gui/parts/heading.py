@@ -13,7 +13,7 @@ _TIP = (
     "score: the log-odds of a lens, from the automatic fit.\n"
     "ring: the significance of the best arc. islands: the points of the marked sources.\n"
     "✓: above that detector's threshold (Analysis menu). θE: the Einstein radius, if it is a lens;\n"
-    "it lies between the arc, which the plots mark, and the counter-image."
+    "it lies between the arc and the counter-image. It is a quick estimate until Q fits a model."
 )
 _FLAGS_TIP = (
     "What is wrong with this stamp. Defects stay in the original; they are purple in the residual,\n"

@@ -24,7 +24,7 @@ _HINT = (
     "Shift+R forgets it. Esc when done."
 )
 _EXPLANATION = (
-    "The evidence is a log-odds that this is a lens with this radius. The rest are differences in χ².\n"
+    "The evidence is a log-odds that this is a lens with this radius.\n"
     "A model can look good on a spiral, so judge by what it leaves, too. Shift+Q corrects it."
 )
 
@@ -114,7 +114,7 @@ class LensPanels(QWidget):
         (x, y), reach = model.source_view
         image = model.source_plane((x, y), reach)
         self.source.show_picture(
-            to_indices(image, 0, float(image.max()), "linear"),
+            to_indices(image, 0, float(image.max()), "square root"),
             colour_table(self._inspection.preferences.colour_map),
             Legend(_TITLES[2], pixel_arcsec=stamp.sky.pixel_arcsec),
         )
@@ -126,10 +126,10 @@ class LensPanels(QWidget):
     def _summarise(self, model: "LensModel") -> None:
         gains = model.gains
         self.summary.setText(
-            f"{model.verdict}  ·  evidence {model.evidence:+.1f}  ·  {len(model.images)} images  ·  "
+            f"{model.verdict}  ·  evidence {model.evidence:+.1f}  ·  "
+            f"explains {model.explained_share:.0%} of the light  ·  "
             f"Δχ²: lensed light {gains.lensed:,.0f}, counter-image {gains.counter_image:,.0f}, "
-            f"over unlensed sources {gains.over_unlensed:+,.0f}, "
-            f"unexplained {max(gains.unexplained, 0):,.0f}"
+            f"over unlensed sources {gains.over_unlensed:+,.0f}"
         )
         colour = theme.GOOD if model.verdict == ModelVerdict.LENS else theme.TEXT
         set_colour(self.summary, colour)

@@ -27,6 +27,7 @@ _SHAPES = ((0.99, 0.0), *((0.72, angle) for angle in np.arange(6) * np.pi / 6))
 _SIZES = (0.08, 0.19)  # a compact source and an extended one
 _COMPRESSION_SIGMA = 3  # above this, brightness counts by its logarithm
 _INSIDE_GALAXY = 0.35  # half-light radii; a smaller Einstein radius counts under a half
+_HOST_SCATTER = 0.9  # of the logarithm of the Einstein radius over the half-light radius
 _LENSES = list(product(_OFFSETS, _SHAPES, _SIZES))
 _PRIOR = np.array([1 - 0.15 * offset**2 for offset, _, _ in _LENSES], np.float32)
 
@@ -68,10 +69,12 @@ def match_lens(
         shift = _STEP * peak_offset(fine[turn, :, lens], step)
         return float(einstein[first + step] * np.exp(shift)), turn, first + step, lens
 
-    # Deep inside a galaxy, what is left is more often the fit's error than an arc.
+    # Deep inside a galaxy, what is left is more often the fit's error than an arc; far outside it, a neighbour.
     plausible = 1 / (1 + (_INSIDE_GALAXY * half_light_radius_px / einstein) ** 4)
-    plausible *= 1 + 0.6 * np.exp(-0.5 * (np.log(einstein / ring_radius_px) / 0.4) ** 2)
-    likeliest = settle(int(np.argmax(strengths * plausible)))[0]
+    plausible *= np.exp(-0.5 * (np.log(einstein / half_light_radius_px) / _HOST_SCATTER) ** 2)
+    plausible *= 1 + 0.3 * np.exp(-0.5 * (np.log(einstein / ring_radius_px) / 0.4) ** 2)
+    rough = int(np.argmax(strengths * plausible))
+    likeliest = float(np.sqrt(einstein[rough] * settle(rough)[0]))  # settling leans outwards
     radius, turn, row, lens = settle(int(np.argmax(strengths)))
     offset, (axis_ratio, _), size = _LENSES[lens]
     arc, counter_image = matches[turn, row, :, lens] * radius

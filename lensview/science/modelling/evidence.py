@@ -21,7 +21,7 @@ class Gains:
     lensed: float  # by the lensed light
     counter_image: float  # by its part across the galaxy from the brightest image
     over_unlensed: float  # over as many unlensed blobs as have that number of parameters
-    unexplained: float  # what is left, beyond the noise
+    unexplained: float  # what is left, beyond the noise; too low where that is correlated
 
     @classmethod
     def of(cls, fit: Fit) -> "Gains":

@@ -61,6 +61,7 @@ def fit_lens(seen: Observation, quick_radius_px: float, hint: LensHint | None = 
     starts = (
         [hinted_start(wide, rival, hint, quick_radius_px)] if hint else blind_starts(wide, rival)
     )
+    wide.hinted = starts[0] if hint and (hint.radius_px or len(hint.images) > 1) else None
     wide.temper = _temper(wide, starts)
     rough = [wide.refine(each, 4, held=len(each.neighbours)) for each in starts]
     wide.temper = _temper(wide, rough)
@@ -158,7 +159,7 @@ def _polished(wide: Solver, trial: Trial, margin: float) -> Fit:
     """Fit again on a grid that just holds the images, and fit a rival there."""
     seen = wide.grid.seen
     grid = _grid(seen, _IMAGE_REACH * mass.einstein_radius_px(seen, trial.mass))
-    solver = Solver(grid, wide.temper)
+    solver = Solver(grid, wide.temper, wide.hinted)
     distances = np.hypot(*trial.neighbours[:, blobs.PLACE].T)
     is_near = distances - 2 * np.exp(trial.neighbours[:, blobs.SIZE]) < grid.reach_px
     lens = solver.refine(replace(trial, neighbours=trial.neighbours[is_near]), 8)

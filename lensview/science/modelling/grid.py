@@ -16,6 +16,7 @@ _DIFFUSE_SHARE = (
 )
 _DIFFUSE_PER_FWHM, _DIFFUSE_PER_REACH = 0.85, 0.12  # the least σ of that smoothing
 _SOURCE_ERROR, _GALAXY_ERROR = 0.08, 0.02  # shares of their light that no simple model gets right
+_SHARP_FWHM_PX = 2  # a wider PSF smooths the galaxy's errors away
 _HARMONICS = {0: 0.15, 2: 0.08, 4: 0.03}  # how far each may be wrong in the subtracted galaxy
 _KNOTS = 7  # in log radius, for those corrections
 _CENTRE_ERROR_PX = 0.15
@@ -50,7 +51,8 @@ class Grid:
         )
         nearby = fft.irfft2(fft.rfft2(residual) * (1 - self._high_pass), residual.shape)
         floor = _SOURCE_ERROR**2 * (ndimage.gaussian_filter(residual, 0.7) ** 2 + nearby**2)
-        floor += (_GALAXY_ERROR * (galaxy + others)) ** 2
+        galaxy_error = _GALAXY_ERROR * min(_SHARP_FWHM_PX / seen.fwhm_px, 1) ** 2
+        floor += (galaxy_error * (galaxy + others)) ** 2
         weight *= np.hypot(self.x, self.y) < reach_px
         self.root_weight = np.sqrt(weight / (1 + weight * floor)).ravel()
         self.data = self._filtered(fft.rfft2(residual * (weight > 0)) * self._high_pass)

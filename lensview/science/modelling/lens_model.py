@@ -11,16 +11,20 @@ from skimage import measure
 from lensview.model.arrays import Floats, Point
 from lensview.model.lazy import lazy
 from lensview.model.lens_table import ModelVerdict, Profiles, keywords
+from lensview.science.image.frame import within
+from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 from lensview.science.lensing.images import images_of, inverse_magnification
 from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.blur import FOOTPRINT, Blur
 from lensview.science.modelling.evidence import Gains, describe, weigh
 from lensview.science.modelling.fit import Fit
 
-_SURE_EVIDENCE = 1.5  # log-odds
+_SURE_EVIDENCE = 0.5  # 1 in 100 simulated non-lenses has more
 _LEAST_ADVANTAGE = 0  # in χ², over unlensed blobs
 _CURVE_SAMPLES = 64  # across the search for critical curves
 _LEAST_IMAGE = 0.03  # of the brightest one's magnification; the lens's own core would hide less
+_CLEAR_LIGHT = 3  # σ of the smoothed residual
+_NEAR_RING = 2  # Einstein radii
 _SOURCE_PLANE_SAMPLES = 96
 _LEAST_SOURCE_VIEW = 0.6  # Einstein radii
 
@@ -41,11 +45,11 @@ class LensModel:
         self._reach_px = grid.reach_px
         self.fwhm_px = grid.blur.fwhm_px(float(np.exp(fit.lens.log_psf_scale)))
         self._seen = replace(grid.seen, fwhm_px=self.fwhm_px)
-        self._lenses = mass.lenses(grid.seen, fit.lens.mass)
+        self.lenses = mass.lenses(grid.seen, fit.lens.mass)
         self._main = fit.lens.sources[np.argmax(fit.lens.sources[:, blobs.FLUX])]
         self.has_psf = grid.seen.psf is not None
         self.centre = grid.seen.centre
-        self.lens = self._lenses.members[0][1]
+        self.lens = self.lenses.members[0][1]
         self.einstein_radius_px = mass.einstein_radius_px(grid.seen, fit.lens.mass)
         self.source = self._on_stamp(self._main[blobs.PLACE])
         self.source_radius_px = blobs.half_light_radius_px(self._main)
@@ -73,7 +77,7 @@ class LensModel:
 
         The brightest is first.
         """
-        found = images_of(self._lenses, tuple(self._main[blobs.PLACE]), 2 * self._reach_px)
+        found = images_of(self.lenses, tuple(self._main[blobs.PLACE]), 2 * self._reach_px)
         images = np.array([(*self._on_stamp(place), factor) for place, factor in found]).reshape(
             -1, 3
         )
@@ -91,7 +95,7 @@ class LensModel:
             for at, length in zip(self.centre, shape[::-1], strict=True)
         )
         x, y = np.meshgrid(columns - self.centre[0], rows - self.centre[1])
-        places = np.array(self._lenses.trace(x.astype(np.float32), y.astype(np.float32)))
+        places = np.array(self.lenses.trace(x.astype(np.float32), y.astype(np.float32)))
         footprint = blobs.footprints(places, FOOTPRINT)
         sharp = sum(blobs.draw(each, places, footprint) for each in self._trial.sources)
         padded = tuple(fft.next_fast_len(side + int(3 * self.fwhm_px), True) for side in x.shape)
@@ -101,6 +105,18 @@ class LensModel:
         light = np.zeros(shape, np.float32)
         light[np.ix_(rows, columns)] = blurred[: len(rows), : len(columns)]
         return light
+
+    @lazy
+    def explained_share(self) -> float:
+        """Of the squared light that stands clear of the noise near the ring; 0 if there is none."""
+        seen = self._seen
+        residual, light = (
+            smooth(each * np.sqrt(seen.weight)) for each in (seen.residual, self.light)
+        )
+        is_clear = np.maximum(np.abs(residual), light) > _CLEAR_LIGHT * WHITE_SMOOTHED
+        is_clear &= within(light.shape, self.centre, _NEAR_RING * self.einstein_radius_px)
+        left, whole = (np.sum(each[is_clear] ** 2) for each in (residual - light, residual))
+        return max(float(1 - left / whole), 0.0) if whole else 0.0
 
     @property
     def magnification(self) -> float:
@@ -112,14 +128,14 @@ class LensModel:
         """Each is (point, xy)."""
         axis = np.linspace(-self._reach_px, self._reach_px, _CURVE_SAMPLES)
         x, y = np.meshgrid(axis, axis)
-        inverse = inverse_magnification(self._lenses, x.ravel(), y.ravel()).reshape(x.shape)
+        inverse = inverse_magnification(self.lenses, x.ravel(), y.ravel()).reshape(x.shape)
         curves = measure.find_contours(inverse, 0)
         return [curve[:, ::-1] * (axis[1] - axis[0]) + axis[0] + self.centre for curve in curves]
 
     @lazy
     def caustics(self) -> list[Floats]:
         """The `critical_curves`, traced to the source plane."""
-        curves = (self._lenses.trace(*(curve - self.centre).T) for curve in self.critical_curves)
+        curves = (self.lenses.trace(*(curve - self.centre).T) for curve in self.critical_curves)
         return [np.column_stack(curve) + self.centre for curve in curves]
 
     def source_plane(self, middle: Point, reach_px: float) -> Floats:
@@ -152,7 +168,7 @@ class LensModel:
             "lensed_chi2": self.gains.lensed,
             "counter_image_chi2": self.gains.counter_image,
             "advantage_chi2": self.gains.over_unlensed,
-            "unexplained_chi2": self.gains.unexplained,
+            "explained_share": self.explained_share,
             "images": len(self.images),
             "magnification": self.magnification,
             "centre_x": self.centre[0],
@@ -181,7 +197,7 @@ class LensModel:
             ("SIE", main | _place((0, 0), pixel)),
             ("SHEAR", {"gamma1": lens.shear[0], "gamma2": lens.shear[1], "ra_0": 0, "dec_0": 0}),
         ]
-        for place, other in self._lenses.members[1:]:
+        for place, other in self.lenses.members[1:]:
             profiles.append(
                 ("SIS", {"theta_E": other.einstein_radius * pixel} | _place(place, pixel))
             )

@@ -11,6 +11,7 @@ from lensview.science.modelling.grid import Grid
 
 _PSF_SCATTER = 0.7  # in the logarithm of a guessed PSF's variance
 _SIZE_SCATTER, _STRETCH_SCATTER = 1.5, 0.9
+_HINT_SCATTER = 0.03  # in log radius
 _SOURCE_SCATTER = 0.35  # Einstein radii
 _USUAL_SIZE = 0.05  # of the grid's reach
 _LONGEST_STEP = 0.7  # in any logarithm or shape
@@ -46,12 +47,13 @@ class Solver:
     """Fits trials to one grid.
 
     `temper` multiplies the priors. Where the signal is strong, χ² is mostly the simple source's
-    failings, and would otherwise leave them no say.
+    failings, and would otherwise leave them no say. The radius stays near that of a `hinted` trial.
     """
 
-    def __init__(self, grid: Grid, temper: float = 1.0) -> None:
+    def __init__(self, grid: Grid, temper: float = 1.0, hinted: Trial | None = None) -> None:
         self.grid = grid
         self.temper = temper
+        self.hinted = hinted
         self._lights: dict[object, Floats] = {}
         self._sky = np.array([grid.x, grid.y])
         self._round = np.array([1, 1, 0], np.float32) * (FOOTPRINT * grid.step_px) ** 2
@@ -134,6 +136,9 @@ class _Problem:
         scatter = np.concatenate([mass.SCATTER, [_PSF_SCATTER], np.tile(blob_scatter, count)])
         self._precision = scatter**-2.0
         self._precision[mass.COUNT] *= self._moves_psf
+        if solver.hinted:
+            self._mean[mass.RADIUS] = solver.hinted.mass[mass.RADIUS]
+            self._precision[mass.RADIUS] = _HINT_SCATTER**-2
         self._precision[: mass.COUNT] *= solver.temper
         if len(trial.sources):  # a source that is far from the caustic would have only one image
             middle = mass.caustic_middle(grid.seen, trial.mass)

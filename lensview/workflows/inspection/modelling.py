@@ -130,7 +130,7 @@ def _fit(wanted: _Wanted) -> "Iterator[tuple[_Wanted, LensModel | BadStamp]]":
     analysis = wanted.analysis
     try:
         model = analysis.model_lens(wanted.hint) if wanted.hint else analysis.lens_model
-        _ = model.light, model.images, model.caustics  # so that the window only draws
+        _ = model.explained_share, model.images, model.caustics  # so that the window only draws
         yield wanted, model
     except BadStamp as error:
         yield wanted, error.with_traceback(None)

@@ -117,7 +117,7 @@ def test_a_psf_is_used_unless_it_is_wider_than_the_galaxy(basis, sigma, is_used)
 
 def test_a_hint_chooses_between_two_lenses(basis):
     small, images = lensed(8, (2, 0.5), 0, flux=25)
-    analysis = analyse(noisy(HOST + small + lensed(20, (1, -1), flux=400)[0]), basis)
+    analysis = analyse(noisy(HOST + small + lensed(20, (1, -1), size=0.6, flux=50)[0]), basis)
     assert analysis.lens_model.einstein_radius_px == pytest.approx(20, rel=0.03)
     for hint in (
         LensHint(images=tuple(map(tuple, images.round()))),
