@@ -17,7 +17,7 @@ from lensview.model.errors import BadStamp
 from lensview.model.stamp import Stamp
 from lensview.science.evaluation.metrics import area_under_curve
 from lensview.science.image.frame import make_frame
-from lensview.science.modelling.evidence import weigh
+from lensview.science.modelling.evidence import error_inputs, weigh
 from lensview.science.simulation.survey import ANY_HOST, simulate_stamp
 from lensview.science.simulation.variety import another_pointing, random_survey
 from lensview.science.subtraction.basis import build_basis, clean_galaxy
@@ -77,8 +77,9 @@ def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
     }
     log_odds = np.mean([np.diff(each.predict_log_proba(inputs))[:, 0] for each in networks], axis=0)
     is_lens = np.isfinite(misses)
-    error = QuantileRegressor(quantile=0.68, alpha=0.002).fit(
-        np.column_stack([inputs, log_odds])[is_lens], np.log(misses[is_lens] + _LEAST_ERROR)
+    error = QuantileRegressor(quantile=0.68, alpha=0.001).fit(
+        np.array(list(map(error_inputs, inputs, log_odds)))[is_lens],
+        np.log(misses[is_lens] + _LEAST_ERROR),
     )
     return arrays | {
         "error weights": error.coef_,

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
+from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.fit import Fit, agreement, gains, softened, source_offset
@@ -93,5 +95,13 @@ def weigh(terms: Mapping[str, float], arrays: Mapping[str, np.ndarray]) -> tuple
     inputs = inputs.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
     hidden = np.maximum(inputs @ arrays["hidden weights"] + arrays["hidden biases"], 0)
     log_odds = hidden @ arrays["output weights"] + arrays["output bias"]
-    log_error = np.append(inputs, log_odds) @ arrays["error weights"] + arrays["error bias"]
+    log_error = (
+        error_inputs(inputs, float(log_odds)) @ arrays["error weights"] + arrays["error bias"]
+    )
     return float(log_odds), min(float(np.exp(log_error)), 1.0)
+
+
+def error_inputs(inputs: Floats, log_odds: float) -> Floats:
+    """The terms twice, since what matters to the error differs between a sure lens and a doubtful one."""
+    chance = expit(log_odds)
+    return np.concatenate([inputs, chance * inputs, [log_odds, chance]])
