@@ -19,7 +19,7 @@ from lensview.science.modelling.blur import FOOTPRINT, Blur
 from lensview.science.modelling.evidence import Gains, describe, weigh
 from lensview.science.modelling.fit import Fit
 
-_SURE_EVIDENCE = 0.5  # 1 in 100 simulated non-lenses has more
+_SURE_EVIDENCE = 0.5  # under 1 in 100 simulated non-lenses has more
 _LEAST_ADVANTAGE = 0  # in χ², over unlensed blobs
 _CURVE_SAMPLES = 64  # across the search for critical curves
 _LEAST_IMAGE = 0.03  # of the brightest one's magnification; the lens's own core would hide less
