@@ -28,6 +28,6 @@ def test_window_table_and_api_agree_on_one_stamp(sit_down, stamps, run, tmp_path
     heading = user.window.heading.findings.text()
     assert f"score {numbers['score']:.2f}" in heading
     assert f"ring {numbers['ring_score']:.1f}" in heading
-    assert f"θE {numbers['radius_px']:.1f} px" in heading
+    assert f"θE ≈ {numbers['radius_px']:.1f} px" in heading
     assert f"q {numbers['q']:.2f}" in user.window.components.quality.text()
     assert user.window.components.slider.value() == numbers["components"]

@@ -53,7 +53,7 @@ def observe(fit: Subtraction, residual: Floats, correlation: float, stamp: Stamp
     companion_light = np.broadcast_to(fit.companion_light, residual.shape)
     core_px = _fwhm_px(fit.galaxy)
     psf = stamp.psf
-    if psf is not None and not _fwhm_px(psf) < _WIDEST_PSF * core_px:
+    if psf is not None and not (psf.max() > 0 and _fwhm_px(psf) < _WIDEST_PSF * core_px):
         psf = None
     guess_px = core_px / _CORE_PER_PSF * (core_px / fit.half_light_radius_px) ** _CORE_POWER
     return Observation(

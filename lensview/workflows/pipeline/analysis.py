@@ -239,6 +239,8 @@ class Analysis:
 
     def model_lens(self, hint: LensHint | None) -> LensModel:
         """Fit a lens anew, from the user's hint if there is one."""
+        if hint and hint.radius_px is not None and not 0 < hint.radius_px < np.inf:
+            raise LensviewError(f"a radius must be a positive number, not {hint.radius_px}")
         correlation = self.search_image.correlation
         seen = observe(self.subtraction, self.residual.in_sky_sigmas, correlation, self.stamp)
         quick_px = self.findings.einstein_radius_px

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from skies import CENTRE, SHAPE, galaxy, lensed, noisy, offsets, spot
 
-from lensview import BadStamp, Corrections, LensHint, Stamp, analyse
+from lensview import BadStamp, Corrections, LensHint, LensviewError, Stamp, analyse
 from lensview.model import lens_table
 from lensview.science.modelling import blobs
 
@@ -135,6 +135,12 @@ def test_a_hint_chooses_between_two_lenses(basis):
 def test_a_stamp_that_cannot_hold_a_lens_gets_a_cause(basis, image, cause):
     with pytest.raises(BadStamp, match=cause):
         _ = analyse(image, basis).lens_model
+
+
+@pytest.mark.parametrize("radius", [0, -3, np.nan])
+def test_an_impossible_hint_is_refused(basis, radius):
+    with pytest.raises(LensviewError, match="positive"):
+        analyse(noisy(HOST), basis).model_lens(LensHint(radius_px=radius))
 
 
 def test_gaps_and_the_flux_unit_change_little(basis):
