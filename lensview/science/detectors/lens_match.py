@@ -69,7 +69,8 @@ def match_lens(
         shift = _STEP * peak_offset(fine[turn, :, lens], step)
         return float(einstein[first + step] * np.exp(shift)), turn, first + step, lens
 
-    # Deep inside a galaxy, what is left is more often the fit's error than an arc; far outside it, a neighbour.
+    # Deep inside a galaxy, what is left is more often the fit's error than an arc. Far outside
+    # it, it is more often a neighbour.
     plausible = 1 / (1 + (_INSIDE_GALAXY * half_light_radius_px / einstein) ** 4)
     plausible *= np.exp(-0.5 * (np.log(einstein / half_light_radius_px) / _HOST_SCATTER) ** 2)
     plausible *= 1 + 0.3 * np.exp(-0.5 * (np.log(einstein / ring_radius_px) / 0.4) ** 2)

@@ -16,7 +16,12 @@ from lensview.model.results import OK, ResultBatch
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.resuming import cache_key, check_cached, current_batches
+from lensview.workflows.pipeline.resuming import (
+    cache_key,
+    check_cached,
+    current_batches,
+    note_measured,
+)
 from lensview.workflows.survey.survey import Survey
 
 _PREFIX = "models-"
@@ -73,10 +78,7 @@ def fit_models(
         for _, batch in workers.map(
             "Modelling", _fit, chunks, len(missing), *shared, if_fatal=_fatal
         ):
-            fitted = objects.rows_with(batch.signatures)[0]
-            is_read = batch.fingerprints != b""
-            objects.fingerprints[fitted[is_read]] = batch.fingerprints[is_read]
-            models.take(fitted, batch)
+            models.take(note_measured(objects, batch), batch)
             cache.add(batch)
     finally:
         survey.save_fingerprints()

@@ -55,6 +55,14 @@ def current_batches(
         yield rows[is_current], batch.only(is_current)
 
 
+def note_measured(objects: Objects, batch: ResultBatch) -> Ints:
+    """The rows of a new batch. Their objects get the fingerprints of the pixels that were read."""
+    rows = objects.rows_with(batch.signatures)[0]
+    is_read = batch.fingerprints != b""
+    objects.fingerprints[rows[is_read]] = batch.fingerprints[is_read]
+    return rows
+
+
 def check_cached(cache: ResultCache, objects: Objects, workers: Workers) -> None:
     """Read the stamps that have a cached result, but may have been exchanged for others since."""
     if (objects.fingerprints == b"").any():

@@ -20,7 +20,12 @@ from lensview.model.stamp import StampLocation
 from lensview.workflows.parallel.workers import Workers, in_chunks
 from lensview.workflows.pipeline.measure import feature_count, measure_stamps
 from lensview.workflows.pipeline.painting import fwhm_of, measure_painted, painted_signature
-from lensview.workflows.pipeline.resuming import cache_key, check_cached, current_batches
+from lensview.workflows.pipeline.resuming import (
+    cache_key,
+    check_cached,
+    current_batches,
+    note_measured,
+)
 from lensview.workflows.pipeline.thresholds import lens_like_share
 from lensview.workflows.survey.survey import Survey
 
@@ -167,10 +172,7 @@ class Scoring:
         for _, batch in workers.map(
             "Scoring", measure_stamps, chunks, len(missing), *shared, if_fatal=_fatal
         ):
-            rows = objects.rows_with(batch.signatures)[0]
-            is_read = batch.fingerprints != b""
-            objects.fingerprints[rows[is_read]] = batch.fingerprints[is_read]
-            results.fill(rows, batch)
+            results.fill(note_measured(objects, batch), batch)
             for cache in filter(None, (self._cache, written)):
                 cache.add(batch)
         if written:
