@@ -5,12 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
 from lensview.model.stamp import Stamp
 from lensview.science.detectors.islands import padded
 from lensview.science.image.frame import make_frame
 from lensview.science.scoring.network import as_inputs
-from lensview.science.simulation.survey import ANY_HOST, simulate_stamp
+from lensview.science.simulation.survey import ANY_HOST, Simulated, simulate_stamp
+from lensview.science.simulation.telescopes import Telescope
 from lensview.science.simulation.variety import another_pointing, random_survey
 from lensview.science.subtraction.basis import build_basis, clean_galaxy
 from lensview.workflows.parallel.workers import Workers
@@ -33,15 +35,22 @@ def examples(work: Path, surveys: range) -> dict[str, np.ndarray]:
     return joined | {"feature_names": stored[0]["feature_names"]}
 
 
-def _measure_survey(numbers: list[int], work: Path) -> None:
-    """Each telescope gets its own basis, as a real survey would."""
-    rng = np.random.default_rng([_SEED, *numbers])
+def random_sample(
+    rng: np.random.Generator, shares: dict[str, float], count: int, basis_count: int
+) -> tuple[Telescope, list[str], list[Simulated], Basis]:
+    """A telescope, its stamps with their kinds, and a basis of its own, as a real survey has."""
     telescope, population = random_survey(rng)
-    kinds = rng.choice(list(_KINDS), STAMPS, p=list(_KINDS.values())).tolist()
+    kinds = rng.choice(list(shares), count, p=list(shares.values())).tolist()
     stamps = [
         simulate_stamp(rng, kind, another_pointing(rng, telescope), population) for kind in kinds
     ]
-    basis = build_basis([clean_galaxy(make_frame(each.image)) for each in stamps[:_BASIS_STAMPS]])
+    basis = build_basis([clean_galaxy(make_frame(each.image)) for each in stamps[:basis_count]])
+    return telescope, kinds, stamps, basis
+
+
+def _measure_survey(numbers: list[int], work: Path) -> None:
+    rng = np.random.default_rng([_SEED, *numbers])
+    _, kinds, stamps, basis = random_sample(rng, _KINDS, STAMPS, _BASIS_STAMPS)
     rows, sources = [], []
     for kind, stamp in zip(kinds, stamps, strict=True):
         # A sample may mix exposures, for which one photon noise is then wrong.

@@ -10,17 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from examples import random_sample
 from sklearn.linear_model import QuantileRegressor
 from sklearn.neural_network import MLPClassifier
 
 from lensview.model.errors import BadStamp
 from lensview.model.stamp import Stamp
 from lensview.science.evaluation.metrics import area_under_curve
-from lensview.science.image.frame import make_frame
 from lensview.science.modelling.evidence import error_inputs, weigh
-from lensview.science.simulation.survey import ANY_HOST, simulate_stamp
-from lensview.science.simulation.variety import another_pointing, random_survey
-from lensview.science.subtraction.basis import build_basis, clean_galaxy
+from lensview.science.simulation.survey import ANY_HOST
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.analysis import Analysis
 
@@ -35,12 +33,7 @@ _LEAST_ERROR = 1e-3
 
 def _fit_survey(numbers: list[int], work: Path) -> None:
     rng = np.random.default_rng([_SEED, *numbers])
-    telescope, population = random_survey(rng)
-    kinds = rng.choice(list(_KINDS), _STAMPS, p=list(_KINDS.values())).tolist()
-    stamps = [
-        simulate_stamp(rng, kind, another_pointing(rng, telescope), population) for kind in kinds
-    ]
-    basis = build_basis([clean_galaxy(make_frame(each.image)) for each in stamps[:_BASIS_STAMPS]])
+    telescope, _, stamps, basis = random_sample(rng, _KINDS, _STAMPS, _BASIS_STAMPS)
     basis = replace(basis, photon_noise=1 / telescope.sky_rms)
     rows = []
     for stamp in stamps:

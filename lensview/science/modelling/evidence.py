@@ -41,7 +41,7 @@ def describe(fit: Fit, quick_radius_px: float) -> dict[str, float]:
     found = Gains.of(fit)
     radius_px = mass.einstein_radius_px(seen, lens.mass)
     light = max(found.lensed, 0) + _LEAST_LIGHT
-    main = lens.sources[np.argmax(lens.sources[:, blobs.FLUX])]
+    main = lens.main_source
     lensed = solver.lights(lens, is_lensed=True).sum(axis=0)
     unlensed = solver.lights(lens, is_lensed=False).sum(axis=0)
     left = solver.left(lens)

@@ -60,11 +60,10 @@ class Grid:
         # What noise alone would leave, where the floors do not weigh it down.
         self.noise_chi2 = float(np.sum((weight > 0) / (1 + weight * floor)))
         corrections = self._galaxy_corrections(galaxy)
-        self._corrections = self._filtered(fft.rfft2(corrections) * self._high_pass)
-        overlaps = self._corrections @ self._corrections.T + np.eye(len(corrections))
+        corrections = self._filtered(fft.rfft2(corrections) * self._high_pass)
+        overlaps = corrections @ corrections.T + np.eye(len(corrections))
         whitening = linalg.inv(linalg.cholesky(overlaps, lower=True)).astype(np.float32)
-        self._absorbed = whitening @ self._corrections
-        self.empty_chi2 = float(self.product(self.data, self.data))
+        self._absorbed = whitening @ corrections
 
     def vectors(self, images: Floats, psf_scale: float = 1.0) -> Floats:
         """Of (..., row, column) unblurred images. `psf_scale` multiplies a guessed PSF's variance."""

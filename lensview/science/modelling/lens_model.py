@@ -18,6 +18,7 @@ from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.blur import FOOTPRINT, Blur
 from lensview.science.modelling.evidence import Gains, describe, weigh
 from lensview.science.modelling.fit import Fit
+from lensview.science.modelling.observation import ellipticity_of
 
 _SURE_EVIDENCE = 0.5  # under 1 in 100 simulated non-lenses has more
 _LEAST_ADVANTAGE = 0  # in χ², over unlensed blobs
@@ -46,7 +47,7 @@ class LensModel:
         self.fwhm_px = grid.blur.fwhm_px(float(np.exp(fit.lens.log_psf_scale)))
         self._seen = replace(grid.seen, fwhm_px=self.fwhm_px)
         self.lenses = mass.lenses(grid.seen, fit.lens.mass)
-        self._main = fit.lens.sources[np.argmax(fit.lens.sources[:, blobs.FLUX])]
+        self._main = fit.lens.main_source
         self.has_psf = grid.seen.psf is not None
         self.centre = grid.seen.centre
         self.lens = self.lenses.members[0][1]
@@ -224,5 +225,5 @@ def _place(place: Point, pixel: float) -> dict[str, float]:
 
 
 def _ellipticity(axis_ratio: float, angle: float) -> dict[str, float]:
-    shape = (1 - axis_ratio) / (1 + axis_ratio) * np.exp(2j * angle)
+    shape = ellipticity_of(axis_ratio, angle)
     return {"e1": float(shape.real), "e2": float(shape.imag)}

@@ -63,13 +63,17 @@ def observe(fit: Subtraction, residual: Floats, correlation: float, stamp: Stamp
         companion_light=companion_light,
         centre=fit.centre,
         half_light_radius_px=fit.half_light_radius_px,
-        ellipticity=(1 - fit.axis_ratio) / (1 + fit.axis_ratio) * np.exp(2j * fit.angle),
+        ellipticity=ellipticity_of(fit.axis_ratio, fit.angle),
         companions=_companions(fit, companion_light),
         psf=psf,
         fwhm_px=max(guess_px if psf is None else _fwhm_px(psf), _LEAST_FWHM_PX),
         sigma=fit.frame.sigma,
         pixel_arcsec=stamp.sky.pixel_arcsec,
     )
+
+
+def ellipticity_of(axis_ratio: float, angle: float) -> complex:
+    return complex((1 - axis_ratio) / (1 + axis_ratio) * np.exp(2j * angle))
 
 
 def _fwhm_px(image: Floats) -> float:

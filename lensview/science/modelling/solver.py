@@ -32,6 +32,10 @@ class Trial:
         parts = self.mass, [self.log_psf_scale], self.sources.ravel(), self.neighbours.ravel()
         return np.concatenate(parts)
 
+    @property
+    def main_source(self) -> Floats:
+        return np.asarray(self.sources[np.argmax(self.sources[:, blobs.FLUX])])
+
     def with_values(self, values: Floats) -> "Trial":
         lights = values[mass.COUNT + 1 :].reshape(-1, blobs.COUNT)
         sources, neighbours = np.split(lights, [len(self.sources)])
