@@ -19,7 +19,7 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.analysis import Analysis
 
 STAMPS = 160  # of each random telescope
-_KINDS = {ANY_HOST: 0.5, "lens": 0.385, "quasar": 0.115}
+_KINDS = {ANY_HOST: 0.5, "lens": 0.36, "quasar": 0.14}
 _BASIS_STAMPS = 24
 _SEED = 14
 

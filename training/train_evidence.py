@@ -18,6 +18,7 @@ from lensview.model.errors import BadStamp
 from lensview.model.stamp import Stamp
 from lensview.science.evaluation.metrics import area_under_curve
 from lensview.science.modelling.evidence import error_inputs, weigh
+from lensview.science.scoring.network import standardised
 from lensview.science.simulation.survey import ANY_HOST
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.analysis import Analysis
@@ -54,7 +55,7 @@ def _fit_survey(numbers: list[int], work: Path) -> None:
 def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
     """`misses` are the errors in log radius, and NaN for a non-lens."""
     mean, scale = values.mean(axis=0), values.std(axis=0)
-    inputs = (values - mean) / scale
+    inputs = standardised(values, mean, scale)
     networks = [
         MLPClassifier([_WIDTH], alpha=_PENALTY, learning_rate_init=0.005, random_state=seed).fit(
             inputs, misses < _RIGHT

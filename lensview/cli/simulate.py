@@ -32,7 +32,7 @@ class Simulate(common.Command):
         add("--tidy", "no companions and no defects", action="store_true")
         add("--quasars", "lens point sources", action="store_true")
         add("--halo", "add an NFW halo to each lens", action="store_true")
-        add("--snr LOW HIGH", "default: 10 200", type=common.amount)
+        add("--snr LOW HIGH", "default: 10 200 for euclid", type=common.amount)
         add("--radius LOW HIGH", "Einstein radii in pixels", type=common.amount)
         add("--fwhm PX", "of the PSF", type=common.amount)
         add("--size PX", "of a stamp", type=common.positive)
@@ -88,7 +88,7 @@ def _simulate(options: Namespace, output: Any) -> int:
         population = replace(population, hosts={"plain": 1})
     if options.tidy:
         population = replace(population, group_share=0, satellites=0, off_centre_share=0)
-        telescope = replace(telescope, defect_share=0)
+        telescope = replace(telescope, defect_share=0, shower_share=0)
     ring_px = math.ceil(2 * population.einstein_radius_arcsec[1] / scale - 1e-9)
     if options.lenses and ring_px > telescope.size_px:
         raise LensviewError(

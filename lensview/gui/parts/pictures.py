@@ -319,8 +319,7 @@ class Pictures(Panels):
         self.denoised.show_picture(
             *self._about_zero(view, view.detection.denoised), Legend("Denoised")
         )
-        model = self._inspection.modelling.model
-        radius_px = model.einstein_radius_px if model else findings.einstein_radius_px
+        radius_px = self._inspection.modelling.radius_px
         self.denoised.show_markers(
             None, markers.found_outlines(centre, findings, radius_px) if marked else ()
         )

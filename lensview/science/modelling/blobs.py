@@ -14,9 +14,7 @@ _STEEPNESS = 13 / 3
 _PEAK = _STEEPNESS * float(np.exp(_CORE)) / (6 * np.pi)
 _FAINTEST = 30  # e-folds; fainter light would only slow the processor down
 _HALF_LIGHT = 1.058  # the profile's half-light radius
-EXPONENTIAL_AT_HALF_LIGHT = (
-    0.0837  # the brightness there of an exponential disc of unit flux and radius
-)
+EXPONENTIAL_AT_HALF_LIGHT = 0.0837  # the brightness there of a disc of unit flux and radius
 
 
 def half_light_radius_px(blob: Floats) -> float:

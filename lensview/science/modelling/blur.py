@@ -19,9 +19,8 @@ class Blur:
         down = 2 * np.pi * fft.fftfreq(shape[0], step_px).astype(np.float32)
         across = 2 * np.pi * fft.rfftfreq(shape[1], step_px).astype(np.float32)
         self._log_gaussian = -(down[:, None] ** 2 + across**2) / 2  # of unit variance
-        binning = (step_px**2 - 1) / 12 - (
-            FOOTPRINT * step_px
-        ) ** 2  # a variance, less the drawing's
+        # The variance that binning adds, less what the drawing has added already.
+        binning = (step_px**2 - 1) / 12 - (FOOTPRINT * step_px) ** 2
         self._own_variance = (seen.fwhm_px / FWHM_PER_SIGMA) ** 2
         self._guess = max(self._own_variance + binning, 0) if seen.psf is None else 0
         self.log_guess = self._log_gaussian * self._guess

@@ -10,9 +10,9 @@ from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.fit import Fit, agreement, gains, softened, source_offset
+from lensview.science.scoring.network import standardised
 
 _MOST_MARGIN = 8
-_MOST_DEVIATIONS = 4  # standard deviations; the training set has almost nothing further out
 _LEAST_LIGHT = 30  # in χ²; shares of less light than this are only noise
 
 
@@ -21,6 +21,7 @@ class Gains:
     """Differences in χ², on the cells within about 2.3 Einstein radii."""
 
     lensed: float  # by the lensed light
+    away: float  # by its part that is not next to the brightest image
     counter_image: float  # by its part across the galaxy from the brightest image
     over_unlensed: float  # over as many unlensed blobs as have that number of parameters
     unexplained: float  # what is left, beyond the noise; too low where that is correlated
@@ -28,17 +29,20 @@ class Gains:
     @classmethod
     def of(cls, fit: Fit) -> "Gains":
         solver = fit.solver
-        lensed, _, across = gains(solver, fit.lens).tolist()
+        lensed, away, across = gains(solver, fit.lens).tolist()
         chi2 = solver.chi2(fit.lens)
-        return cls(lensed, across, solver.chi2(fit.rival) - chi2, chi2 - solver.grid.noise_chi2)
+        over_unlensed = solver.chi2(fit.rival) - chi2
+        return cls(lensed, away, across, over_unlensed, chi2 - solver.grid.noise_chi2)
 
 
-def describe(fit: Fit, quick_radius_px: float) -> dict[str, float]:
-    """Numbers of order 1 that need no unit. The last ones tell a galaxy's own rings and arms."""
+def describe(fit: Fit, found: Gains, quick_radius_px: float) -> dict[str, float]:
+    """Numbers that need no unit. The last ones tell a galaxy's own rings and arms.
+
+    The factors only bring each to order 1 before it is compressed; training learns the rest.
+    """
     solver, lens = fit.solver, fit.lens
     grid = solver.grid
     seen = grid.seen
-    found = Gains.of(fit)
     radius_px = mass.einstein_radius_px(seen, lens.mass)
     light = max(found.lensed, 0) + _LEAST_LIGHT
     main = lens.main_source
@@ -54,7 +58,7 @@ def describe(fit: Fit, quick_radius_px: float) -> dict[str, float]:
     )
     terms = {
         "lensed": softened(found.lensed),
-        "away": softened(gains(solver, lens)[1]),
+        "away": softened(found.away),
         "counter_image": softened(found.counter_image),
         "over_unlensed": softened(found.over_unlensed),
         "over_unlensed_share": np.arcsinh(10 * found.over_unlensed / light),
@@ -91,8 +95,7 @@ def weigh(terms: Mapping[str, float], arrays: Mapping[str, np.ndarray]) -> tuple
     """
     if list(terms) != arrays["terms"].tolist():
         raise LensviewError("the lens model's evidence was trained on other terms; train it again")
-    inputs = (np.fromiter(terms.values(), float) - arrays["mean"]) / arrays["scale"]
-    inputs = inputs.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    inputs = standardised(np.fromiter(terms.values(), float), arrays["mean"], arrays["scale"])
     hidden = np.maximum(inputs @ arrays["hidden weights"] + arrays["hidden biases"], 0)
     log_odds = hidden @ arrays["output weights"] + arrays["output bias"]
     log_error = (

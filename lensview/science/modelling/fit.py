@@ -17,9 +17,7 @@ _REACH_PER_HOST, _LEAST_REACH_PX = 7, 30  # where images are looked for, in half
 _REACH_PER_QUICK_RADIUS, _IMAGE_REACH = 1.5, 2.3  # in Einstein radii
 _CLEAR_GAIN = 300  # beyond this gain in χ², the priors are tightened in proportion
 _LEAST_GAIN = 16  # a blob that gains less could be noise
-_LENSED_BONUS = (
-    1.5  # a source's first place is rougher than a neighbour's, so it gains less at first
-)
+_LENSED_BONUS = 1.5  # a source's first place is rougher than a neighbour's, so it gains less
 _FIELD_BLOBS, _MORE_BLOBS = 8, 2
 _FINALISTS = 3
 _SAME_RADIUS = 0.04  # in its logarithm

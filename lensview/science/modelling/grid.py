@@ -11,9 +11,8 @@ from lensview.science.modelling.observation import Observation
 _MOST_CELLS = 60  # across
 _CELLS_PER_FWHM = 2  # finer cells show nothing more
 _MARGIN_CELLS = 2  # so that little light wraps round in the Fourier transforms
-_DIFFUSE_SHARE = (
-    0.5  # of a smoothed copy is taken off both data and model, so that a glow counts less
-)
+# So much of a smoothed copy is taken off both data and model, so that a glow counts less.
+_DIFFUSE_SHARE = 0.5
 _DIFFUSE_PER_FWHM, _DIFFUSE_PER_REACH = 0.85, 0.12  # the least σ of that smoothing
 _SOURCE_ERROR, _GALAXY_ERROR = 0.08, 0.02  # shares of their light that no simple model gets right
 _SHARP_FWHM_PX = 2  # a wider PSF smooths the galaxy's errors away

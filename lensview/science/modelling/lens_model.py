@@ -55,7 +55,7 @@ class LensModel:
         self.source = self._on_stamp(self._main[blobs.PLACE])
         self.source_radius_px = blobs.half_light_radius_px(self._main)
         self.gains = Gains.of(fit)
-        self.terms = describe(fit, quick_radius_px)
+        self.terms = describe(fit, self.gains, quick_radius_px)
 
     @property
     def evidence(self) -> float:

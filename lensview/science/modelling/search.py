@@ -66,13 +66,10 @@ def _traced_back(grid: Grid, shape: Floats, radii: Floats, images: Sequence[Floa
     is_kept = np.abs(sources).max(axis=0) < 0.9999 * _SOURCE_REACH
     radius, cell = np.nonzero(is_kept)
     column, row = ((each[is_kept] + _SOURCE_REACH) / (_AXIS[1] - _AXIS[0]) for each in sources)
-    is_outside = (np.sum(places**2, axis=0) / (np.sum(places * bends, axis=0) + 1e-6))[
-        cell
-    ] > radii[radius]
+    critical_radii = np.sum(places**2, axis=0) / (np.sum(places * bends, axis=0) + 1e-6)
+    is_outside = critical_radii[cell] > radii[radius]
     size = 2, len(radii), len(_AXIS), len(_AXIS)
-    bins = ((is_outside * size[1] + radius) * size[2] + row.astype(int)) * size[3] + column.astype(
-        int
-    )
+    bins = np.ravel_multi_index((is_outside, radius, row.astype(int), column.astype(int)), size)
     totals = [np.bincount(bins, image.ravel()[used][cell], np.prod(size)) for image in images]
     return np.reshape(totals, (len(images), *size))
 

@@ -21,11 +21,7 @@ _PEAK_BONUS = 0.1  # a radius that beats both of its neighbours is tried before 
 _OVERLAP = 0.25  # a blob of which a start explains more than this may be one of its images
 _POSITION_ERROR = 0.035  # Einstein radii, in the source plane
 _MOST_IMAGES = 6  # the blobs nearest to the galaxy are tried as images
-_IMAGE_RADII = {
-    2: 5,
-    3: 2,
-    4: 2.5,
-}  # of so many images: the outermost's radius over the innermost's
+_IMAGE_RADII = {2: 5, 3: 2, 4: 2.5}  # of so many images: the outermost radius over the innermost
 _OPPOSITE = -0.7  # two of them must be about across the galaxy: the cosine of their angle
 _CLICK_REACH = 1.5  # PSF widths
 

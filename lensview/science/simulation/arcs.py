@@ -1,5 +1,6 @@
 """Lensed images of a background source."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from lensview.science.simulation.psf import bell
 
 _HALO_SCALE, _HALO_SHARE = 8.0, 0.3  # in Einstein radii; of the deflection at that radius
 _ALIGNED_SHARE, _CUSP_SHARE = 0.54, 0.09  # rings and quads; naked cusps. The rest are doubles
-_SOURCE_SIZES = (0.015, 0.4)  # in Einstein radii
+_SOURCE_SIZES = (0.015, 0.17, 0.42)  # the least, the commonest and the most, in Einstein radii
 _LEAST_SIZE_PX = 0.22  # a smaller source would fall between the canvas's samples
 _RED_SHARE = 0.25  # of sources: dusty or quiescent ones
 _BLUE_SLOPE, _RED_SLOPE = (0.5, 0.9), (3.5, 1.5)  # the mean and scatter of their spectral slopes
@@ -57,7 +58,7 @@ def draw_lensed_source(
     x, y = lens.trace(x, y)
     x, y = x - float(source[0]), y - float(source[1])
     if not recipe.point_source:
-        size = max(radius * log_uniform(rng, *_SOURCE_SIZES), _LEAST_SIZE_PX)
+        size = max(radius * math.exp(rng.triangular(*np.log(_SOURCE_SIZES))), _LEAST_SIZE_PX)
         canvas.add(part, _source_galaxy(rng, x, y, size), slope)
         return
     for place, magnification in images_of(lens, source, _REACH * radius):

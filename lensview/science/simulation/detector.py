@@ -8,6 +8,8 @@ from lensview.science.simulation.canvas import log_uniform
 from lensview.science.simulation.psf import bell
 from lensview.science.simulation.telescopes import Telescope
 
+# Cosmic rays to a pixel: in one exposure from space, and those that a stack has let through.
+SHOWER, _STRAY_HITS = (3e-3, 1.2e-2), (1e-4, 4e-3)
 _SMEARED_SHARE = 0.3  # of the stamps with cosmic rays have had them blurred by resampling
 
 
@@ -31,7 +33,7 @@ def random_defect(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     along = y * np.cos(angle) - x * np.sin(angle)
     match rng.choice(["rays", "rays", "rays", "column", "trail", "step", "ghost", "gap"]):
         case "rays":
-            return _cosmic_rays(rng, shape)
+            return cosmic_rays(rng, shape, _STRAY_HITS)
         case "column":
             is_hit = (np.abs(x) < rng.uniform(0.5, 1.2)) & (y > rng.choice([0, -np.inf]))
             return np.asarray(is_hit * log_uniform(rng, 1, 50) * rng.choice([-1, 1]))
@@ -52,10 +54,12 @@ def random_defect(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
             return np.where((distance > start) & (distance < end), np.nan, 0)
 
 
-def _cosmic_rays(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-    """Hot pixels and short tracks, from a few to as many as in one exposure from space."""
+def cosmic_rays(
+    rng: np.random.Generator, shape: tuple[int, ...], rates: tuple[float, float]
+) -> Floats:
+    """Hot pixels and short tracks in units of the sky noise, at a rate per pixel in this range."""
     hits = np.zeros(shape)
-    for _ in range(1 + rng.poisson(log_uniform(rng, 1, 120) * hits.size / 1e4)):
+    for _ in range(1 + rng.poisson(log_uniform(rng, *rates) * hits.size)):
         step = rng.normal(0, rng.choice([0, 1, 3]), 2)
         track = rng.uniform(0, shape) + np.linspace(0, 1, 8)[:, None] * step
         rows, columns = np.clip(track, 0, np.array(shape) - 1).astype(int).T

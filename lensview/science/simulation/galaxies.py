@@ -15,11 +15,8 @@ from lensview.science.simulation.canvas import (
 )
 from lensview.science.simulation.psf import bell
 
-_NUCLEUS_SHARE, _DUSTY_SHARE, _MOTTLED_SHARE = (
-    0.15,
-    0.15,
-    0.3,
-)  # of the early types that are not regular
+# Shares of the early types that are not regular.
+_NUCLEUS_SHARE, _DUSTY_SHARE, _MOTTLED_SHARE = 0.15, 0.15, 0.3
 _SATURATED_SHARE = 0.3  # of stars; they keep less of their core than their halo implies
 _HALO_REACH = 100  # FWHMs
 

@@ -40,10 +40,11 @@ def random_survey(rng: np.random.Generator) -> tuple[Telescope, Population]:
         noise_blur_px=0 if rng.random() < 0.35 else rng.triangular(0.3, 0.35, 0.85),
         flat_error=rng.uniform(0, 0.025) if rng.random() < 0.35 else 0,
         full_well=sky_rms * log_uniform(rng, 2500, 50_000),
-        defect_share=rng.uniform(0.02, 0.35 if from_space else 0.2),
+        defect_share=rng.uniform(0.02, 0.2),
+        shower_share=rng.uniform(0, 0.12) if from_space else 0,
         is_steady=False,
     )
-    smallest = max(1.25 * fwhm_px, 3.2)
+    smallest = max(1.35 * fwhm_px, 3.4)
     largest = min(0.42 * telescope.size_px, 3.5 / pixel_arcsec, _LARGEST_RING_PX)
     brightest = rng.uniform(16.3, 20)
     faintest = min(brightest + rng.uniform(2.5, 5), depth - _FAINTEST_HOST)
