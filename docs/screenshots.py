@@ -34,6 +34,11 @@ def script(window) -> Script:
     act["zoom in"].trigger()
     yield 1.0
     save(window, "window")
+    act["lens model"].trigger()
+    yield lambda: inspection.modelling.model
+    yield 0.5
+    save(window, "lens-model")
+    act["lens model"].trigger()
     act["colour"].trigger()
     act["persistence"].trigger()
     yield 3.0

@@ -12,7 +12,7 @@ from lensview.science.detectors.islands import padded
 from lensview.science.image.frame import make_frame
 from lensview.science.scoring.network import as_inputs
 from lensview.science.simulation.survey import ANY_HOST, Simulated, simulate_stamp
-from lensview.science.simulation.telescopes import Telescope
+from lensview.science.simulation.telescopes import Population, Telescope
 from lensview.science.simulation.variety import another_pointing, random_survey
 from lensview.science.subtraction.basis import build_basis, clean_galaxy
 from lensview.workflows.parallel.workers import Workers
@@ -36,21 +36,25 @@ def examples(work: Path, surveys: range) -> dict[str, np.ndarray]:
 
 
 def random_sample(
-    rng: np.random.Generator, shares: dict[str, float], count: int, basis_count: int
-) -> tuple[Telescope, list[str], list[Simulated], Basis]:
-    """A telescope, its stamps with their kinds, and a basis of its own, as a real survey has."""
-    telescope, population = random_survey(rng)
+    rng: np.random.Generator,
+    survey: tuple[Telescope, Population],
+    shares: dict[str, float],
+    count: int,
+    basis_count: int,
+) -> tuple[list[str], list[Simulated], Basis]:
+    """A survey's stamps with their kinds, and a basis of its own, as a real survey has."""
+    telescope, population = survey
     kinds = rng.choice(list(shares), count, p=list(shares.values())).tolist()
     stamps = [
         simulate_stamp(rng, kind, another_pointing(rng, telescope), population) for kind in kinds
     ]
     basis = build_basis([clean_galaxy(make_frame(each.image)) for each in stamps[:basis_count]])
-    return telescope, kinds, stamps, basis
+    return kinds, stamps, basis
 
 
 def _measure_survey(numbers: list[int], work: Path) -> None:
     rng = np.random.default_rng([_SEED, *numbers])
-    _, kinds, stamps, basis = random_sample(rng, _KINDS, STAMPS, _BASIS_STAMPS)
+    kinds, stamps, basis = random_sample(rng, random_survey(rng), _KINDS, STAMPS, _BASIS_STAMPS)
     rows, sources = [], []
     for kind, stamp in zip(kinds, stamps, strict=True):
         # A sample may mix exposures, for which one photon noise is then wrong.

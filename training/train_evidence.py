@@ -19,12 +19,15 @@ from lensview.model.stamp import Stamp
 from lensview.science.evaluation.metrics import area_under_curve
 from lensview.science.modelling.evidence import error_inputs, weigh
 from lensview.science.scoring.network import standardised
+from lensview.science.simulation.psf import Psf
 from lensview.science.simulation.survey import ANY_HOST
+from lensview.science.simulation.variety import random_survey, tidied
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.analysis import Analysis
 
 _STAMPS, _BASIS_STAMPS = 30, 12  # of each random telescope
 _KINDS = {ANY_HOST: 0.5, "lens": 0.43, "quasar": 0.07}
+_TIDY_EVERY = 5  # surveys. The error must also be right for a lens that the model can fit exactly
 _SEED = 15
 _HELD_OUT_SHARE = 0.15
 _RIGHT = 0.1  # a radius within this share of the true one
@@ -34,7 +37,11 @@ _LEAST_ERROR = 1e-3
 
 def _fit_survey(numbers: list[int], work: Path) -> None:
     rng = np.random.default_rng([_SEED, *numbers])
-    telescope, _, stamps, basis = random_sample(rng, _KINDS, _STAMPS, _BASIS_STAMPS)
+    telescope, population = random_survey(rng)
+    if numbers[0] % _TIDY_EVERY == 0:
+        simple = replace(population, hosts={"plain": 1}, regular_share=1, halo=False)
+        telescope, population = tidied(replace(telescope, psf=Psf(telescope.psf.fwhm_px)), simple)
+    _, stamps, basis = random_sample(rng, (telescope, population), _KINDS, _STAMPS, _BASIS_STAMPS)
     basis = replace(basis, photon_noise=1 / telescope.sky_rms)
     rows = []
     for stamp in stamps:
@@ -105,7 +112,7 @@ def main(work: Path, surveys: int, output: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--surveys", type=int, default=150, help="random telescopes")
+    parser.add_argument("--surveys", type=int, default=240, help="random telescopes")
     parser.add_argument(
         "--output", type=Path, default=Path(__file__).parents[1] / "resources" / "evidence.npz"
     )

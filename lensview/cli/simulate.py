@@ -63,6 +63,7 @@ def _given(**values: Any) -> dict[str, Any]:
 
 
 def _simulate(options: Namespace, output: Any) -> int:
+    from lensview.science.simulation.variety import tidied
     from lensview.workflows.acquire.simulate import choose_kinds, named_survey, simulate_survey
 
     telescope, population = named_survey(options.telescope or "euclid", options.seed)
@@ -87,8 +88,7 @@ def _simulate(options: Namespace, output: Any) -> int:
     if options.no_impostors:
         population = replace(population, hosts={"plain": 1})
     if options.tidy:
-        population = replace(population, group_share=0, satellites=0, off_centre_share=0)
-        telescope = replace(telescope, defect_share=0, shower_share=0)
+        telescope, population = tidied(telescope, population)
     ring_px = math.ceil(2 * population.einstein_radius_arcsec[1] / scale - 1e-9)
     if options.lenses and ring_px > telescope.size_px:
         raise LensviewError(

@@ -64,6 +64,16 @@ def test_without_a_model_one_radius_is_drawn_everywhere(sit_down, lenses):
     assert f"θE ≈ {quick:.1f} px" in user.window.heading.findings.text()
 
 
+def test_the_filter_has_the_models_of_a_batch(sit_down, lenses, run, tmp_path):
+    user = sit_down(lenses)
+    workspace = user.inspection.grader.survey.workspace.folder
+    user.window.close()
+    run("model", workspace, "-o", tmp_path / "m.csv", "--jobs", 1)
+    inspection = sit_down(lenses).wait_for_scores().inspection
+    inspection.filter("model_verdict=lens model_radius_px<15")
+    assert [inspection.grader.survey.ids[row] for row in inspection.order.entries] == ["g1"]
+
+
 def test_a_grade_does_not_wait_for_the_model(sit_down, lenses, monkeypatch):
     fit, may_end = analysis.fit_lens, threading.Event()
     monkeypatch.setattr(analysis, "fit_lens", lambda *given: may_end.wait(60) and fit(*given))

@@ -27,7 +27,9 @@ _SHAPES = ((0.99, 0.0), *((0.72, angle) for angle in np.arange(6) * np.pi / 6))
 _SIZES = (0.08, 0.19)  # a compact source and an extended one
 _COMPRESSION_SIGMA = 3  # above this, brightness counts by its logarithm
 _INSIDE_GALAXY = 0.35  # half-light radii; a smaller Einstein radius counts under a half
-_HOST_SCATTER = 0.9  # of the logarithm of the Einstein radius over the half-light radius
+_HOST_SCATTER = 0.5  # of the logarithm of the Einstein radius over the half-light radius
+_MOST_DOUBT = 0.2  # the power of that prior; so low that it decides only between close matches
+_CLEAR_SNR = 7  # of the weaker of an arc and its counter-image
 _LENSES = list(product(_OFFSETS, _SHAPES, _SIZES))
 _PRIOR = np.array([1 - 0.15 * offset**2 for offset, _, _ in _LENSES], np.float32)
 
@@ -69,16 +71,18 @@ def match_lens(
         shift = _STEP * peak_offset(fine[turn, :, lens], step)
         return float(einstein[first + step] * np.exp(shift)), turn, first + step, lens
 
-    # Deep inside a galaxy, what is left is more often the fit's error than an arc. Far outside
-    # it, it is more often a neighbour.
-    plausible = 1 / (1 + (_INSIDE_GALAXY * half_light_radius_px / einstein) ** 4)
-    plausible *= np.exp(-0.5 * (np.log(einstein / half_light_radius_px) / _HOST_SCATTER) ** 2)
-    plausible *= 1 + 0.3 * np.exp(-0.5 * (np.log(einstein / ring_radius_px) / 0.4) ** 2)
-    rough = int(np.argmax(strengths * plausible))
-    likeliest = float(np.sqrt(einstein[rough] * settle(rough)[0]))  # settling leans outwards
     radius, turn, row, lens = settle(int(np.argmax(strengths)))
     offset, (axis_ratio, _), size = _LENSES[lens]
     arc, counter_image = matches[turn, row, :, lens] * radius
+
+    # Deep inside a galaxy, what is left is more often the fit's error than an arc. Far outside
+    # it, it is more often a neighbour, unless it has a clear counter-image.
+    doubt = _MOST_DOUBT / (1 + (max(min(arc, counter_image), 0) / _CLEAR_SNR) ** 4)
+    plausible = 1 / (1 + (_INSIDE_GALAXY * half_light_radius_px / einstein) ** 4)
+    plausible *= (1 + (np.log(einstein / half_light_radius_px) / _HOST_SCATTER) ** 2) ** -doubt
+    plausible *= 1 + 0.3 * np.exp(-0.5 * (np.log(einstein / ring_radius_px) / 0.4) ** 2)
+    rough = int(np.argmax(strengths * plausible))
+    likeliest = float(np.sqrt(einstein[rough] * settle(rough)[0]))  # settling leans outwards
     return LensMatch(
         einstein_radius_px=radius,
         likeliest_radius_px=likeliest,

@@ -62,6 +62,7 @@ def describe(fit: Fit, found: Gains, quick_radius_px: float) -> dict[str, float]
         "counter_image": softened(found.counter_image),
         "over_unlensed": softened(found.over_unlensed),
         "over_unlensed_share": np.arcsinh(10 * found.over_unlensed / light),
+        "unexplained": softened(found.unexplained),
         "unexplained_share": np.arcsinh(5 * found.unexplained / light),
         "unlensed_share": np.arcsinh(5 * grid.product(unlensed, unlensed) / light),
         "sources": len(lens.sources),

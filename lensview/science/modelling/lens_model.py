@@ -20,7 +20,7 @@ from lensview.science.modelling.evidence import Gains, describe, weigh
 from lensview.science.modelling.fit import Fit
 from lensview.science.modelling.observation import ellipticity_of
 
-_SURE_EVIDENCE = 0.5  # under 1 in 100 simulated non-lenses has more
+_SURE_EVIDENCE = 0.5  # 1 or 2 in 100 simulated non-lenses have more
 _LEAST_ADVANTAGE = 0  # in χ², over unlensed blobs
 _CURVE_SAMPLES = 64  # across the search for critical curves
 _LEAST_IMAGE = 0.03  # of the brightest one's magnification; the lens's own core would hide less

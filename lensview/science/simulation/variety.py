@@ -81,3 +81,11 @@ def another_pointing(rng: np.random.Generator, telescope: Telescope) -> Telescop
             angle=rng.uniform(0, 2 * np.pi),
         ),
     )
+
+
+def tidied(telescope: Telescope, population: Population) -> tuple[Telescope, Population]:
+    """With no defects and no companions."""
+    return (
+        replace(telescope, defect_share=0, shower_share=0),
+        replace(population, group_share=0, satellites=0, off_centre_share=0),
+    )

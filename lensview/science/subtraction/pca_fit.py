@@ -74,7 +74,7 @@ def fit_basis(
     columns = _columns(region, galaxy, basis, scale)
     count = len(region.plane) + 2  # with two shifts of the centre
     columns[:, -1] = data = region.cells.value - others
-    level = galaxy.light + others
+    level = np.maximum(galaxy.light + others, 0)  # the fit of another galaxy can dip below zero
     residual = mge_fit.residual
     mask = mge_fit.mask
     for turn in range(_ROUNDS):

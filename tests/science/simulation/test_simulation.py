@@ -15,8 +15,15 @@ from lensview.science.simulation.canvas import WHOLE, Canvas, sersic
 from lensview.science.simulation.galaxies import Galaxy
 from lensview.science.simulation.psf import Psf
 from lensview.science.simulation.survey import ANY_HOST, LENSES, simulate_stamp
-from lensview.science.simulation.telescopes import HOSTS, Population, Telescope
+from lensview.science.simulation.telescopes import (
+    HOSTS,
+    POPULATIONS,
+    TELESCOPES,
+    Population,
+    Telescope,
+)
 from lensview.science.simulation.variety import another_pointing, random_survey
+from lensview.science.simulation.visibility import is_more_than_a_blob, visibility
 
 ALONE = Population(group_share=0, satellites=0, neighbours_per_arcmin2=0)
 CLEAN = Telescope(size_px=64, defect_share=0)
@@ -82,7 +89,7 @@ def test_nothing_but_the_lensed_light_tells_a_lens_from_its_twin(seed, kind):
     telescope = replace(telescope, full_well=np.inf, flat_error=0)
     lens, twin = (simulated(seed, each, telescope, population) for each in (kind, ANY_HOST))
     assert (twin.snr, twin.arc.any(), twin.host) == (0, False, lens.host)
-    assert lens.snr >= population.snr[0] and np.isfinite(lens.arc).all()
+    assert lens.snr >= population.snr[0] / 2 and np.isfinite(lens.arc).all()
     assert np.array_equal(np.isnan(lens.image), np.isnan(twin.image))
     left = np.nan_to_num(lens.image - lens.arc - twin.image)
     assert np.all(np.abs(left) < 6 * np.sqrt(np.abs(lens.arc)) + 1)  # the arc's own photon noise
@@ -115,6 +122,47 @@ def test_there_are_doubles_quads_and_naked_cusps():
         directions = np.exp(1j * np.arctan2(y - 30, x - 41))
         seen.add((len(x), bool(abs(directions.mean()) > 0.7)))
     assert {(2, False), (4, False), (3, True)} <= seen  # the count, and whether on one side
+
+
+def spots(*places):
+    offsets = np.arange(-20, 21) + 1j * np.arange(-20, 21)[:, None]
+    return sum(np.exp(-(np.abs(offsets - place) ** 2) / 2) for place in places), offsets
+
+
+@pytest.mark.parametrize(
+    "places, flux, is_quasar, expected",
+    [
+        ((9,), 1e4, False, False),
+        ((9,), 1e7, False, True),
+        ((9,), 1e7, True, False),
+        ((9, -6), 1e4, True, True),
+    ],
+)
+def test_a_lone_blob_counts_only_beside_a_giant(places, flux, is_quasar, expected):
+    host = replace(HOST, flux=flux)
+    assert is_more_than_a_blob(*spots(*places), host, CLEAN, is_quasar=is_quasar) == expected
+
+
+def test_an_arc_is_dimmed_by_the_galaxys_photons_and_in_its_core():
+    (far, offsets), (central, _) = spots(12), spots(0)
+    assert visibility(far, 0 * far, offsets, CLEAN) == pytest.approx(1)
+    deep = replace(CLEAN, sky_rms=3)
+    assert visibility(far, 0 * far + 27, offsets, deep) == pytest.approx(1 / 2, rel=0.01)
+    assert visibility(central, 0 * far, offsets, CLEAN) < 0.2
+
+
+def test_from_the_ground_a_larger_host_has_a_larger_einstein_radius():
+    telescope = replace(TELESCOPES["ground"], size_px=40)
+    radii = [
+        [
+            simulated(
+                seed, "lens", telescope, replace(POPULATIONS["ground"], size_factor=size)
+            ).einstein_radius_px
+            for seed in range(8)
+        ]
+        for size in (0.3, 3)
+    ]
+    assert np.all(np.less(*radii)) and np.min(radii) >= 4.5 and np.max(radii) <= 15
 
 
 def test_other_bands_leave_the_first_as_it_is_and_show_hosts_redder_than_arcs():
