@@ -27,18 +27,24 @@ from lensview.workflows.pipeline.analysis import Analysis
 
 _STAMPS, _BASIS_STAMPS = 30, 12  # of each random telescope
 _KINDS = {ANY_HOST: 0.5, "lens": 0.43, "quasar": 0.07}
-_TIDY_EVERY = 5  # surveys. The error must also be right for a lens that the model can fit exactly
+# Of five surveys, one has lenses that the model can fit exactly, where the error must be right too.
+# Another has only the hosts that fill a shortlist, since those are what a model is asked about.
+_CYCLE, _TIDY, _IMPOSTORS = 5, 0, 1
+_IMPOSTOR_HOSTS = {"spiral": 0.45, "ring": 0.35, "merger": 0.1, "irregular": 0.1}
 _SEED = 15
 _HELD_OUT_SHARE = 0.15
 _RIGHT = 0.1  # a radius within this share of the true one
 _NETWORKS, _WIDTH, _PENALTY = 6, 24, 0.3  # several, so that no one's start matters
-_LEAST_ERROR = 1e-3
+_LEAST_ERROR = 1e-4  # keeps the logarithm finite
 
 
 def _fit_survey(numbers: list[int], work: Path) -> None:
     rng = np.random.default_rng([_SEED, *numbers])
     telescope, population = random_survey(rng)
-    if numbers[0] % _TIDY_EVERY == 0:
+    turn = numbers[0] % _CYCLE
+    if turn == _IMPOSTORS:
+        population = replace(population, hosts=_IMPOSTOR_HOSTS)
+    elif turn == _TIDY:
         simple = replace(population, hosts={"plain": 1}, regular_share=1, halo=False)
         telescope, population = tidied(replace(telescope, psf=Psf(telescope.psf.fwhm_px)), simple)
     _, stamps, basis = random_sample(rng, (telescope, population), _KINDS, _STAMPS, _BASIS_STAMPS)
