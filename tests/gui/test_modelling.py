@@ -50,6 +50,7 @@ def test_one_key_shows_the_model_and_it_follows(sit_down, lenses):
     assert np.hypot(curve.x - CENTRE[0], curve.y - CENTRE[1]).mean() == pytest.approx(12, rel=0.05)
     user.press("J")
     user.until(lambda: "no galaxy" in lens.lensed.message)
+    assert "θE" not in user.window.heading.findings.text()
     user.press("Q")
     assert panels.polar.isVisible() and not lens.isVisible()
 

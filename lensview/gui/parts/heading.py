@@ -104,8 +104,9 @@ class Heading(QWidget):
         radius = modelling.radius_px
         error = modelling.model.radius_error_px if modelling.model else None
         pixel = view.stamp.sky.pixel_arcsec
-        text = f"θE {radius:.1f} ± {error:.1f} px" if error else f"θE ≈ {radius:.1f} px"
-        if np.isfinite(pixel):
-            text += f" = {radius * pixel:.2f}" + (f" ± {error * pixel:.2f}″" if error else "″")
-        parts.append(text)
+        if radius:
+            text = f"θE {radius:.1f} ± {error:.1f} px" if error else f"θE ≈ {radius:.1f} px"
+            if np.isfinite(pixel):
+                text += f" = {radius * pixel:.2f}" + (f" ± {error * pixel:.2f}″" if error else "″")
+            parts.append(text)
         self.findings.setText("  ·  ".join(parts))

@@ -99,10 +99,11 @@ class LensPanels(QWidget):
         limit = analysis.residual_limit / preferences.contrast
         colours = colour_table(preferences.residual_colour_map)
         light = model.light / analysis.subtraction.noise
-        hinted = "from your hint" if self._modelling.hint else ""
+        band = analysis.stamp.band if self._inspection.view.request.also else ""
+        note = f"{band} from your hint".strip() if self._modelling.hint else band
         for panel, image, legend in (
-            (self.lensed, np.nan_to_num(light), Legend(_TITLES[0], hinted)),
-            (self.left, analysis.residual.significance - light, Legend(_TITLES[1])),
+            (self.lensed, np.nan_to_num(light), Legend(_TITLES[0], note)),
+            (self.left, analysis.residual.significance - light, Legend(_TITLES[1], band)),
         ):
             panel.show_picture(
                 to_indices(image, -limit, limit, preferences.stretch), colours, legend
@@ -125,8 +126,9 @@ class LensPanels(QWidget):
 
     def _summarise(self, model: "LensModel") -> None:
         gains = model.gains
+        verdict = f"{model.verdict}: {model.doubt}" if model.doubt else model.verdict
         self.summary.setText(
-            f"{model.verdict}  ·  evidence {model.evidence:+.1f}  ·  "
+            f"{verdict}  ·  evidence {model.evidence:+.1f}  ·  "
             f"explains {model.explained_share:.0%} of the light  ·  "
             f"Δχ²: lensed light {gains.lensed:,.0f}, counter-image {gains.counter_image:,.0f}, "
             f"over unlensed sources {gains.over_unlensed:+,.0f}"

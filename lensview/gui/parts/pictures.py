@@ -44,6 +44,7 @@ _TOOL_HINTS = {
     Tool.GALAXY: "Click a galaxy to subtract it too, or a diamond to put it back. Esc when done.",
     Tool.BRUSH: "Drag over what the fit should ignore; zoom in for a finer brush. Esc when done.",
 }
+_CLICK_MARK_PX = 3  # wider than the bright image that it lies on
 
 
 class Pictures(Panels):
@@ -315,31 +316,33 @@ class Pictures(Panels):
             return
         centre = view.residual.centre
         findings = view.detection.findings
-        marked = self._shows_markers
         self.denoised.show_picture(
             *self._about_zero(view, view.detection.denoised), Legend("Denoised")
         )
-        radius_px = self._inspection.modelling.radius_px
+        radius_px = self._inspection.modelling.radius_px if self._shows_markers else None
         self.denoised.show_markers(
-            None, markers.found_outlines(centre, findings, radius_px) if marked else ()
+            None, markers.found_outlines(centre, findings, radius_px) if radius_px else ()
         )
         if not self._shows_mask:
             self.residual.show_markers(
                 None, [*self._lens_marks(centre, radius_px), *self._subtracted(view)]
             )
-        shown_px = radius_px if marked else None
         self.polar.show_polar(
-            *self._about_zero(view, view.detection.polar), findings.ring, shown_px
+            *self._about_zero(view, view.detection.polar), findings.ring, radius_px
         )
-        self.profile.show_ring(findings.ring, shown_px)
+        self.profile.show_ring(findings.ring, radius_px)
 
-    def _lens_marks(self, centre: tuple[float, float], radius_px: float) -> list[Outline]:
+    def _lens_marks(self, centre: tuple[float, float], radius_px: float | None) -> list[Outline]:
         modelling = self._inspection.modelling
         clicked = modelling.hint.images if modelling.is_on and modelling.hint else ()
-        marks = [line for place in clicked for line in markers.centre_cross(place, theme.TEXT, 1.5)]
+        marks = [
+            line
+            for place in clicked
+            for line in markers.centre_cross(place, theme.SUBTRACTED, _CLICK_MARK_PX)
+        ]
         if modelling.model and self._preferences.show_markers:
             return marks + markers.lens_outlines(modelling.model)
-        return marks + (markers.radius_ticks(centre, radius_px) if self._shows_markers else [])
+        return marks + (markers.radius_ticks(centre, radius_px) if radius_px else [])
 
     def _read_out(self, x: float, y: float) -> None:
         stamp = self._inspection.view.stamp

@@ -9,7 +9,7 @@ from scipy.special import expit
 from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 from lensview.science.modelling import blobs, mass
-from lensview.science.modelling.fit import Fit, agreement, gains, softened, source_offset
+from lensview.science.modelling.fit import Fit, agreement, gains, softened, source_offsets
 from lensview.science.scoring.network import standardised
 
 _MOST_MARGIN = 8
@@ -71,7 +71,7 @@ def describe(fit: Fit, found: Gains, quick_radius_px: float) -> dict[str, float]
         "formal_error": np.log(solver.covariance(lens)[mass.RADIUS, mass.RADIUS]) / 2,
         "unusual_mass": np.arcsinh(mass.surprise(seen, lens.mass)),
         "companions": np.arcsinh(3 * sum(flux for _, flux in seen.companions)),
-        "source_offset": min(source_offset(seen, lens), 1.5),
+        "source_offset": min(source_offsets(seen, lens)[0], 1.5),
         "source_size": np.log(np.exp(main[blobs.SIZE]) / radius_px + 0.02),
         "source_stretch": np.arcsinh(np.hypot(*main[blobs.STRETCH])),
         "radius_over_psf": np.log(radius_px / seen.fwhm_px),

@@ -11,7 +11,7 @@ from lensview.science.modelling.grid import Grid
 from lensview.science.modelling.observation import Observation
 from lensview.science.modelling.search import next_blob
 from lensview.science.modelling.solver import Solver, Trial
-from lensview.science.modelling.starts import blind_starts, hinted_start
+from lensview.science.modelling.starts import blind_starts, hinted_start, obeys
 
 _REACH_PER_HOST, _LEAST_REACH_PX = 7, 30  # where images are looked for, in half-light radii
 _REACH_PER_QUICK_RADIUS, _IMAGE_REACH = 1.5, 2.3  # in Einstein radii
@@ -20,6 +20,8 @@ _LEAST_GAIN = 16  # a blob that gains less could be noise
 _LENSED_BONUS = 1.5  # a source's first place is rougher than a neighbour's, so it gains less
 _FIELD_BLOBS, _MORE_BLOBS = 8, 2
 _FINALISTS = 3
+_ROUGH_STEPS, _FINE_STEPS = 4, 8
+_MOST_OFFSET = 1.25  # Einstein radii; a source that is further out has only one image
 _SAME_RADIUS = 0.04  # in its logarithm
 _SECTORS_DEG = (0, 45, 110)  # from the brightest image
 # The weights in `_merits`: a logistic fit to which trial has the true radius, on simulations.
@@ -42,27 +44,26 @@ class Fit:
     lens: Trial
     rival: Trial
     margin: float  # the log-odds of its radius against the best other; large if there was none
+    strain: float = 0.0  # how far the data would pull the log radius, if a hint let it go
 
 
 def fit_lens(seen: Observation, quick_radius_px: float, hint: LensHint | None = None) -> Fit:
+    """The best lens that a search finds; or, if that goes against a hint, the fit from the hint."""
+    found = _searched(seen, quick_radius_px)
+    if hint is None or obeys(seen, found.lens, hint):
+        return found
+    return _hinted(seen, hint, mass.einstein_radius_px(seen, found.lens.mass))
+
+
+def _searched(seen: Observation, quick_radius_px: float) -> Fit:
     """Try several starts roughly, add blobs to the best few, and polish the winner."""
     reach_px = max(
         _REACH_PER_HOST * seen.half_light_radius_px,
         _REACH_PER_QUICK_RADIUS * quick_radius_px,
         _LEAST_REACH_PX,
     )
-    if hint:
-        distances = [np.hypot(*np.subtract(each, seen.centre)) for each in hint.images]
-        reach_px = _IMAGE_REACH * (hint.radius_px or max(distances, default=quick_radius_px))
     wide = Solver(_grid(seen, reach_px))
-    rival = _grown(wide, Trial(mass.expected(seen)), _FIELD_BLOBS)
-    starts = (
-        [hinted_start(wide, rival, hint, quick_radius_px)] if hint else blind_starts(wide, rival)
-    )
-    wide.hinted = starts[0] if hint and (hint.radius_px or len(hint.images) > 1) else None
-    wide.temper = _temper(wide, starts)
-    rough = [wide.refine(each, 4, held=len(each.neighbours)) for each in starts]
-    wide.temper = _temper(wide, rough)
+    rough = _roughly(wide, blind_starts(wide, _field(wide)))
     ranked = [rough[index] for index in np.argsort(-_merits(wide, rough, quick_radius_px))]
     grown = [_grown(wide, each, _MORE_BLOBS) for each in _distinct(ranked)[:_FINALISTS]]
     merits = _merits(wide, grown, quick_radius_px)
@@ -70,6 +71,34 @@ def fit_lens(seen: Observation, quick_radius_px: float, hint: LensHint | None = 
     best = int(np.argmax(merits))
     runner_up = merits[np.abs(radii - radii[best]) > _OTHER_RADIUS].max(initial=-np.inf)
     return _polished(wide, grown[best], float(merits[best] - runner_up))
+
+
+def _hinted(seen: Observation, hint: LensHint, found_px: float) -> Fit:
+    """A hint chooses a model and is no evidence for it, so the result has no margin and no prior."""
+    distances = [np.hypot(*np.subtract(each, seen.centre)) for each in hint.images]
+    solver = Solver(
+        _grid(seen, _IMAGE_REACH * (hint.radius_px or max(distances, default=found_px)))
+    )
+    start = hinted_start(solver, _field(solver), hint, found_px)
+    solver.hinted = start if hint.radius_px or len(hint.images) > 1 else None
+    (rough,) = _roughly(solver, [start])
+    fit = _polished(solver, _grown(solver, rough, _MORE_BLOBS), margin=0)
+    free = Solver(fit.solver.grid, fit.solver.temper)
+    strain = (free.refine(fit.lens, _ROUGH_STEPS).mass - fit.lens.mass)[mass.RADIUS]
+    return replace(fit, solver=free, strain=abs(strain))
+
+
+def _field(solver: Solver) -> Trial:
+    """All that there is, as unlensed blobs."""
+    return _grown(solver, Trial(mass.expected(solver.grid.seen)), _FIELD_BLOBS)
+
+
+def _roughly(solver: Solver, starts: list[Trial]) -> list[Trial]:
+    """Refine each start a little, and temper the solver to what they gain."""
+    solver.temper = _temper(solver, starts)
+    rough = [solver.refine(each, _ROUGH_STEPS, held=len(each.neighbours)) for each in starts]
+    solver.temper = _temper(solver, rough)
+    return rough
 
 
 def _temper(solver: Solver, trials: list[Trial]) -> float:
@@ -122,7 +151,7 @@ def _merits(solver: Solver, trials: list[Trial], quick_radius_px: float) -> Floa
             "lensed light": softened(gains(solver, trial).clip(0)).sum(),
             "neighbours": softened(grid.product(neighbours, neighbours).diagonal()).sum(),
             "unusual mass": mass.surprise(seen, trial.mass),
-            "source offset": source_offset(seen, trial) ** 2,
+            "source offset": source_offsets(seen, trial)[0] ** 2,
             "unusual radius": np.log(radius_px / seen.half_light_radius_px) ** 2,
             "agreement": agreement(radius_px, quick_radius_px),
         }
@@ -139,10 +168,10 @@ def agreement(radius_px: float, other_px: float) -> float:
     return float(np.exp(-((np.log(radius_px / other_px) / _OTHER_RADIUS) ** 2) / 2))
 
 
-def source_offset(seen: Observation, trial: Trial) -> float:
-    """The first source's distance from the middle of the caustic, in Einstein radii."""
-    offset = trial.sources[0, blobs.PLACE] - mass.caustic_middle(seen, trial.mass)
-    return float(np.hypot(*offset)) / mass.einstein_radius_px(seen, trial.mass)
+def source_offsets(seen: Observation, trial: Trial) -> Floats:
+    """Each source's distance from the middle of the caustic, in Einstein radii."""
+    offsets = trial.sources[:, blobs.PLACE] - mass.caustic_middle(seen, trial.mass)
+    return np.asarray(np.hypot(*offsets.T) / mass.einstein_radius_px(seen, trial.mass))
 
 
 def _distinct(trials: list[Trial]) -> list[Trial]:
@@ -160,8 +189,20 @@ def _polished(wide: Solver, trial: Trial, margin: float) -> Fit:
     solver = Solver(grid, wide.temper, wide.hinted)
     distances = np.hypot(*trial.neighbours[:, blobs.PLACE].T)
     is_near = distances - 2 * np.exp(trial.neighbours[:, blobs.SIZE]) < grid.reach_px
-    lens = solver.refine(replace(trial, neighbours=trial.neighbours[is_near]), 8)
+    lens = solver.refine(replace(trial, neighbours=trial.neighbours[is_near]), _FINE_STEPS)
+    lens = _without_strays(solver, lens)
     empty = Trial(mass.expected(seen), log_psf_scale=lens.log_psf_scale)
     count = len(lens.sources) + len(lens.neighbours) + 1  # as many parameters as the lens model has
     rival = _grown(solver, empty, count)
     return Fit(solver, lens, solver.refine(rival, 2) if len(rival.neighbours) else rival, margin)
+
+
+def _without_strays(solver: Solver, trial: Trial) -> Trial:
+    """A source with one image is a neighbour, or hides a bright image where the grid does not look."""
+    is_stray = source_offsets(solver.grid.seen, trial) > _MOST_OFFSET
+    if is_stray.all() or not is_stray.any():
+        return trial
+    trial = replace(trial, sources=trial.sources[~is_stray])
+    blob, gain = next_blob(solver, trial, is_lensed=False)
+    trial = trial.with_blob(blob, is_lensed=False) if gain >= _LEAST_GAIN else trial
+    return solver.refine(trial, _ROUGH_STEPS)

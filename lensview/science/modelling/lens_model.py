@@ -42,6 +42,7 @@ class LensModel:
     ) -> None:
         grid = fit.solver.grid
         self._trial = fit.lens
+        self._strain = fit.strain
         self._weights = weights
         self._reach_px = grid.reach_px
         self.fwhm_px = grid.blur.fwhm_px(float(np.exp(fit.lens.log_psf_scale)))
@@ -65,12 +66,19 @@ class LensModel:
     @property
     def radius_error_px(self) -> float:
         """The true radius of a simulated lens is within this 68 times in 100."""
-        return weigh(self.terms, self._weights())[1] * self.einstein_radius_px
+        share = np.hypot(weigh(self.terms, self._weights())[1], self._strain)
+        return float(share * self.einstein_radius_px)
+
+    @property
+    def doubt(self) -> str:
+        """Why it is undecided; empty for a lens."""
+        if not self.evidence > _SURE_EVIDENCE:
+            return "too little evidence"
+        return "" if self.gains.over_unlensed > _LEAST_ADVANTAGE else "unlensed sources fit as well"
 
     @property
     def verdict(self) -> ModelVerdict:
-        is_sure = self.evidence > _SURE_EVIDENCE and self.gains.over_unlensed > _LEAST_ADVANTAGE
-        return ModelVerdict.LENS if is_sure else ModelVerdict.UNDECIDED
+        return ModelVerdict.UNDECIDED if self.doubt else ModelVerdict.LENS
 
     @lazy
     def images(self) -> Floats:

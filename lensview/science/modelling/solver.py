@@ -11,7 +11,7 @@ from lensview.science.modelling.grid import Grid
 
 _PSF_SCATTER = 0.7  # in the logarithm of a guessed PSF's variance
 _SIZE_SCATTER, _STRETCH_SCATTER = 1.5, 0.9
-_HINT_SCATTER = 0.03  # in log radius
+HINT_SCATTER = 0.03  # in log radius
 _SOURCE_SCATTER = 0.35  # Einstein radii
 _USUAL_SIZE = 0.05  # of the grid's reach
 _LONGEST_STEP = 0.7  # in any logarithm or shape
@@ -142,7 +142,7 @@ class _Problem:
         self._precision[mass.COUNT] *= self._moves_psf
         if solver.hinted:
             self._mean[mass.RADIUS] = solver.hinted.mass[mass.RADIUS]
-            self._precision[mass.RADIUS] = _HINT_SCATTER**-2
+            self._precision[mass.RADIUS] = HINT_SCATTER**-2
         self._precision[: mass.COUNT] *= solver.temper
         if len(trial.sources):  # a source that is far from the caustic would have only one image
             middle = mass.caustic_middle(grid.seen, trial.mass)

@@ -10,8 +10,9 @@ from lensview.model.analysis import LensHint
 from lensview.model.arrays import Floats
 from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.grid import Grid
+from lensview.science.modelling.observation import Observation
 from lensview.science.modelling.search import best_fluxes, best_matches
-from lensview.science.modelling.solver import Solver, Trial
+from lensview.science.modelling.solver import HINT_SCATTER, Solver, Trial
 
 _RADIUS_STEP = 0.06  # in its logarithm
 _LEAST_RADIUS_PER_FWHM, _LEAST_RADIUS_CELLS = 0.9, 2  # a smaller ring is a blob
@@ -23,6 +24,7 @@ _POSITION_ERROR = 0.035  # Einstein radii, in the source plane
 _MOST_IMAGES = 6  # the blobs nearest to the galaxy are tried as images
 _IMAGE_RADII = {2: 5, 3: 2, 4: 2.5}  # of so many images: the outermost radius over the innermost
 _OPPOSITE = -0.7  # two of them must be about across the galaxy: the cosine of their angle
+_SAME_SOURCE = 0.12  # Einstein radii; about what a click that is a pixel out does
 _CLICK_REACH = 1.5  # PSF widths
 
 
@@ -61,6 +63,18 @@ def hinted_start(solver: Solver, rival: Trial, hint: LensHint, radius_px: float)
         place = np.subtract(hint.images[0], seen.centre)
         trial.sources[0, blobs.PLACE] = mass.lenses(seen, trial.mass).trace(*place)
     return _lit(solver, trial, rival)
+
+
+def obeys(seen: Observation, trial: Trial, hint: LensHint) -> bool:
+    """Whether a trial has the hint's radius, and a source where the hint and its images put one."""
+    radius_px = mass.einstein_radius_px(seen, trial.mass)
+    lenses = mass.lenses(seen, trial.mass)
+    places = [np.array(lenses.trace(*np.subtract(each, seen.centre))) for each in hint.images]
+    places += [np.subtract(hint.source, seen.centre)] if hint.source else []
+    return bool(abs(np.log((hint.radius_px or radius_px) / radius_px)) < HINT_SCATTER) and all(
+        np.hypot(*(trial.sources[:, blobs.PLACE] - place).T).min() < _SAME_SOURCE * radius_px
+        for place in places
+    )
 
 
 def _image_sets(solver: Solver, rival: Trial) -> Iterator[tuple[float, Trial]]:

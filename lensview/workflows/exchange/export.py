@@ -106,7 +106,10 @@ def _chosen(labelled: LabelledSurvey, choices: ExportChoices, *, is_sheet: bool)
     if not labelled.is_labelled.any():
         raise LensviewError(
             "nobody has graded these stamps yet"
-            + (_outside(labelled) or "; if they have, name their workspace with -w")
+            + (
+                _outside(labelled)
+                or "; if they have, name their workspace with -w. --all takes ungraded ones too"
+            )
         )
     return chosen & labelled.is_labelled
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from lensview.model.analysis import LensHint
 from lensview.model.arrays import Point
 from lensview.model.errors import BadStamp
+from lensview.model.flags import Flag
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.fitting import Fitting, Tool
 from lensview.workflows.inspection.jobs import EventLoop, Lane
@@ -67,12 +68,14 @@ class Modelling:
         return self._fitting.adjustment.lens_hint
 
     @property
-    def radius_px(self) -> float:
-        """The one Einstein radius that the window shows: the model's, or else the quick estimate."""
+    def radius_px(self) -> float | None:
+        """The one Einstein radius that the window shows: the model's, or else any quick estimate."""
         if self.model:
             return self.model.einstein_radius_px
-        detection = self._viewer.view.detection
-        return detection.findings.einstein_radius_px if detection else math.nan
+        view = self._viewer.view
+        if view.detection and view.analysis and Flag.BLANK not in view.analysis.subtraction.flags:
+            return view.detection.findings.einstein_radius_px
+        return None
 
     def toggle(self) -> None:
         if self._grader.preferences.is_blind and not self._grader.survey.settings.blind_model:

@@ -48,8 +48,13 @@ class LensModels:
         return lens_table.columns_of(packed.reshape(-1, lens_table.WIDTH))
 
     def table(self, survey: Survey, rows: Ints) -> dict[str, np.ndarray]:
-        """The columns of the `model` table, with the strongest evidence first."""
-        rows = rows[np.argsort(-self.columns(rows)["evidence"], kind="stable")]
+        """The columns of the `model` table, by falling evidence, with those called lens first."""
+        columns = self.columns(rows)
+        rows = rows[
+            np.lexsort(
+                (-columns["evidence"], columns["model_verdict"] != lens_table.ModelVerdict.LENS)
+            )
+        ]
         return {
             "id": np.array([survey.objects.ids[row] for row in rows.tolist()], object),
             "status": np.array([self.problems.get(row, OK) for row in rows.tolist()], object),

@@ -179,7 +179,10 @@ class ObjectColumns:
 
     def _of_models(self, name: str) -> np.ndarray:
         rows, columns = self._models
-        column = self.spread_out({}, np.nan if columns[name].dtype.kind == "f" else "")
+        is_number = columns[name].dtype.kind == "f"
+        column = (
+            self.spread_out({}, np.nan).astype(np.float32) if is_number else self.spread_out({}, "")
+        )
         column[rows] = columns[name]
         return column
 

@@ -127,6 +127,23 @@ def test_a_hint_chooses_between_two_lenses(basis):
         assert analysis.model_lens(hint).einstein_radius_px == pytest.approx(8, rel=0.05)
 
 
+@pytest.mark.parametrize("flux", [4, 40])
+def test_a_hint_that_repeats_the_model_is_no_evidence_for_it(basis, flux):
+    analysis = analyse(noisy(HOST + lensed(11, (4, 1), flux=flux)[0]), basis)
+    found = analysis.lens_model
+    for hint in (
+        LensHint(radius_px=found.einstein_radius_px),
+        LensHint(found.images[:2, :2].tolist()),
+    ):
+        again = analysis.model_lens(hint)
+        assert (again.evidence, again.radius_error_px) == (found.evidence, found.radius_error_px)
+
+
+def test_a_radius_that_a_hint_holds_wrong_has_an_error_to_match(basis):
+    model = analyse(noisy(HOST + lensed(12, (4, 1))[0]), basis).model_lens(LensHint(radius_px=13.5))
+    assert abs(model.einstein_radius_px - 12) < 2 * model.radius_error_px
+
+
 @pytest.mark.parametrize(
     ("image", "cause"),
     [(noisy(0 * HOST), "no galaxy"), (noisy(HOST)[21:38, 28:45], "20 px")],
