@@ -23,6 +23,7 @@ import lensview
 from lensview.science.image.noise import rough_sigma
 
 SEEING_ARCSEC, GROUND_PIXEL_ARCSEC, HST_FWHM_ARCSEC = 0.7, 0.2, 0.1
+PUBLISHED_ERROR = 0.0115  # two published radii of a lens differ by 1.1% in the median
 
 
 def run(command: str, stamps: Path, work: Path, name: str) -> Table:
@@ -68,8 +69,10 @@ def radii(work: Path, data: Path) -> None:
         is_called = found["model_verdict"] == "lens"
         figures["called lens"] = is_called.mean()
         figures["of those, within 10%"] = np.mean(misses[is_called] < 0.1)
-        errors = np.abs(found["radius_arcsec"] - truth) / found["radius_error_arcsec"]
-        report(name, figures | {"within the stated error": np.mean(errors < 1)})
+        stated = found["radius_error_arcsec"] / truth
+        figures["within the stated error"] = np.mean(misses < stated)
+        figures["with the published one"] = np.mean(misses < np.hypot(stated, PUBLISHED_ERROR))
+        report(name, figures)
 
 
 def verdicts(work: Path, data: Path) -> None:

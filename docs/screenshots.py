@@ -28,9 +28,8 @@ def script(window) -> Script:
     window.resize(1366, 730)
     yield lambda: inspection.scoring.is_complete
     act["sort by score"].trigger()
-    for grade in "AA":
-        yield lambda: inspection.viewer.seen_at
-        inspection.grade(grade)
+    yield lambda: inspection.viewer.seen_at
+    inspection.grade("A")
     act["zoom in"].trigger()
     yield 1.0
     save(window, "window")

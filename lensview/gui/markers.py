@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _TURN = np.linspace(0, 2 * np.pi, 49)
 _MOST_OUTLINES = 6  # more would hide the picture
-_IMAGE_RING = 0.18  # Einstein radii
+_IMAGE_RING = 0.1  # Einstein radii, beyond the width of the PSF
 _CLEAR_PEAK = 5  # σ; a fainter source is outlined only if it has earned points
 _DIAMOND_SHARE = 0.03  # of the stamp's side
 
@@ -69,9 +69,9 @@ def curves(points: Sequence[Floats]) -> list[Outline]:
 
 def lens_outlines(model: "LensModel") -> list[Outline]:
     """The critical curves, and a ring round each predicted image but the brightest."""
-    size_px = max(_IMAGE_RING * model.einstein_radius_px, model.fwhm_px)
-    rings = [circle((x, y), size_px, theme.ACCENT) for x, y, _ in model.images[1:]]
-    return [*curves(model.critical_curves), *rings]
+    size_px = _IMAGE_RING * model.einstein_radius_px + model.fwhm_px
+    ring = size_px * np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+    return curves([*model.critical_curves, *(ring + image[:2] for image in model.images[1:])])
 
 
 def found_outlines(
