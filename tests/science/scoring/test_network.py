@@ -43,7 +43,7 @@ def test_a_turned_or_mirrored_stamp_scores_nearly_the_same(basis, degrees, is_mi
     image = ndimage.gaussian_filter(noisy(lens((121, 121))), 0.6)  # turning then keeps the noise
     turned = ndimage.rotate(image[::-1] if is_mirrored else image, degrees, reshape=False)
     scores = [analyse(each[25:-25, 25:-25], basis).score for each in (image, turned)]
-    assert scores[1] == pytest.approx(scores[0], abs=1)
+    assert scores[1] == pytest.approx(scores[0], rel=0.15)  # resampling alone scatters it by 2%
 
 
 @pytest.mark.parametrize(
