@@ -85,6 +85,24 @@ def test_a_grade_does_not_wait_for_the_model(sit_down, lenses, monkeypatch):
     assert radius(user) == pytest.approx(12, rel=0.03)
 
 
+def test_a_fit_is_given_up_when_the_user_moves_on(sit_down, lenses, monkeypatch):
+    fit, began, may_go_on, ended = analysis.fit_lens, threading.Event(), threading.Event(), []
+
+    def held(*given):
+        began.set()
+        may_go_on.wait(60)
+        ended.append(fit(*given))
+        return ended[-1]
+
+    monkeypatch.setattr(analysis, "fit_lens", held)
+    user = sit_down(lenses).wait_for_scores()
+    user.press("Q")
+    user.until(began.is_set)
+    user.press("J")
+    may_go_on.set()
+    assert (radius(user), len(ended)) == (pytest.approx(12, rel=0.03), 1)
+
+
 def test_clicks_and_drags_refit_it_and_are_undone_and_kept(sit_down, lenses):
     user = sit_down(lenses).wait_for_scores()
     user.press("Shift+Q")

@@ -10,7 +10,7 @@ from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.grid import Grid
 from lensview.science.modelling.observation import Observation
 from lensview.science.modelling.search import next_blob
-from lensview.science.modelling.solver import Solver, Trial
+from lensview.science.modelling.solver import Checkpoint, Solver, Trial
 from lensview.science.modelling.starts import blind_starts, hinted_start, obeys
 
 _REACH_PER_HOST, _LEAST_REACH_PX = 7, 30  # where images are looked for, in half-light radii
@@ -47,22 +47,27 @@ class Fit:
     strain: float = 0.0  # how far the data would pull the log radius, if a hint let it go
 
 
-def fit_lens(seen: Observation, quick_radius_px: float, hint: LensHint | None = None) -> Fit:
+def fit_lens(
+    seen: Observation,
+    quick_radius_px: float,
+    hint: LensHint | None = None,
+    checkpoint: Checkpoint = None,
+) -> Fit:
     """The best lens that a search finds; or, if that goes against a hint, the fit from the hint."""
-    found = _searched(seen, quick_radius_px)
+    found = _searched(seen, quick_radius_px, checkpoint)
     if hint is None or obeys(seen, found.lens, hint):
         return found
     return _hinted(seen, hint, mass.einstein_radius_px(seen, found.lens.mass))
 
 
-def _searched(seen: Observation, quick_radius_px: float) -> Fit:
+def _searched(seen: Observation, quick_radius_px: float, checkpoint: Checkpoint) -> Fit:
     """Try several starts roughly, add blobs to the best few, and polish the winner."""
     reach_px = max(
         _REACH_PER_HOST * seen.half_light_radius_px,
         _REACH_PER_QUICK_RADIUS * quick_radius_px,
         _LEAST_REACH_PX,
     )
-    wide = Solver(_grid(seen, reach_px))
+    wide = Solver(_grid(seen, reach_px), checkpoint=checkpoint)
     rough = _roughly(wide, blind_starts(wide, _field(wide)))
     ranked = [rough[index] for index in np.argsort(-_merits(wide, rough, quick_radius_px))]
     grown = [_grown(wide, each, _MORE_BLOBS) for each in _distinct(ranked)[:_FINALISTS]]
@@ -186,7 +191,7 @@ def _polished(wide: Solver, trial: Trial, margin: float) -> Fit:
     """Fit again on a grid that just holds the images, and fit a rival there."""
     seen = wide.grid.seen
     grid = _grid(seen, _IMAGE_REACH * mass.einstein_radius_px(seen, trial.mass))
-    solver = Solver(grid, wide.temper, wide.hinted)
+    solver = Solver(grid, wide.temper, wide.hinted, wide.checkpoint)
     distances = np.hypot(*trial.neighbours[:, blobs.PLACE].T)
     is_near = distances - 2 * np.exp(trial.neighbours[:, blobs.SIZE]) < grid.reach_px
     lens = solver.refine(replace(trial, neighbours=trial.neighbours[is_near]), _FINE_STEPS)

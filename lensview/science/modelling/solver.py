@@ -1,5 +1,6 @@
 """Refine a lens and its blobs of light by least squares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.blur import FOOTPRINT
 from lensview.science.modelling.grid import Grid
 
+Checkpoint = Callable[[], None] | None
 _PSF_SCATTER = 0.7  # in the logarithm of a guessed PSF's variance
 _SIZE_SCATTER, _STRETCH_SCATTER = 1.5, 0.9
 HINT_SCATTER = 0.03  # in log radius
@@ -52,12 +54,20 @@ class Solver:
 
     `temper` multiplies the priors. Where the signal is strong, χ² is mostly the simple source's
     failings, and would otherwise leave them no say. The radius stays near that of a `hinted` trial.
+    `checkpoint` is called before each refinement, and may raise to end a fit that is no longer wanted.
     """
 
-    def __init__(self, grid: Grid, temper: float = 1.0, hinted: Trial | None = None) -> None:
+    def __init__(
+        self,
+        grid: Grid,
+        temper: float = 1.0,
+        hinted: Trial | None = None,
+        checkpoint: Checkpoint = None,
+    ) -> None:
         self.grid = grid
         self.temper = temper
         self.hinted = hinted
+        self.checkpoint = checkpoint
         self._lights: dict[object, Floats] = {}
         self._sky = np.array([grid.x, grid.y])
         self._round = np.array([1, 1, 0], np.float32) * (FOOTPRINT * grid.step_px) ** 2
@@ -96,6 +106,8 @@ class Solver:
 
     def refine(self, trial: Trial, steps: int, *, held: int = 0) -> Trial:
         """At most so many steps of Levenberg-Marquardt. The first `held` neighbours do not move."""
+        if self.checkpoint:
+            self.checkpoint()
         problem = _Problem(self, trial, held)
         values = problem.start.values
         cost, gradient, curvature = problem.at(values)

@@ -86,6 +86,7 @@ class Inspection:
             self.colleagues.lane,
         ):
             lane.interrupt()
+        self.modelling.close()
         self.pool.shutdown()
 
     def _keep_saving_choices(self) -> None:

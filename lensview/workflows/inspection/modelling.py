@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lensview.model.analysis import LensHint
 from lensview.model.arrays import Point
-from lensview.model.errors import BadStamp
+from lensview.model.errors import BadStamp, Cancelled
 from lensview.model.flags import Flag
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.fitting import Fitting, Tool
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _CLICK_PX = 2.5  # a click this near to a marked image takes the mark off
 _LEAST_RADIUS_PX = 2
+_RETRY_S = 0.01
 _MOST_KEPT = 8  # models, for going back
 
 
@@ -45,6 +46,7 @@ class Modelling:
     ) -> None:
         self._grader = grader
         self._events = events
+        self._loop = loop
         self._viewer = viewer
         self._fitting = fitting
         self._wanted: _Wanted | None = None
@@ -87,6 +89,9 @@ class Modelling:
         self._follow()
         self._events.model_changed.emit()
 
+    def close(self) -> None:
+        self._wanted = None
+
     def allow_in_blind(self, is_allowed: bool) -> None:
         self._grader.change_settings(blind_model=is_allowed)
 
@@ -116,8 +121,17 @@ class Modelling:
             self._wanted = wanted
             self.lane.interrupt()
             if wanted and wanted not in self._fitted:
-                self.lane.submit(lambda: _fit(wanted))
+                self._start(wanted)
             self._events.model_changed.emit()
+
+    def _start(self, wanted: _Wanted) -> None:
+        """Wait until the next objects have been read ahead, since a grade will need them at once."""
+        if wanted is not self._wanted:
+            return
+        if all(lane.is_idle for lane in self._viewer.lanes):
+            self.lane.submit(lambda: self._fit(wanted))
+        else:
+            self._loop.later(_RETRY_S, lambda: self._start(wanted))
 
     def _receive(self, news: "tuple[_Wanted, LensModel | BadStamp]") -> None:
         wanted, found = news
@@ -128,12 +142,18 @@ class Modelling:
         if wanted == self._wanted:
             self._events.model_changed.emit()
 
+    def _fit(self, wanted: _Wanted) -> "Iterator[tuple[_Wanted, LensModel | BadStamp]]":
+        """Runs in the pool. It gives up once the user has moved on, or it would slow the next object."""
 
-def _fit(wanted: _Wanted) -> "Iterator[tuple[_Wanted, LensModel | BadStamp]]":
-    analysis = wanted.analysis
-    try:
-        model = analysis.model_lens(wanted.hint) if wanted.hint else analysis.lens_model
-        _ = model.explained_share, model.images, model.caustics  # so that the window only draws
-        yield wanted, model
-    except BadStamp as error:
-        yield wanted, error.with_traceback(None)
+        def checkpoint() -> None:
+            if self._wanted is not wanted:
+                raise Cancelled
+
+        try:
+            model = wanted.analysis.model_lens(wanted.hint, checkpoint)
+            _ = model.explained_share, model.images, model.caustics  # so that the window only draws
+            yield wanted, model
+        except BadStamp as error:
+            yield wanted, error.with_traceback(None)
+        except Cancelled:
+            return

@@ -32,6 +32,7 @@ from lensview.science.image.stretch import residual_limit
 from lensview.science.modelling.fit import fit_lens
 from lensview.science.modelling.lens_model import LensModel
 from lensview.science.modelling.observation import observe
+from lensview.science.modelling.solver import Checkpoint
 from lensview.science.morphology import vectors
 from lensview.science.scene.fit import fit_scene
 from lensview.science.scoring import network
@@ -237,8 +238,8 @@ class Analysis:
         """The lens that best explains the residual."""
         return self.model_lens(None)
 
-    def model_lens(self, hint: LensHint | None) -> LensModel:
-        """Fit a lens anew, from the user's hint if there is one."""
+    def model_lens(self, hint: LensHint | None, checkpoint: Checkpoint = None) -> LensModel:
+        """Fit a lens anew, from the user's hint if there is one. `checkpoint` may raise to end it."""
         if hint and hint.radius_px is not None and not 0 < hint.radius_px < np.inf:
             raise LensviewError(f"a radius must be a positive number, not {hint.radius_px}")
         correlation = self.search_image.correlation
@@ -246,7 +247,9 @@ class Analysis:
         quick_px = self.findings.einstein_radius_px
         try:
             with _one_thread():
-                return LensModel(fit_lens(seen, quick_px, hint), quick_px, evidence_weights)
+                return LensModel(
+                    fit_lens(seen, quick_px, hint, checkpoint), quick_px, evidence_weights
+                )
         except ValueError as error:
             raise BadStamp(f"no lens could be fitted ({error})") from error
 
