@@ -1,7 +1,9 @@
 """Simulate the scorer's examples, and put each through the real subtraction and detectors."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,17 +24,30 @@ STAMPS = 160  # of each random telescope
 _KINDS = {ANY_HOST: 0.5, "lens": 0.36, "quasar": 0.14}
 _BASIS_STAMPS = 24
 _SEED = 14
+Measure = Callable[[int], dict[str, Any]]
 
 
 def examples(work: Path, surveys: range) -> dict[str, np.ndarray]:
     """Arrays with a row for each stamp of these random telescopes. `work` keeps them."""
+    stored = measured_surveys(work, surveys, _measure_survey)
+    joined = {name: np.concatenate([each[name] for each in stored]) for name in stored[0]}
+    return joined | {"feature_names": stored[0]["feature_names"]}
+
+
+def measured_surveys(work: Path, surveys: range, measure: Measure) -> list[dict[str, np.ndarray]]:
+    """The arrays that `measure` gives for each survey's number. `work` keeps them."""
     work.mkdir(parents=True, exist_ok=True)
     missing = [[number] for number in surveys if not (work / f"{number}.npz").exists()]
     with Workers() as workers:
-        list(workers.map("Simulating", _measure_survey, missing, len(missing), work))
-    stored = [dict(np.load(work / f"{number}.npz")) for number in surveys]
-    joined = {name: np.concatenate([each[name] for each in stored]) for name in stored[0]}
-    return joined | {"feature_names": stored[0]["feature_names"]}
+        list(workers.map("Simulating", _keep, missing, len(missing), work, measure))
+    return [dict(np.load(work / f"{number}.npz")) for number in surveys]
+
+
+def _keep(numbers: list[int], work: Path, measure: Measure) -> None:
+    (number,) = numbers
+    partial = work / f"{number}.partial.npz"
+    np.savez(partial, **measure(number))
+    partial.rename(work / f"{number}.npz")
 
 
 def random_sample(
@@ -52,8 +67,8 @@ def random_sample(
     return kinds, stamps, basis
 
 
-def _measure_survey(numbers: list[int], work: Path) -> None:
-    rng = np.random.default_rng([_SEED, *numbers])
+def _measure_survey(number: int) -> dict[str, Any]:
+    rng = np.random.default_rng([_SEED, number])
     kinds, stamps, basis = random_sample(rng, random_survey(rng), _KINDS, STAMPS, _BASIS_STAMPS)
     rows, sources = [], []
     for kind, stamp in zip(kinds, stamps, strict=True):
@@ -76,6 +91,4 @@ def _measure_survey(numbers: list[int], work: Path) -> None:
             }
         )
     columns = {name: [row[name] for row in rows] for name in rows[0]}
-    partial = work / f"{numbers[0]}.partial.npz"
-    np.savez(partial, feature_names=list(features), **columns, **vars(padded(sources)))
-    partial.rename(work / f"{numbers[0]}.npz")
+    return {"feature_names": list(features)} | columns | vars(padded(sources))

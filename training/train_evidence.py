@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from examples import random_sample
+from examples import measured_surveys, random_sample
 from sklearn.linear_model import QuantileRegressor
 from sklearn.neural_network import MLPClassifier
 
@@ -22,7 +22,6 @@ from lensview.science.scoring.network import standardised
 from lensview.science.simulation.psf import Psf
 from lensview.science.simulation.survey import ANY_HOST
 from lensview.science.simulation.variety import random_survey, tidied
-from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.analysis import Analysis
 
 _STAMPS, _BASIS_STAMPS = 30, 12  # of each random telescope
@@ -38,10 +37,10 @@ _NETWORKS, _WIDTH, _PENALTY = 6, 24, 0.3  # several, so that no one's start matt
 _LEAST_ERROR = 1e-4  # keeps the logarithm finite
 
 
-def _fit_survey(numbers: list[int], work: Path) -> None:
-    rng = np.random.default_rng([_SEED, *numbers])
+def _fit_survey(number: int) -> dict[str, list]:
+    rng = np.random.default_rng([_SEED, number])
     telescope, population = random_survey(rng)
-    turn = numbers[0] % _CYCLE
+    turn = number % _CYCLE
     if turn == _IMPOSTORS:
         population = replace(population, hosts=_IMPOSTOR_HOSTS)
     elif turn == _TIDY:
@@ -60,9 +59,7 @@ def _fit_survey(numbers: list[int], work: Path) -> None:
         if truth := stamp.einstein_radius_px:  # of the circle with a mean convergence of 1
             miss = abs(np.log(abs(model.lenses.with_einstein_radius(truth).strength)))
         rows.append([miss, *model.terms.values()])
-    partial = work / f"{numbers[0]}.partial.npz"
-    np.savez(partial, rows=rows, terms=list(model.terms))
-    partial.rename(work / f"{numbers[0]}.npz")
+    return {"rows": rows, "terms": list(model.terms)}
 
 
 def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
@@ -97,11 +94,7 @@ def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def main(work: Path, surveys: int, output: Path) -> None:
-    work.mkdir(parents=True, exist_ok=True)
-    missing = [[number] for number in range(surveys) if not (work / f"{number}.npz").exists()]
-    with Workers() as workers:
-        list(workers.map("Fitting", _fit_survey, missing, len(missing), work))
-    stored = [dict(np.load(work / f"{number}.npz")) for number in range(surveys)]
+    stored = measured_surveys(work, range(surveys), _fit_survey)
     names = stored[0]["terms"]
     rows = np.concatenate([each["rows"] for each in stored])
     held, rest = np.split(rows, [int(_HELD_OUT_SHARE * len(rows))])

@@ -55,12 +55,6 @@ class Ellipse:
     coverage: float  # the share of its length that has light on it
     scatter: float  # of that light about the curve, as a share of the radius
 
-    def radius_px(self, angles: Floats) -> Floats:
-        a = self.semi_major_px
-        b = self.semi_minor_px
-        turn = angles - self.angle
-        return a * b / np.hypot(b * np.cos(turn), a * np.sin(turn))
-
 
 @dataclass(frozen=True)
 class LensMatch:

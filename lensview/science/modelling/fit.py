@@ -57,7 +57,7 @@ def fit_lens(
     found = _searched(seen, quick_radius_px, checkpoint)
     if hint is None or obeys(seen, found.lens, hint):
         return found
-    return _hinted(seen, hint, mass.einstein_radius_px(seen, found.lens.mass))
+    return _hinted(seen, hint, mass.einstein_radius_px(seen, found.lens.mass), checkpoint)
 
 
 def _searched(seen: Observation, quick_radius_px: float, checkpoint: Checkpoint) -> Fit:
@@ -78,12 +78,11 @@ def _searched(seen: Observation, quick_radius_px: float, checkpoint: Checkpoint)
     return _polished(wide, grown[best], float(merits[best] - runner_up))
 
 
-def _hinted(seen: Observation, hint: LensHint, found_px: float) -> Fit:
+def _hinted(seen: Observation, hint: LensHint, found_px: float, checkpoint: Checkpoint) -> Fit:
     """A hint chooses a model and is no evidence for it, so the result has no margin and no prior."""
     distances = [np.hypot(*np.subtract(each, seen.centre)) for each in hint.images]
-    solver = Solver(
-        _grid(seen, _IMAGE_REACH * (hint.radius_px or max(distances, default=found_px)))
-    )
+    reach_px = _IMAGE_REACH * (hint.radius_px or max(distances, default=found_px))
+    solver = Solver(_grid(seen, reach_px), checkpoint=checkpoint)
     start = hinted_start(solver, _field(solver), hint, found_px)
     solver.hinted = start if hint.radius_px or len(hint.images) > 1 else None
     (rough,) = _roughly(solver, [start])

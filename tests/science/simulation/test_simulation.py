@@ -89,7 +89,8 @@ def test_nothing_but_the_lensed_light_tells_a_lens_from_its_twin(seed, kind):
     telescope = replace(telescope, full_well=np.inf, flat_error=0)
     lens, twin = (simulated(seed, each, telescope, population) for each in (kind, ANY_HOST))
     assert (twin.snr, twin.arc.any(), twin.host) == (0, False, lens.host)
-    assert lens.snr >= population.snr[0] / 2 and np.isfinite(lens.arc).all()
+    least_snr = population.snr[0] * {"lens": 1, "quasar": 0.6}[kind]
+    assert lens.snr >= least_snr and np.isfinite(lens.arc).all()
     assert np.array_equal(np.isnan(lens.image), np.isnan(twin.image))
     left = np.nan_to_num(lens.image - lens.arc - twin.image)
     assert np.all(np.abs(left) < 6 * np.sqrt(np.abs(lens.arc)) + 1)  # the arc's own photon noise
