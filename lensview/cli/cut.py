@@ -1,12 +1,24 @@
 """lensview cut"""
 
-from argparse import Namespace
+import math
+from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
 
 from lensview.cli import options as common
 from lensview.model.selection import Condition, between
 
 _RANGES = {"mag": "mag", "radius": "radius_px", "ellipticity": "ellipticity"}
+
+
+def _zero_points(text: str) -> dict[str, float]:
+    pairs = [item.rpartition("=") for item in text.split(",")]
+    try:
+        zero_points = {band.strip(): float(value) for band, _, value in pairs}
+        if len(zero_points) == len(pairs) and all(map(math.isfinite, zero_points.values())):
+            return zero_points
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"write {text!r} as 29.5, or as g=30,r=29.5")
 
 
 class Cut(common.Command):
@@ -26,10 +38,11 @@ class Cut(common.Command):
         add("--colour --color g-r LOW HIGH", action="append", default=[])
         common.add_where_option(parser)
         add("--min-snr SNR", "default: 30, or none with --catalogue", type=float)
-        add("--keep-stars", action="store_true")
-        add("--zero-point MAG", "default: the header's, else 0", type=float)
+        add("--keep-stars", "and what lies in their glare", action="store_true")
+        add("--keep-edges", "stamps that are over a quarter empty", action="store_true")
+        add("--zero-point MAG", "or g=30,r=29.5 (default: the header's)", type=_zero_points)
         add("--pixel-scale ARCSEC", "for a tile with no WCS", type=common.amount)
-        common.add_planes_option(parser)
+        common.add_reading_options(parser)
         common.add_batch_options(parser)
 
     @staticmethod
@@ -50,14 +63,20 @@ class Cut(common.Command):
             conditions += [Condition(colour, ">=", low), Condition(colour, "<=", high)]
         conditions += map(Condition.parse, options.where)
         with common.workers_from(options) as workers, cache_folder(None, options.output) as cache:
-            names = "catalogue", "band", "zero_point", "planes"
+            names = "catalogue", "band", *common.READING_OPTIONS
             choices = {name: getattr(options, name) for name in names}
+            choices |= {"zero_points": options.zero_point, "side_px": options.size}
             detected = catalogue_tiles(options.paths, workers, cache, **choices)
             usual = cut.usual_conditions(
-                detected, keep_stars=options.keep_stars, least_snr=options.min_snr
+                detected,
+                keep_stars=options.keep_stars,
+                keep_edges=options.keep_edges,
+                least_snr=options.min_snr,
             )
             rows, report = cut.choose(detected, usual + conditions)
             print(report)
+            if empty := detected.uncalibrated:
+                common.say(f"Left {', '.join(empty)} empty: {next(iter(empty.values()))}")
             geometry = {"side_px": options.size, "pixel_arcsec": options.pixel_scale}
             cut.write_stamps(detected, rows, options.output, workers, **geometry)
         common.say(f"Wrote {len(rows)} stamps to {options.output}")

@@ -1,5 +1,6 @@
 """lensview import, export and team"""
 
+import re
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,9 @@ from lensview.model.settings import THUMBNAIL_KINDS
 
 
 def _pairs(texts: list[str]) -> dict[str, str]:
-    pairs = [item.partition("=") for text in texts for item in text.split(",")]
+    # A comma before the sign belongs to the name, as in "Yes, a lens=A".
+    items = (item for text in texts for item in re.findall(r"([^=]*(?:=[^,]*|$)),?", text) if item)
+    pairs = [item.partition("=") for item in items]
     if not all(old.strip() and new.strip() for old, _, new in pairs):
         raise LensviewError(f"write {' '.join(texts)} as NAME=VALUE, with commas between several")
     return {old.strip(): new.strip() for old, _, new in pairs}
@@ -24,7 +27,7 @@ def _add_cuts_option(parser: common.Parser) -> None:
 
 
 def _with_cuts(options: Namespace) -> Any:
-    survey = common.survey_from(options, may_be_empty=True)
+    survey = common.survey_from(options, may_be_empty=True, despite_doubt=True)
     return replace(survey, scheme=survey.scheme.with_cuts(_pairs(options.cuts)))
 
 
@@ -54,7 +57,7 @@ class Import(common.Command):
             score_columns=options.score,
             radius_arcsec=options.radius,
         )
-        survey = common.survey_from(options, for_grading=True, on_trial=True)
+        survey = common.survey_from(options, for_grading=True, on_trial=True, despite_doubt=True)
         with common.workers_from(options) as workers:
             plan = plan_import(survey, options.tables, choices, workers)
         print("\n".join(apply_import(survey, plan)))
@@ -74,7 +77,7 @@ class Export(common.Command):
         _add_cuts_option(parser)
         add("--format", "Qt-stamp-visualizer's CSV", choices=["qt-stamp"])
         add("--split TRAIN VALIDATION TEST", type=float, default=(0.8, 0.1, 0.1))
-        add("--seed", "of the split", type=common.count, default=0)
+        add("--seed", "of the split, or of Qt-stamp-visualizer's shuffle", type=common.count)
         add(
             "--show",
             "on a contact sheet (default: a pair, in colour if it can be)",

@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from lensview.model.errors import LensviewError
-from lensview.model.settings import PLANES, RECIPES, SCORERS, SIZE_HANDLINGS
+from lensview.model.reading import FORGET, PIXELS, PLANES, ROLES
+from lensview.model.settings import RECIPES, SCORERS, SIZE_HANDLINGS
 
 if TYPE_CHECKING:
     from lensview.workflows.parallel.workers import Workers
     from lensview.workflows.survey.survey import Survey
 
+READING_OPTIONS = ("planes", "roles", "pixels")
 _SURVEY_OPTIONS = (
     "workspace",
     "band",
-    "planes",
+    *READING_OPTIONS,
     "catalogue",
     "basis_from",
     "components",
@@ -106,15 +108,26 @@ def add_survey_options(parser: Parser, *, paths: str | int = "+", grader: str = 
         type=Path,
         action="append",
     )
-    add_planes_option(parser)
+    add_reading_options(parser)
     add("--catalogue --catalog TABLE", "further columns, by id or position", type=Path)
     add("--recipe", "published: the paper's subtraction, as a baseline", choices=RECIPES)
     add("--sizes", "one basis (default), one per size bin, or rescaled", choices=SIZE_HANDLINGS)
     add("--scorer", "adapted: also learn from arcs painted into these stamps", choices=SCORERS)
 
 
-def add_planes_option(parser: Parser) -> None:
+def add_reading_options(parser: Parser) -> None:
     parser.add("--planes", "what a file's images are, if it does not say", choices=PLANES)
+    text = "of an extension (by name or number), a dataset, or files with a word in their names; "
+    text += f"repeatable. One of {', '.join(ROLES)}"
+    parser.add("--role NAME=ROLE", text, dest="roles", type=_named_role, action="append")
+    parser.add("--pixels", "overrule what the files suggest", choices=(*PIXELS, FORGET))
+
+
+def _named_role(text: str) -> tuple[str, str]:
+    name, _, role = text.rpartition("=")
+    if not name.strip():
+        raise argparse.ArgumentTypeError(f"write {text!r} as NAME=ROLE, such as ERR=noise")
+    return name.strip(), role.strip()
 
 
 def add_where_option(parser: Parser) -> None:

@@ -10,6 +10,7 @@ from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QMainWindow
 
 from lensview.gui.held_keys import HeldKeys
+from lensview.gui.top_row import TopRow
 from lensview.model.errors import Cancelled
 from lensview.model.labels.scheme import Scheme
 
@@ -36,6 +37,7 @@ _FILE: Menu = [
     Spec("open folder", "Open a folder or workspace…", "Ctrl+O"),
     Spec("open files", "Open files…", "Ctrl+Shift+O"),
     Spec("reload", "Open these stamps again", "F5"),
+    Spec("roles", "Say what the planes are…", reveals=True),
     Spec("catalogue", "Add columns from a catalogue…", reveals=True),
     None,
     Spec("import", "Import grades or scores…"),
@@ -64,8 +66,11 @@ _GO: Menu = [
     single("copy position", "Copy RA and Dec", "Ctrl+C", reveals=True),
     single("Legacy Survey", "Open in the Legacy Survey viewer", reveals=True),
     single("ESASky", "Open in ESASky", reveals=True),
-    single("Aladin", "Open in Aladin", reveals=True),
+    single("Aladin", "Open in Aladin Lite", reveals=True),
+    None,
     single("ds9", "Send to DS9", "D", reveals=True),
+    Spec("topcat", "Send the list to TOPCAT", reveals=True),
+    Spec("point", "Point Aladin at each object", reveals=True),
 ]
 _VIEW: Menu = [
     single("blink", "Blink original against residual", "B Space"),
@@ -183,6 +188,7 @@ class Actions:
         self._menus = _menus(scheme)
         self._is_blind = is_blind
         self.held_keys = HeldKeys(window)
+        TopRow(window, self._enabled_for)
         owned = {f"grade {grade.name}": grade.key for grade in scheme.grades}
         owned |= {f"tag {tag}": scheme.key_of(tag) for tag in scheme.tags}
         taken = [QKeySequence(key) for key in owned.values()]
@@ -204,6 +210,12 @@ class Actions:
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
+
+    def _enabled_for(self, keys: QKeySequence) -> QAction | None:
+        actions = self._actions.values()
+        return next(
+            (each for each in actions if each.isEnabled() and keys in each.shortcuts()), None
+        )
 
     def enable_for(self, page: Page) -> None:
         for spec in (spec for specs in self._menus.values() for spec in specs if spec):

@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from lensview.science.modelling.lens_model import LensModel
 
 _TURN = np.linspace(0, 2 * np.pi, 49)
-_MOST_OUTLINES = 6  # more would hide the picture
 _IMAGE_RING = 0.1  # Einstein radii, beyond the width of the PSF
-_CLEAR_PEAK = 5  # σ; a fainter source is outlined only if it has earned points
 _DIAMOND_SHARE = 0.03  # of the stamp's side
 
 
@@ -79,16 +77,11 @@ def found_outlines(
 ) -> list[Outline]:
     """The Einstein radius, the sources near it with their points, and point images."""
     outlines = [*centre_cross(centre), circle(centre, radius_px, theme.MARKER)]
-    found = findings.sources
-    middle = complex(*centre)
-    is_shown = (findings.points >= 1) | ((found.nearness > 0.5) & (found.peak > _CLEAR_PEAK))
     turn = _TURN[::2]
-    for index in np.flatnonzero(is_shown)[:_MOST_OUTLINES]:
-        shape = found.major_px[index] * np.cos(turn) + 1j * found.minor_px[index] * np.sin(turn)
-        place = middle + complex(found.x[index], found.y[index])
-        edge = place + 2.5 * shape * np.exp(1j * found.angle[index])
-        points = _short(findings.points[index])
-        outlines.append(Outline(edge.real, edge.imag, theme.ACCENT, caption=points))
+    for x, y, major, minor, angle, points in findings.outlined_sources:
+        shape = major * np.cos(turn) + 1j * minor * np.sin(turn)
+        edge = complex(*centre) + complex(x, y) + shape * np.exp(1j * angle)
+        outlines.append(Outline(edge.real, edge.imag, theme.ACCENT, caption=_short(points)))
     for x, y, _ in findings.point_images:
         outlines += centre_cross((centre[0] + x, centre[1] + y), theme.ACCENT)
     return outlines

@@ -8,9 +8,11 @@ from PyQt6.QtWidgets import QFileDialog, QWidget
 
 from lensview.gui import memory
 from lensview.gui.loop import QtLoop
-from lensview.gui.widgets.labels import ask, tell
+from lensview.gui.widgets.labels import ask, sentence, tell
+from lensview.gui.widgets.roles_dialog import RolesDialog
 from lensview.io.workspace.folder import UnwritableWorkspace, is_workspace
 from lensview.model.errors import AmbiguousLayout, Cancelled, LooksLikeTile
+from lensview.model.reading import UnclearRoles
 from lensview.model.stamp import MAX_SIDE_PX
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.survey.survey import as_paths, default_workspace, open_survey
@@ -55,6 +57,11 @@ def open_for_grading(request: OpenRequest, parent: QWidget | None = None) -> Gra
             }
             question = f"{doubt.path} holds {doubt.count} images, and does not say what they are."
             request = request.choosing(planes=ask(parent, question, answers))
+        except UnclearRoles as doubt:
+            dialog = RolesDialog(f"{sentence(doubt.cause)}.", doubt.planes, doubt.unclear, parent)
+            request = request.choosing(
+                roles=dict(request.choices.get("roles") or ()) | dialog.ask()
+            )
         except LooksLikeTile as tile:
             request = _offer_cutting(request, tile, parent)
         except UnwritableWorkspace:
@@ -94,9 +101,9 @@ def _offer_cutting(
     from lensview.gui.cutting import cut_interactively
 
     band = request.choices.get("band") or ""
-    planes = request.choices.get("planes")
-    stamps = cut_interactively(as_paths(request.paths), band, planes, parent)
-    return replace(request, paths=(stamps,)).choosing(refuse_tiles=False, planes=None)
+    reading = {name: request.choices.get(name) for name in ("planes", "roles", "pixels")}
+    stamps = cut_interactively(as_paths(request.paths), band, reading, parent)
+    return replace(request, paths=(stamps,)).choosing(refuse_tiles=False, **dict.fromkeys(reading))
 
 
 def _ask_for_workspace(wanted: Path, parent: QWidget | None) -> Path:

@@ -75,6 +75,7 @@ class MainWindow(QMainWindow):
         column.setSpacing(5)
         for part in (self.heading, self.panels, self.components, self.grade_bar):
             column.addWidget(part, int(part is self.panels))
+        self.components.setHidden(not self.inspection.scoring.is_possible)
         self._pages = QStackedWidget()
         self._pages.addWidget(single)
         self._pages.addWidget(self.mosaic)

@@ -9,6 +9,8 @@ from lensview.model.arrays import Floats, Ints, Mask, Point
 # In Einstein radii. An isothermal lens puts its images within 2, and the host's core hides the innermost.
 _INNERMOST_IMAGE, _OUTERMOST_IMAGE = 0.25, 1.9
 _CLEAR_IMAGE_SIGMA = 4  # smoothed noise seldom reaches this anywhere near the ring
+_OUTLINED_SIGMA = 5  # a fainter source is outlined only if it has earned points
+_OUTLINE_SIZE, _MOST_OUTLINES = 2.5, 6  # times a source's σ; more would hide the picture
 _OTHER_RADIUS = 0.1  # in log radius; two matches that are further apart are two features
 _WHOLE_RING_COVERAGE = (0.7, 0.95)  # over this range, the ring's own radius takes over
 
@@ -131,6 +133,15 @@ class Findings:
         return float(
             matched + wholeness * (np.sqrt(ring.semi_major_px * ring.semi_minor_px) - matched)
         )
+
+    @property
+    def outlined_sources(self) -> list[list[float]]:
+        """Those worth marking: x and y from the centre, the outline's semi-axes and angle, and points."""
+        found = self.sources
+        is_shown = (self.points >= 1) | ((found.nearness > 0.5) & (found.peak > _OUTLINED_SIGMA))
+        axes = _OUTLINE_SIZE * found.major_px, _OUTLINE_SIZE * found.minor_px
+        rows = np.column_stack([found.x, found.y, *axes, found.angle, self.points])
+        return list(rows[is_shown][:_MOST_OUTLINES].tolist())
 
     @property
     def image_count(self) -> int:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 _BEST_BANDS = ("vis", "r", "i", "f814w")
+_FIRST_CHANNEL = "channel_1"  # Cutana puts VIS there
 _NANOMETRES = {"u": 360, "b": 440, "g": 480, "v": 550, "r": 620, "vis": 710, "i": 760, "z": 890}
 _NANOMETRES |= {"y": 1020, "j": 1250, "h": 1650, "k": 2200, "ks": 2150, "w1": 3400, "w2": 4600}
 _JWST_LONG = (250, 277, 300, 322, 335, 356, 360, 410, 430, 444, 460, 480)
@@ -26,6 +27,8 @@ def find_band(wanted: str, bands: Sequence[str]) -> str | None:
 
 def default_band(bands: Sequence[str]) -> str:
     """The band in which a survey is usually deepest and sharpest; failing that, the middle one."""
+    if first := [band for band in bands if band.lower() == _FIRST_CHANNEL]:
+        return first[0]
     best = filter(None, (find_band(name, bands) for name in _BEST_BANDS))
     return next(best, sorted(bands, key=wavelength_order)[(len(bands) - 1) // 2])
 

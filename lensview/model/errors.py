@@ -16,6 +16,13 @@ class StampChanged(BadStamp):
         super().__init__(cause)
 
 
+class StretchedPixels(BadStamp):
+    CAUSE = "the pixels are stretched for the eye, not linear in flux, so they have no residual, q or score"
+
+    def __init__(self, cause: str = CAUSE) -> None:
+        super().__init__(cause)
+
+
 class Cancelled(Exception):
     """Long work was stopped on request."""
 
@@ -28,6 +35,15 @@ class AmbiguousLayout(LensviewError):
         )
         self.path = path
         self.count = count
+
+
+class NoZeroPoint(LensviewError):
+    def __init__(self, tile: str, band: str, typical: float) -> None:
+        self.cause = (
+            f"{tile} gives no usable zero point{f' for {band}' * bool(band)}: "
+            f"its sources would be of magnitude {typical:.0f}"
+        )
+        super().__init__(f"{self.cause}; give --zero-point")
 
 
 class LooksLikeTile(LensviewError):

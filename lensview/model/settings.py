@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from lensview.model.analysis import Corrections, LensHint
 from lensview.model.errors import LensviewError
+from lensview.model.reading import PIXELS, PLANES, Reading, Roles
 
-PLANES = ("bands", "objects")
 THUMBNAIL_KINDS = ("pair", "original", "residual", "colour", "colour pair")
 RECIPES = ("lensview", "published")
 SIZE_HANDLINGS = ("one", "bins", "rescale")
@@ -30,6 +30,8 @@ class Settings:
 
     band: str = ""  # empty for each object's default band
     planes: str = ""  # bands or objects, for files that do not say which they hold
+    roles: Roles = ()
+    pixels: str = ""  # linear or stretched, whatever the files suggest
     catalogue: str = ""  # a table of further columns
     basis_from: tuple[str, ...] = ()
     components: int | None = None  # None for an automatic count for each stamp
@@ -44,12 +46,17 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choices in (
             ("planes", ("", *PLANES)),
+            ("pixels", ("", *PIXELS)),
             ("recipe", RECIPES),
             ("sizes", SIZE_HANDLINGS),
             ("scorer", SCORERS),
         ):
             if getattr(self, name) not in choices:
                 raise LensviewError(f"{name} must be one of {', '.join(filter(None, choices))}")
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.planes, self.roles, self.pixels)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 
 from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.errors import BadStamp
+from lensview.model.reading import Reading
 from lensview.model.sky import SkyMap
 
 MIN_SIDE_PX, MAX_SIDE_PX = 16, 2048  # a smaller stamp has no sky, and a larger one is a tile
@@ -29,6 +30,7 @@ class StampLocation:
     signature: int  # of their names, sizes and dates; the key of cached results
     revision: int  # changes whenever they are written or renamed, even if size and date are kept
     fingerprint: str = field(default="", compare=False)  # that the pixels must have, if it is known
+    reading: Reading = field(default=Reading(), compare=False)  # which `signature` covers
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Objects:
     revisions: Ints
     inodes: Ints  # these tell that a folder, or a file on Windows, has been exchanged for another
     fingerprints: np.ndarray  # empty until the pixels are read; filled in place
+    reading: Reading = Reading()
 
     @classmethod
     def unlocated(cls, root: Path, ids: list[str]) -> "Objects":
@@ -60,18 +63,18 @@ class Objects:
             int(self.signatures[row]),
             int(self.revisions[row]),
             self.fingerprints[row].decode(),
+            self.reading,
         )
 
     def followed_by(self, other: "Objects", rows: Sequence[int]) -> "Objects":
         """These objects, followed by the given `rows` of `other`, which must have the same root."""
-        return Objects(
-            self.root,
-            self.ids + [other.ids[row] for row in rows],
-            self.locators + [other.locators[row] for row in rows],
-            *(
-                np.concatenate([getattr(self, name), getattr(other, name)[list(rows)]])
-                for name in ("signatures", "revisions", "inodes", "fingerprints")
-            ),
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(other, name)[list(rows)]])
+            for name in ("signatures", "revisions", "inodes", "fingerprints")
+        }
+        ids = self.ids + [other.ids[row] for row in rows]
+        return replace(
+            self, ids=ids, locators=self.locators + [other.locators[row] for row in rows], **arrays
         )
 
     def rows_named(self, names: Container[str]) -> dict[str, int]:
@@ -119,6 +122,8 @@ class Stamp:
     fingerprint: str = ""  # of the pixels of the object's default band
     psf: Floats | None = None  # (y, x) with a sum of 1, sampled as the file gives it
     read_band: "Callable[[str], Stamp] | None" = field(default=None, repr=False)  # any of `bands`
+    is_stretched: bool = False  # made for the eye, and so not linear in flux
+    channels: tuple[str, ...] = ()  # its red, green and blue bands, if it is a colour picture
 
     def __post_init__(self) -> None:
         image = as_floats(self.image)

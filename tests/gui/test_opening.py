@@ -32,12 +32,14 @@ def test_a_workspace_that_cannot_go_beside_the_stamps_is_asked_for_once(stamps, 
 def test_a_tile_is_cut_as_the_histograms_say(tmp_path, monkeypatch):
     def drag_a_limit(dialog):
         assert len(dialog.rows) == 5
+        assert 19 < dialog.histograms[0].region.getRegion()[0] < 22
         region = dialog.histograms[0].region
         region.setRegion((region.getRegion()[0], region.getRegion()[0] + 0.2))
         assert "1 kept" in dialog.report.text()
         return True
 
     monkeypatch.setattr(opening, "ask", lambda _, __, choices: choices["Find its galaxies"])
+    monkeypatch.setattr(cutting, "ask_form", lambda *_: [30])  # the zero point
     monkeypatch.setattr(cutting.CutDialog, "exec", drag_a_limit)
     monkeypatch.setattr(cutting, "ask_where_to_save", lambda *_: tmp_path / "s.h5")
     with closing(

@@ -1,6 +1,4 @@
 import numpy as np
-import pytest
-from astropy.io import fits
 from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog
 from skies import read_csv, write_colour_stamps
@@ -11,7 +9,6 @@ from lensview.gui.parts import file_menu, pictures, team_menu
 from lensview.gui.theme import SUBTRACTED
 from lensview.gui.widgets.figure_dialog import FigureDialog
 from lensview.model.errors import Cancelled
-from lensview.workflows.inspection import tasks
 
 
 def listed(user):
@@ -134,19 +131,16 @@ def test_re_ranking_leaves_the_score_alone(user):
     assert user.window.findChild(FigureDialog).isVisible()
 
 
-def test_copying_links_and_ds9(user, monkeypatch):
+def test_copying_and_links(user, monkeypatch):
     sent = []
     monkeypatch.setattr(
         QDesktopServices, "openUrl", lambda url: not sent.append(bytes(url.toEncoded()).decode())
     )
-    monkeypatch.setattr(tasks, "send_to_ds9", sent.append)
     for key, expected in (("C", "g0"), ("Ctrl+C", "150.000000 +2.000000")):
         user.press(key)
         assert QApplication.clipboard().text() == expected
-    for action in ("ESASky", "ds9"):
-        user.window.commands[action].trigger()
+    user.window.commands["ESASky"].trigger()
     assert sent[0] == "https://sky.esa.int/esasky/?target=150.000000%202.000000&fov=0.02"
-    assert fits.getdata(sent[1], "RESIDUAL").std() == pytest.approx(1, abs=0.05)
 
 
 def test_import_export_and_figures_from_the_window(user, tmp_path, monkeypatch):

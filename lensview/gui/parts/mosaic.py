@@ -164,7 +164,7 @@ class MosaicPage(QWidget):
             e.problem or book.label(e.seen.id, mosaic.ledger).grade for e in page
         ):
             parts.append("confirmed")
-        if not style.basis and style.kind != "original":
+        if self._inspection.scoring.is_possible and not style.basis and style.kind != "original":
             parts.append("originals, until the basis is learnt")
         self.title.setText("  ·  ".join(parts))
         self._show_controls()

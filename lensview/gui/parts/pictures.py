@@ -57,6 +57,8 @@ class Pictures(Panels):
         self._drawn: View | None = None
         self._stroke = object()  # a new one at each press of the mouse
         self._clicked: object = None
+        if not inspection.scoring.is_possible:
+            self.show_only(self.original)
         self.zoom(self._preferences.zoom)
         self.zoomed.connect(inspection.zoom_to)
         self.original.drawn.connect(inspection.viewer.note_drawn)
@@ -153,7 +155,8 @@ class Pictures(Panels):
             self._inspection.modelling.drag_radius((x, y))
 
     def _follow_model(self) -> None:
-        self.show_plots(not self._inspection.modelling.is_on)
+        if self._inspection.scoring.is_possible:
+            self.show_plots(not self._inspection.modelling.is_on)
         if self._drawn is self._inspection.view:
             self._draw_detection(self._drawn)
 
@@ -219,6 +222,15 @@ class Pictures(Panels):
         self._draw_detection(view)
 
     def _draw_original(self, view: View) -> None:
+        if picture := view.picture:
+            arcsec = picture.stamp.sky.pixel_arcsec
+            legend = Legend(
+                "Stretched, not linear: no residual, q or score", " ".join(picture.bands), arcsec
+            )
+            brighter = np.minimum(picture.pixels * self._preferences.contrast, 255)
+            self.fit_to(picture.stamp.image.shape)
+            self.original.show_picture(brighter.astype(np.uint8), None, legend)
+            return
         if view.original is None:
             hint = " F5 opens the stamps again." if isinstance(view.problem, StampChanged) else ""
             cause = f"{sentence(str(view.problem))}\n\nThis object takes no grade.{hint}"

@@ -1,4 +1,4 @@
-"""Take the current object elsewhere: the clipboard, a sky viewer, or DS9."""
+"""Take the current object elsewhere: the clipboard, a sky viewer, TOPCAT, Aladin or DS9."""
 
 from functools import partial
 
@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QApplication, QWidget
 from lensview.gui.actions import Actions
 from lensview.model.errors import LensviewError
 from lensview.model.stamp import Stamp
-from lensview.workflows.inspection import tasks
 from lensview.workflows.inspection.inspection import Inspection
+from lensview.workflows.inspection.linking import Linking
 
 _LINKS = {
     "Legacy Survey": "https://www.legacysurvey.org/viewer?ra={ra:.6f}&dec={dec:.6f}&layer=ls-dr10&zoom=16",
@@ -23,12 +23,16 @@ _LINKS = {
 class Sharing:
     def __init__(self, inspection: Inspection, commands: Actions, _: QWidget) -> None:
         self._inspection = inspection
+        linking = Linking(inspection)
+        commands.follow({"point": lambda: linking.is_pointing})
         commands.connect({name: partial(self._open_link, link) for name, link in _LINKS.items()})
         commands.connect(
             {
                 "copy id": lambda: self._copy(inspection.title),
                 "copy position": lambda: self._copy("{:.6f} {:+.6f}".format(*self._position)),
-                "ds9": lambda: tasks.send_object_to_ds9(inspection, self._stamp),
+                "ds9": lambda: linking.show_in_ds9(self._stamp),
+                "topcat": linking.send_list,
+                "point": linking.toggle_pointing,
             }
         )
 

@@ -25,7 +25,7 @@ class Number:
 
 
 def ask_form(
-    parent: QWidget,
+    parent: QWidget | None,
     title: str,
     explanation: str,
     questions: Mapping[str, Number | Mapping[str, Any]],
@@ -40,7 +40,7 @@ def ask_form(
     heading.setWordWrap(True)
     form.addRow(heading)
     for text, box in zip(questions, boxes, strict=True):
-        form.addRow(text, box)
+        form.addRow(plain_label(text), box)
     form.addRow(dialog_buttons(dialog))
     is_accepted = dialog.exec()
     dialog.deleteLater()

@@ -59,6 +59,13 @@ class Panels(QWidget):
             self._grid.setRowStretch(1, _PLOTS_HEIGHT if is_shown else _PICTURES_HEIGHT)
             self._apply()
 
+    def show_only(self, chosen: ImagePanel) -> None:
+        for column, plot in enumerate((self.quality, self.profile, self.polar)):
+            plot.hide()
+            self.images[column].setHidden(self.images[column] is not chosen)
+            self._grid.setColumnStretch(column, int(self.images[column] is chosen))
+        self._grid.setRowStretch(1, 0)
+
     def add_beside(self, widget: QWidget) -> None:
         self._grid.addWidget(widget, 0, len(self.images), 2, 1)
 

@@ -30,6 +30,7 @@ class Array:
     header: fits.Header = field(default_factory=fits.Header)
     band_names: tuple[str, ...] = ()  # along its band axis, if the file says
     sky_at: Callable[[int], SkyMap] | None = None  # of each object in a stack
+    is_picture: bool = False  # in a format that is made for the eye
 
     @cached_property
     def _bands_last(self) -> bool:
@@ -37,6 +38,12 @@ class Array:
         # A NumPy array of (y, x, object) shows itself by its square first axes.
         is_stack = len(self.stored_shape) == 3 and height == width != last and not len(self.header)
         return (last < MIN_SIDE_PX or is_stack) and min(height, width) >= MIN_SIDE_PX
+
+    @property
+    def is_rgb(self) -> bool:
+        """Whether it is laid out as a colour picture is: red, green, blue and perhaps alpha, last."""
+        is_named = self.band_names and not self.is_picture
+        return self._bands_last and self.stored_shape[-1] in (3, 4) and not is_named
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -8,9 +8,10 @@ from astropy.io import fits
 from lensview.model.sky import SkyMap
 
 _WCS_KEY = re.compile(
-    r"(CTYPE|CUNIT|CRVAL|CRPIX|CDELT|CROTA)[12]$|(CD|PC)0*[12]_?0*[12]$|PV[12]_\d+$|[AB]P?_(ORDER|\d_\d)$"
+    r"(CTYPE|CUNIT|CRVAL|CRPIX|CDELT|CROTA)[12]$|(CD|PC)0*[12]_?0*[12]$|PV[12]_\d+$"
     r"|(RADESYS|RADECSYS|EQUINOX|EPOCH|LONPOLE|LATPOLE)$"
 )
+_SIP_KEY = re.compile(r"[AB]P?_(ORDER|\d_\d)$")
 _SCALE_KEYS = ("PIXSCALE", "PIXSCAL1", "SECPIX", "PIXSCAL")
 
 
@@ -25,8 +26,11 @@ def card(header: fits.Header, key: str) -> str:
 
 def sky_map(header: fits.Header) -> SkyMap:
     cards = ""
-    if card(header, "CTYPE1"):
-        cards = "".join(header.cards[key].image for key in header if _WCS_KEY.match(key))
+    if projection := card(header, "CTYPE1"):
+        # A drizzled image may keep the SIP terms of its exposures, which no longer apply.
+        has_sip = projection.endswith("-SIP")
+        keys = (key for key in header if _WCS_KEY.match(key) or (has_sip and _SIP_KEY.match(key)))
+        cards = "".join(header.cards[key].image for key in keys)
     for key in _SCALE_KEYS:
         if re.fullmatch(r"\d*\.?\d+(e-?\d+)?", text := card(header, key)) and float(text) > 0:
             return SkyMap(cards, float(text))

@@ -4,7 +4,7 @@ import hashlib
 import os
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -18,14 +18,16 @@ import numpy as np
 from lensview.io.images.arrays import Container, explaining_errors
 from lensview.io.images.containers.hdf5 import is_exported
 from lensview.io.images.file_list import groups_listed_in
+from lensview.io.images.folders import files_in
 from lensview.io.images.grouping import Group, group_by_name
+from lensview.io.images.hsc_cutouts import join_hsc_bands
 from lensview.io.images.locator import FileState, Part, locator_of, revision_of
 from lensview.io.images.names import parse_name
 from lensview.io.images.readers import open_container, stem
 from lensview.io.images.roles import MOST_BANDS, Layer, layers_of, planes_are
-from lensview.io.workspace.folder import MANIFEST
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import AmbiguousLayout, BadStamp, LensviewError
+from lensview.model.reading import Reading
 from lensview.model.stamp import FINGERPRINT, Objects
 from lensview.model.text import storable
 
@@ -33,7 +35,7 @@ MAX_OBJECTS = 20_000_000  # their ids and locations take a few GB
 _OPEN_ALL_BELOW, _PROBES = 60, 12  # files; opening more would delay the first picture
 _PEERS = 5  # so many files of one kind are a file for each object
 _OUTSIZE = 8  # times the median size; compression does not make stamps differ so much
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".ecsv", ".vot", ".xml", ".cat", ".lst", ".list", ".dat")
+_TABLE_SUFFIXES = ".csv .tsv .txt .ecsv .vot .xml .cat .lst .list .dat .parquet .parq".split()
 
 
 class Naming(IntEnum):
@@ -53,6 +55,7 @@ class Listing:
     """The objects that were found, under the ids that their files suggest. These may repeat."""
 
     root: Path
+    reading: Reading
     ids: list[str] = field(default_factory=list)
     locators: list[str] = field(default_factory=list)
     namings: bytearray = field(default_factory=bytearray)
@@ -70,7 +73,9 @@ class Listing:
             for numbers in (self._signatures, self._revisions, self._inodes)
         )
         unread = np.zeros(len(self.ids), FINGERPRINT)
-        return Objects(self.root, self.ids, self.locators, signatures, revisions, inodes, unread)
+        return Objects(
+            self.root, self.ids, self.locators, signatures, revisions, inodes, unread, self.reading
+        )
 
     def add(
         self,
@@ -125,43 +130,56 @@ class Listing:
         """The signature, revision and inode of `Objects`."""
         states = [self.state_of(part.path) for part in parts]
         dated = repr([(*part, state[:2]) for part, state in zip(parts, states, strict=True)])
+        dated += repr(self.reading.roles) if self.reading.roles else ""
+        dated += self.reading.pixels
         signature = int.from_bytes(hashlib.blake2b(dated.encode(), digest_size=8).digest())
         return signature, revision_of(states), sum([state.inode for state in states]) % 2**64
 
 
 def list_objects(
-    paths: Sequence[Path], planes: str = "", *, may_be_missing: bool = False
+    paths: Sequence[Path], reading: Reading, *, may_be_missing: bool = False
 ) -> Listing:
-    """List the objects. `planes` says whether a file's planes are "bands" or "objects", if in doubt."""
     missing = [path for path in paths if not path.exists()]
     if missing and (not may_be_missing or len(missing) == len(paths)):
         raise NoStamps(f"no such file or folder: {missing[0]}")
     root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    listing = Listing(root, set_aside=[f"{path}: no such file or folder" for path in missing])
+    listing = Listing(
+        root, reading, set_aside=[f"{path}: no such file or folder" for path in missing]
+    )
     paths = [path for path in paths if path.exists()] if missing else paths
     tables = [path for path in paths if _is_table(path, len(paths) == 1)]
     for path in tables:
-        groups, table = groups_listed_in(path, root)
+        groups, table = groups_listed_in(path, root, reading)
         listing.tables.append((len(listing.ids), table))
         for group in groups:
             listing.add(group.name, group.members, Naming.STATED, is_from_table=True)
-    files = {file for path in paths if path not in tables for file in _files(path)}
+    found = [files_in(path) for path in paths if path not in tables]
+    files = {file for best, _ in found for file in best}
+    if lesser := sorted({file for _, rest in found for file in rest} - files):
+        more = f" and {len(lesser) - 1:,} more" * (len(lesser) > 1)
+        reason = "of another kind than the stamps; to open such files, name them"
+        listing.set_aside.append(f"{os.path.relpath(lesser[0], root)}{more}: {reason}")
     start = len(str(root))
     relative = sorted(file[start:].lstrip(os.sep).replace(os.sep, "/") for file in files)
     if len(outputs := _own_outputs(listing, relative, paths)) < len(relative):
         relative = [path for path in relative if path not in outputs] if outputs else relative
         listing.set_aside += [f"{path}: lensview exported it" for path in sorted(outputs)]
-    groups, aside = group_by_name(relative, root.name)
+    groups, aside = group_by_name(relative, root.name, reading)
+    groups = join_hsc_bands(groups, root)
     listing.set_aside += [
         f"{path}: a PSF, weight or mask with no image of its own" for path in aside
     ]
-    for group, is_opened in zip(groups, _worth_opening(listing, groups, planes), strict=True):
+    for group, is_opened in zip(groups, _worth_opening(listing, groups), strict=True):
         if is_opened:
-            _add_contents(listing, group, planes, has_peers=len(groups) >= _PEERS)
+            _add_contents(listing, group, has_peers=len(groups) >= _PEERS)
         else:
             listing.add(group.name, group.members)
     if not listing.ids:
-        why = f" ({listing.set_aside[0]})" if listing.set_aside else ": no FITS, HDF5 or .npy files"
+        why = (
+            f" ({listing.set_aside[0]})"
+            if listing.set_aside
+            else ": no FITS, HDF5, NumPy, ASDF, PNG or JPEG files"
+        )
         raise NoStamps(f"no stamps in {', '.join(map(str, paths))}{why}")
     return listing
 
@@ -173,20 +191,6 @@ def _is_table(path: Path, is_alone: bool) -> bool:
         with suppress(BadStamp), explaining_errors(), open_container(path) as container:
             return container.has_table and not container.arrays and not h5py.is_hdf5(path)
     return False
-
-
-def _files(path: Path) -> Iterator[str]:
-    if not path.is_dir():
-        yield str(path)
-    visited = set()
-    for folder, subfolders, names in os.walk(path, followlinks=True):
-        is_wanted = MANIFEST not in names and os.path.realpath(folder) not in visited
-        visited.add(os.path.realpath(folder))
-        subfolders[:] = sorted(
-            n for n in subfolders if is_wanted and n[0] != "." and n != "__MACOSX"
-        )
-        prefix = os.path.join(folder, "")
-        yield from (prefix + n for n in names if is_wanted and n[0] != "." and stem(n))
 
 
 def _own_outputs(listing: Listing, files: Sequence[str], named: Sequence[Path]) -> set[str]:
@@ -209,14 +213,14 @@ def _odd_ones(listing: Listing, files: Sequence[str]) -> list[str]:
     return sorted(odd, key=lambda path: -listing.state_of(path).modified_ns)[:_PROBES]
 
 
-def _worth_opening(listing: Listing, groups: Sequence[Group], planes: str) -> list[bool]:
+def _worth_opening(listing: Listing, groups: Sequence[Group]) -> list[bool]:
     """Which files may be stacks. Among many, that is the outsize ones, unless a sample shows more."""
     if len(groups) < _OPEN_ALL_BELOW:
         return [True] * len(groups)
-    trial = Listing(listing.root)
+    trial = Listing(listing.root, listing.reading)
     sample = groups[:: len(groups) // _PROBES]
     for group in sample:
-        _add_contents(trial, group, planes, has_peers=True)
+        _add_contents(trial, group, has_peers=True)
     if len(trial.ids) > len(sample):
         return [True] * len(groups)
     files = [group.members[0].path for group in groups]
@@ -226,20 +230,23 @@ def _worth_opening(listing: Listing, groups: Sequence[Group], planes: str) -> li
     return [large or path in odd for path, large in zip(files, is_outsize, strict=True)]
 
 
-def _add_contents(listing: Listing, group: Group, planes: str, *, has_peers: bool) -> None:
+def _add_contents(listing: Listing, group: Group, *, has_peers: bool) -> None:
     path = group.members[0].path
+    reading = listing.reading
     try:
         with explaining_errors(), open_container(listing.root / path) as container:
-            layers = layers_of(container.arrays)
+            layers = layers_of(container.arrays, reading, path)
             images = [layer for layer in layers if layer.role == "image"]
             if not images and (container.arrays or container.has_table):
                 listing.set_aside.append(f"{path}: it holds no galaxy image")
             elif images and images[0].array.sky_at and _is_one_each(images):
                 _add_datasets(listing, path, container)
-            elif images and images[0].array.sky_at and len(stacks := _stacks_in(container)) > 1:
+            elif (
+                images and images[0].array.sky_at and len(stacks := _stacks_in(layers, reading)) > 1
+            ):
                 _add_stacks(listing, group, stacks, container)
             elif images and _holds_many(
-                group, images, planes or _hint(container, images), has_peers
+                group, images, reading.planes or _hint(container, images), has_peers
             ):
                 _add_many(listing, group, layers, container)
             else:
@@ -289,7 +296,7 @@ def _add_many(
             Part(
                 member.path,
                 member.band,
-                member.role if member.role not in ("", "image") else layer.role,
+                layer.role if member.is_image else member.role,
                 layer.array.key,
             )
             for member in group.members
@@ -303,16 +310,20 @@ def _add_many(
 
 def _add_datasets(listing: Listing, path: str, container: Container) -> None:
     """Add an HDF5 file's objects, reading its groups and datasets as folders and files."""
-    groups, _ = group_by_name([array.key for array in container.arrays], stem(path) or path)
+    groups, _ = group_by_name(
+        [array.key for array in container.arrays], stem(path) or path, listing.reading
+    )
     for group in groups:
         listing.add(
             group.name, [Part(path, m.band, m.role or "image", m.path) for m in group.members]
         )
 
 
-def _stacks_in(container: Container) -> list[Group]:
+def _stacks_in(layers: Sequence[Layer], reading: Reading) -> list[Group]:
     """Group datasets into stacks. X_train and X_test are two stacks, while g and r are one."""
-    return group_by_name([array.key for array in container.arrays], "")[0]
+    images = {layer.array.key for layer in layers if layer.role == "image"}
+    groups, _ = group_by_name([layer.array.key for layer in layers], "", reading)
+    return [group for group in groups if group.members[0].path in images]
 
 
 def _add_stacks(

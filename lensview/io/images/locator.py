@@ -18,6 +18,10 @@ class Part(NamedTuple):
     role: str = ""
     key: str = ""
 
+    @property
+    def is_image(self) -> bool:
+        return self.role in ("", "image")
+
 
 def locator_of(parts: Sequence[Part]) -> str:
     """The locator of one object. For an object in a stack, append its index."""

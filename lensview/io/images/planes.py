@@ -1,127 +1,55 @@
-"""The 2D planes that make up one object."""
+"""Open the 2D planes that make up one object, and sort them into bands."""
 
 import atexit
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from lensview.io.images.arrays import Array, explaining_errors
+from lensview.io.images import conventions
+from lensview.io.images.arrays import explaining_errors
+from lensview.io.images.bands import Band, Plane
 from lensview.io.images.locator import FileState, Part, parse_locator
-from lensview.io.images.names import is_psf
+from lensview.io.images.names import is_psf, parse_name
 from lensview.io.images.readers import open_container
 from lensview.io.images.roles import MOST_BANDS, Layer, layers_of
-from lensview.model.arrays import Floats, Mask
 from lensview.model.bands import find_band
 from lensview.model.errors import BadStamp
-from lensview.model.sky import SkyMap
-from lensview.model.stamp import StampLocation, as_floats
+from lensview.model.reading import Reading
+from lensview.model.stamp import StampLocation
 
-Window = tuple[slice, slice]
-_WHOLE: Window = np.s_[:, :]
 _KEPT_OPEN = 12  # files: four bands, each with its noise map and mask
-_MOST_FLAGGED = 0.5  # a mask that flags more than this share is taken to mark the good pixels
-_LSST_BAD_BITS = ("MP_BAD", "MP_SAT", "MP_NO_DATA")
-
-
-@dataclass(frozen=True, eq=False)
-class Plane:
-    array: Array
-    leading: tuple[int, ...]
-    role: str
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.array.shape[-2:]
-
-    def read(self, window: Window = _WHOLE) -> np.ndarray:
-        return self.array.read(self.leading, window)
-
-
-@dataclass(frozen=True, eq=False)
-class Band:
-    image: Plane
-    extras: list[Plane]
-    index: int | None
-
-    @property
-    def sky(self) -> SkyMap:
-        return self.image.array.sky(self.index)
-
-    def extra(self, *roles: str) -> Plane | None:
-        plane = next((each for role in roles for each in self.extras if each.role == role), None)
-        if plane and plane.shape != self.image.shape:
-            raise BadStamp(
-                f"its {plane.role} map is {plane.shape} px, but its image is {self.image.shape}"
-            )
-        return plane
-
-    @property
-    def noise(self) -> Plane | None:
-        return self.extra("rms", "variance", "weight", "noise")
-
-    @property
-    def psf(self) -> Floats | None:
-        """The PSF scaled to a sum of 1; None if it is damaged, or not clearly this image's."""
-        for plane in (each for each in self.extras if each.role == "psf"):
-            if plane.array.shape[:-2] in ((), self.image.array.shape[:-2]):
-                with suppress(BadStamp), explaining_errors():
-                    kernel = as_floats(plane.read())
-                    return kernel / kernel.sum() if 0 < kernel.sum() < np.inf else None
-        return None
-
-    def read(
-        self, window: Window = _WHOLE, image: Floats | None = None
-    ) -> tuple[Floats, Floats | None]:
-        """The image with flagged pixels as NaN, and its rms if there is a map."""
-        image = as_floats(self.image.read(window)) if image is None else image
-        if mask := self.extra("mask"):
-            image = np.where(_flagged(mask, window), np.nan, image)
-        noise = self.noise
-        return image, _as_rms(as_floats(noise.read(window)), noise.role, image) if noise else None
-
-
-def _flagged(mask: Plane, window: Window) -> Mask:
-    flags = mask.read(window)
-    header = mask.array.header
-    if bits := [header[key] for key in _LSST_BAD_BITS if key in header]:
-        return (flags.astype(np.int64) & sum(1 << bit for bit in bits)) != 0
-    if np.mean(flags != 0) < _MOST_FLAGGED:
-        return np.asarray(flags != 0)
-    # Most pixels are good, so here 1 means good, or the commonest flag is harmless.
-    return np.asarray(flags != np.median(flags))
-
-
-def _as_rms(values: Floats, role: str, image: Floats) -> Floats:
-    powers = {"rms": 1.0, "variance": 0.5, "weight": -0.5}
-    values = np.where(values > 0, values, np.nan)
-    if role == "noise":
-        scatter = np.nanmedian(np.abs(np.diff(image))) + 1e-300
-        role = min(
-            powers, key=lambda kind: abs(np.log(np.nanmedian(values) ** powers[kind] / scatter))
-        )
-    return values ** powers[role]
+_DISPENSABLE = ("psf", "other")
 
 
 @contextmanager
 def open_bands(location: StampLocation) -> Iterator[dict[str, Band]]:
     """Open an object's bands, by name. Any failure, here or in the block, raises `BadStamp`."""
+    with open_planes(location, with_ignored=False) as planes:
+        yield bands_of(planes, location)
+
+
+@contextmanager
+def open_planes(location: StampLocation, *, with_ignored: bool = True) -> Iterator[list[Plane]]:
+    """Open an object's planes, whatever their roles. Any failure raises `BadStamp`."""
     if not location.locator:
         raise BadStamp("its pixels are no longer among the stamps")
     parts, index = parse_locator(location.locator)
+    reading = location.reading
     with explaining_errors(), ExitStack() as files:
-        planes: list[tuple[str, Plane]] = []
+        planes: list[Plane] = []
         for part in parts:
-            if part.role != "other":
-                planes += _planes(part, _layers(part, location, index, files), index)
-            elif part.key or is_psf(part.path):
-                with suppress(Exception):  # a stamp can do without its PSF
-                    planes += _planes(part, _layers(part, location, index, files), index)
-        yield _by_band(planes, index)
+            if part.role == "other" and is_psf(part.key or part.path):
+                part = part if reading.role_of(part.key or part.path) else part._replace(role="psf")
+            if part.role not in _DISPENSABLE:
+                planes += _planes(part, _layers(part, location, index, files), index, reading)
+            elif with_ignored or part.key or part.role == "psf":
+                with suppress(Exception):  # a stamp can do without these
+                    planes += _planes(part, _layers(part, location, index, files), index, reading)
+        yield planes
 
 
 def _layers(
@@ -130,53 +58,72 @@ def _layers(
     path = location.root / part.path
     if part.key or index is not None:
         files.enter_context(_STACKS.lock)
-        return _STACKS.layers(path)
-    return layers_of(files.enter_context(open_container(path)).arrays)
+        return _STACKS.layers(path, location.reading, part.path)
+    return layers_of(files.enter_context(open_container(path)).arrays, location.reading, part.path)
 
 
-def _planes(part: Part, layers: list[Layer], index: int | None) -> Iterator[tuple[str, Plane]]:
+def _planes(
+    part: Part, layers: list[Layer], index: int | None, reading: Reading
+) -> Iterator[Plane]:
     chosen = [layer for layer in layers if part.key in ("", layer.array.key)]
     is_single = sum(layer.role == "image" for layer in chosen) <= 1
     for layer in chosen:
-        part_says_role = part.role not in ("", "image") or (part.key and part.role)
-        role = part.role if part_says_role else layer.role
+        array = layer.array
+        part_says_role = bool(not part.is_image or (part.key and part.role))
+        role = _makers_role(part.role, layer, reading, part) if part_says_role else layer.role
         part_says_band = part.key or (is_single and (part.band or role != layer.role))
         band = part.band if part_says_band else layer.band
-        if role == "other" and (layer.is_psf or (part.role == "other" and is_psf(part.path))):
-            role = "psf"
-        start = () if index is None or len(layer.array.shape) == 2 else (index,)
-        rest = layer.array.shape[len(start) : -2]
-        names = layer.array.band_names
-        is_stack = (np.prod(rest) > MOST_BANDS and not names) or sum(n > 1 for n in rest) > 1
-        if role == "other" or (role == "psf" and is_stack):
-            continue
-        if is_stack:
+        is_said = part_says_role or layer.is_said
+        start = () if index is None or len(array.shape) == 2 else (index,)
+        rest = array.shape[len(start) : -2]
+        names = array.band_names
+        if (np.prod(rest) > MOST_BANDS and not names) or sum(n > 1 for n in rest) > 1:
+            if role in _DISPENSABLE:
+                continue
             raise BadStamp(
-                f"it holds a stack of shape {layer.array.shape}; open it by itself, "
+                f"it holds a stack of shape {array.shape}; open it by itself, "
                 "with its axes in the order object, band, y, x"
             )
-        for number, place in enumerate(np.ndindex(rest)):
-            if rest and len(names) == np.prod(rest):
-                band = names[number]
-            elif np.prod(rest) > 1:
-                band = str(number + 1)
-            yield band, Plane(layer.array, (*start, *place), role)
+        if np.prod(rest) == 1:
+            band = names[0] if rest and len(names) == 1 else band
+            yield Plane(array, (*start, *(0 for _ in rest)), role, band, part.path, is_said)
+            continue
+        for number, place in enumerate(np.ndindex(rest), 1):
+            name = names[number - 1] if len(names) == np.prod(rest) else str(number)
+            own = reading.role_of(f"plane{number} {name}") or parse_name(name).role
+            own = own if role == "image" else ""
+            # A noise map or mask among the planes of a cube belongs to the band before it.
+            band = name if own in ("", "image") else band
+            is_own_said = bool(own) or role != "image"
+            yield Plane(array, (*start, *place), own or role, band, part.path, is_own_said, number)
 
 
-def _by_band(planes: list[tuple[str, Plane]], index: int | None) -> dict[str, Band]:
+def _makers_role(named: str, layer: Layer, reading: Reading, part: Part) -> str:
+    """The role in a file's name, unless the header knows better."""
+    if reading.role_of(part.key or part.path):
+        return named
+    if named == "other" and layer.role == "psf":
+        return "psf"
+    marks = conventions.SOFTENING_CARD, conventions.PAN_STARRS_CARD
+    is_pan_starrs = any(key in layer.array.header for key in marks)
+    return "variance" if named == "weight" and is_pan_starrs else named
+
+
+def bands_of(planes: list[Plane], location: StampLocation) -> dict[str, Band]:
+    index = parse_locator(location.locator)[1]
     bands: dict[str, Band] = {}
-    for name, plane in planes:
+    for plane in planes:
         if plane.role == "image":
-            bands[name if name not in bands else f"{name}{len(bands) + 1}"] = Band(plane, [], index)
+            name = plane.band if plane.band not in bands else f"{plane.band}{len(bands) + 1}"
+            bands[name] = Band(plane, [], index)
     if not bands:
-        raise BadStamp(
-            "it holds no image" + (f", only a {planes[0][1].role} map" if planes else "")
-        )
-    for name, plane in planes:
-        if plane.role != "image":
-            owner = find_band(name, list(bands))
-            for band_name, band in bands.items():
-                if band_name == owner or (owner is None and (not name or len(bands) == 1)):
+        kinds = [plane.role for plane in planes if plane.role != "other"]
+        raise BadStamp("it holds no image" + (f", only a {kinds[0]} map" if kinds else ""))
+    for plane in planes:
+        if plane.role not in ("image", "other"):
+            owner = find_band(plane.band, list(bands))
+            for name, band in bands.items():
+                if name == owner or (owner is None and (not plane.band or len(bands) == 1)):
                     band.extras.append(plane)
     return bands
 
@@ -186,18 +133,17 @@ class _OpenStacks:
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self._open: OrderedDict[tuple[Path, FileState], tuple[ExitStack, list[Layer]]] = (
-            OrderedDict()
-        )
+        self._open: OrderedDict[tuple[Path, FileState, Reading], tuple[ExitStack, list[Layer]]]
+        self._open = OrderedDict()
         atexit.register(self.close)
 
-    def layers(self, path: Path) -> list[Layer]:
-        key = path, FileState.of(path)
+    def layers(self, path: Path, reading: Reading, name: str) -> list[Layer]:
+        key = path, FileState.of(path), reading
         if key not in self._open:
             for stale in [other for other in self._open if other[0] == path]:
                 self._open.pop(stale)[0].close()
             with ExitStack() as file:
-                layers = layers_of(file.enter_context(open_container(path)).arrays)
+                layers = layers_of(file.enter_context(open_container(path)).arrays, reading, name)
                 self._open[key] = file.pop_all(), layers
             self.close(keep=_KEPT_OPEN)
         self._open.move_to_end(key)

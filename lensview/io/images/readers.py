@@ -8,13 +8,12 @@ from pkgutil import iter_modules
 
 from lensview.io.images import containers
 from lensview.io.images.arrays import Container
-from lensview.model.errors import BadStamp
 
 _MODULES = [
     import_module(f"{containers.__name__}.{m.name}") for m in iter_modules(containers.__path__)
 ]
-_OPENERS = {suffix: module.open_file for module in _MODULES for suffix in module.SUFFIXES}
-_SUFFIX = re.compile(f"({'|'.join(map(re.escape, _OPENERS))})$", re.IGNORECASE)
+_MODULE_OF = {suffix: module for module in _MODULES for suffix in module.SUFFIXES}
+_SUFFIX = re.compile(f"({'|'.join(map(re.escape, _MODULE_OF))})$", re.IGNORECASE)
 
 
 def stem(name: str) -> str | None:
@@ -23,9 +22,13 @@ def stem(name: str) -> str | None:
     return name[: match.start()] if match else None
 
 
+def rank(name: str) -> int | None:
+    """The `RANK` of a file's kind; None if it is no kind of stamp file."""
+    match = _SUFFIX.search(name)
+    return _MODULE_OF[match[0].lower()].RANK if match else None
+
+
 def open_container(path: Path) -> AbstractContextManager[Container]:
     """A file with an unknown suffix is tried as FITS."""
-    if path.suffix.lower() == ".npz":
-        raise BadStamp("an .npz archive cannot be read in parts; unzip it into .npy files")
     match = _SUFFIX.search(path.name)
-    return _OPENERS[match[0].lower() if match else ".fits"](path)  # type: ignore[no-any-return]
+    return _MODULE_OF[match[0].lower() if match else ".fits"].open_file(path)  # type: ignore[no-any-return]

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lensview.io.images import conventions
 from lensview.io.images.arrays import Array
 from lensview.io.images.fits_header import card
-from lensview.io.images.names import is_psf, parse_name
+from lensview.io.images.names import is_psf, parse_name, word_beside_an_image
+from lensview.model.reading import Reading
 
 MOST_BANDS = 12  # a cube with more planes and no band names is a stack of objects
 _SAME_PLACE_ARCSEC = 2  # cutouts of one object in several bands lie closer than this
@@ -20,40 +22,71 @@ _PSF_SUM_ERROR = 0.02  # a PSF is normalised to 1, less what its edges cut off
 class Layer:
     array: Array
     band: str
-    role: str  # image, rms, variance, weight, mask, other; or "noise" if it is one of those three
-
-    @property
-    def is_psf(self) -> bool:
-        stated = " ".join(_statements(self.array)).strip()
-        return self.role == "other" and (is_psf(stated) or not stated)
+    role: str
+    is_said: bool  # whether a name, a card or the user gave its role
 
 
-def layers_of(arrays: Sequence[Array]) -> list[Layer]:
+def layers_of(arrays: Sequence[Array], reading: Reading, file: str) -> list[Layer]:
     """Each array's band and role. A noise map or mask with no band belongs to the image before it."""
+    said = _said_roles(arrays, reading, file)
     roles: list[str] = []
     last_image = None
-    for array in arrays:
-        roles.append(_role(array, last_image))
+    for array, role in zip(arrays, said, strict=True):
+        roles.append(role or _guessed_role(array, last_image))
         last_image = array if roles[-1] == "image" else last_image
     bands = iter(
         _bands([array for array, role in zip(arrays, roles, strict=True) if role == "image"])
     )
     layers = []
     band = ""
-    for array, role in zip(arrays, roles, strict=True):
+    for array, role, own in zip(arrays, roles, said, strict=True):
         band = next(bands) if role == "image" else band
-        layers.append(Layer(array, band if role == "image" else _named_band(array) or band, role))
+        named = role != "image" and _named_band(array, reading)
+        layers.append(Layer(array, named or band, role, bool(own)))
     return layers
 
 
-def _statements(array: Array) -> list[str]:
-    kinds = (card(array.header, key) for key in ("IMAGETYP", "EXTTYPE"))
-    return [text for text in (array.name.replace("/", "_"), *kinds) if text]
+def _said_roles(arrays: Sequence[Array], reading: Reading, file: str) -> list[str]:
+    """The role that the user, or else its name or header, gives to each array; "" for none."""
+    roles = list(map(_marked_role, arrays))
+    beside = list(map(_role_beside_an_image, arrays))
+    has_image = any(a in ("", "image") and not b for a, b in zip(roles, beside, strict=True))
+    for number, array in enumerate(arrays):
+        name = array.name.lower()
+        is_only_a_word = (word := word_beside_an_image(name)) and word[0] == name
+        if has_image or (is_only_a_word and name != conventions.PICTURE_WORD):
+            roles[number] = beside[number] or roles[number]
+        roles[number] = reading.role_of(array.name, array.key) or roles[number]
+    if roles and reading.role_of(file) == "image" and {"", "image"}.isdisjoint(roles):
+        roles[0] = "image"
+    return roles
 
 
-def _role(array: Array, last_image: Array | None) -> str:
-    if role := next(filter(None, (parse_name(text).role for text in _statements(array))), ""):
-        return role
+def _marked_role(array: Array) -> str:
+    """The role in its name or header. Any other overrules "image", which headers copy from the image."""
+    header = array.header
+    for (key, value), role in conventions.ROLES_BY_CARD.items():
+        if card(header, key) == value:
+            return role
+    cards = [text for key in conventions.ROLE_CARDS if (text := card(header, key))]
+    roles = [
+        "psf" if is_psf(text) else parse_name(text).role
+        for text in (array.name.replace("/", "_"), *cards)
+    ]
+    roles += [word[1] for word in map(word_beside_an_image, cards) if word and word[0] in cards]
+    former = parse_name(card(header, conventions.FORMER_FILE_CARD))
+    roles += [] if former.is_weak else [former.role]
+    return next((role for role in roles if role not in ("", "image")), max(roles))
+
+
+def _role_beside_an_image(array: Array) -> str:
+    if card(array.header, "OBJECT") in conventions.GALFIT_PRODUCTS:
+        return "other"
+    word = word_beside_an_image(array.name.rpartition("/")[2])
+    return word[1] if word and not is_psf(array.name) else ""
+
+
+def _guessed_role(array: Array, last_image: Array | None) -> str:
     is_bare = not (array.name or card(array.header, "CTYPE1") or card(array.header, "FILTER"))
     if (
         last_image is None
@@ -62,18 +95,23 @@ def _role(array: Array, last_image: Array | None) -> str:
         or max(array.shape) > _LARGEST_GUESSED_PX
     ):
         return "image"
-    # Neither its name nor its header gives its role, so that is guessed from its pixels.
     pixels = array.read(())
     if array.shape != last_image.shape:
-        return "other" if abs(np.nansum(pixels) - 1) < _PSF_SUM_ERROR else "image"
+        return "psf" if abs(np.nansum(pixels) - 1) < _PSF_SUM_ERROR else "image"
     if np.nanmin(pixels) < 0 or np.nanmin(last_image.read(())) >= 0:
         return "image"
     return "mask" if pixels.dtype.kind in "biu" else "noise"
 
 
-def _named_band(array: Array) -> str:
-    """The array's name without its role: NIR_Y for NIR_Y_RMS."""
-    return parse_name(array.name.replace("/", "_"), bands=False).rest
+def _named_band(array: Array, reading: Reading | None = None) -> str:
+    """The array's name without its role: NIR_Y for NIR_Y_RMS.
+
+    For an array that is no image, give the `reading`; any word that made it so is then left out too.
+    """
+    name = array.name.replace("/", "_")
+    if reading and (reading.rule_for(array.name, array.key) or word_beside_an_image(name)):
+        return parse_name(name).band
+    return parse_name(name, bands=False).rest
 
 
 def _filter(array: Array) -> str:

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
+from lensview.io.images.bands import Band, Plane
 from lensview.io.images.fits_header import card
 from lensview.io.images.locator import FileState, parse_locator, revision_of
-from lensview.io.images.planes import Band, open_bands
+from lensview.io.images.planes import open_bands, open_planes
 from lensview.model.arrays import Floats
 from lensview.model.bands import default_band, find_band
-from lensview.model.errors import BadStamp, StampChanged
+from lensview.model.errors import BadStamp, StampChanged, StretchedPixels
 from lensview.model.stamp import MAX_SIDE_PX, Stamp, StampLocation, as_floats, fingerprint_of
 
 
@@ -30,6 +33,7 @@ def read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
     else:
         expected = location.fingerprint
         is_same = expected == stamps[0].fingerprint or expected in all_fingerprints(location)
+        is_same = is_same or (is_as_listed(location) and expected in other_fingerprints(location))
     if not is_same:
         raise StampChanged
     return stamps
@@ -49,15 +53,16 @@ def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
     with open_bands(location) as bands:
         names = tuple(bands)
         default = default_band(names)
-        pixels = _pixels(bands[default])
-        fingerprint = fingerprint_of(pixels)
+        pixels = _stored(bands[default].image)
+        fingerprint = fingerprint_of(as_floats(pixels))
         read_band = partial(read_stamp, location)
         stamps = []
         for each in wanted:
             name = choose_band(each, names)
             band = bands[name]
             header = bands[name].image.array.header
-            image, rms = band.read(image=pixels if name == default else _pixels(band))
+            stored = pixels if name == default else _stored(band.image)
+            image, rms = band.read(stored=stored)
             unit = card(header, "BUNIT") or card(header, "UNIT")
             stamp = Stamp(
                 location.id,
@@ -70,17 +75,27 @@ def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
                 fingerprint,
                 band.psf,
                 read_band,
+                is_stretched(band, stored, location),
+                names[:3] if band.image.array.is_rgb and len(names) > 2 else (),
             )
             stamps.append(stamp)
         return stamps
 
 
 def read_pixels(location: StampLocation, band: str = "") -> tuple[Floats, Floats | None]:
-    """Read only the image and its rms, which is quicker than `read_stamp`."""
+    """Read only a linear image and its rms, which is quicker than `read_stamp`."""
     with open_bands(location) as bands:
         chosen = bands[choose_band(band, list(bands))]
-        stamp = Stamp(location.id, *chosen.read(image=_pixels(chosen)))
+        stored = _stored(chosen.image)
+        if is_stretched(chosen, stored, location):
+            raise StretchedPixels
+        stamp = Stamp(location.id, *chosen.read(stored=stored))
         return stamp.image, stamp.rms
+
+
+def is_stretched(band: Band, stored: np.ndarray, location: StampLocation) -> bool:
+    stated = location.reading.pixels
+    return stated == "stretched" if stated else band.is_stretched(stored)
 
 
 def choose_band(wanted: str, names: Sequence[str]) -> str:
@@ -95,15 +110,28 @@ def all_fingerprints(location: StampLocation) -> list[str]:
     try:
         with open_bands(location) as bands:
             names = dict.fromkeys([default_band(list(bands)), *bands])
-            return [fingerprint_of(_pixels(bands[name])) for name in names]
+            return [fingerprint_of(as_floats(_stored(bands[name].image))) for name in names]
     except BadStamp:
         return []
 
 
-def _pixels(band: Band) -> Floats:
-    height, width = band.image.shape
+def other_fingerprints(location: StampLocation) -> list[str]:
+    """Those of its planes that are no band. It may have been graded while one was taken for a band.
+
+    Many objects can share such a plane, so these confirm an object but must never find one.
+    """
+    try:
+        with open_planes(location) as planes:
+            others = (as_floats(_stored(plane)) for plane in planes if plane.role != "image")
+            return [fingerprint_of(pixels) for pixels in others if np.ptp(pixels) != 0]
+    except BadStamp:
+        return []
+
+
+def _stored(plane: Plane) -> np.ndarray:
+    height, width = plane.shape
     if max(height, width) > MAX_SIDE_PX:
         raise BadStamp(
             f"{width} × {height} px is past a stamp's limit of {MAX_SIDE_PX}; cut a tile with `lensview cut`"
         )
-    return as_floats(band.image.read())
+    return plane.read()

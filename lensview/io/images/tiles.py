@@ -6,16 +6,18 @@ from contextlib import contextmanager
 import numpy as np
 from scipy import ndimage
 
+from lensview.io.images.bands import Band, Window
 from lensview.io.images.fits_header import card
 from lensview.io.images.locator import parse_locator
-from lensview.io.images.planes import Band, open_bands
+from lensview.io.images.planes import open_bands
 from lensview.io.images.stamps import choose_band
+from lensview.io.images.zero_points import zero_point
 from lensview.model.arrays import Floats
 from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.fill import fill_values
 from lensview.model.stamp import StampLocation, as_floats
 
 MAX_TILE_SIDE_PX = 60_000
-_ZERO_POINT_KEYS = ("MAGZERO", "MAGZP", "MAGZPT", "PHOTZP", "ZEROPT", "ZP")
 _RESAMPLED_COLUMNS = 1024
 _SAME_GRID_PX = 0.3  # a smaller shift is not worth blurring the noise by interpolation
 
@@ -32,17 +34,14 @@ class Tile:
             raise BadStamp(f"it is past a tile's limit of {MAX_TILE_SIDE_PX:,} px on a side")
 
     def zero_point(self, band: str) -> float:
-        """The zero point in the header, or else zero, which is right for fluxes in maggies."""
-        header = self.bands[band].image.array.header
-        for key in _ZERO_POINT_KEYS:
-            if (text := card(header, key)).replace(".", "", 1).isdigit():
-                return float(text)
-        return 22.5 if card(header, "BUNIT").lower().startswith("nanomag") else 0.0
+        """NaN if the header does not give it. A resampled band keeps its flux, and so its zero point."""
+        own = self.bands[band]
+        return zero_point(own.image.array.header, own.sky.pixel_arcsec)
 
     def rows(self, band: str, top: int, bottom: int) -> tuple[Floats, Floats | None]:
         """The image and its rms, if any, for these rows of the main band's grid."""
         if self._shares_grid(self.bands[band]):
-            return self.bands[band].read(np.s_[top:bottom, :])
+            return _without_fill(self.bands[band], np.s_[top:bottom, :])
         starts = range(0, self.shape[1], _RESAMPLED_COLUMNS)
         pieces = [self._resampled(self.bands[band], top, bottom, left) for left in starts]
         return np.hstack(pieces), None
@@ -76,11 +75,16 @@ class Tile:
             last_column, band.image.shape[1]
         ):
             return np.full(shape, np.nan, np.float32)
-        image, _ = band.read(np.s_[first_row:last_row, first_column:last_column])
+        image, _ = _without_fill(band, np.s_[first_row:last_row, first_column:last_column])
         values = ndimage.map_coordinates(
             image, [rows - first_row, columns - first_column], order=1, cval=np.nan
         )
         return np.asarray(values * (self.sky.pixel_arcsec / band.sky.pixel_arcsec) ** 2)
+
+
+def _without_fill(band: Band, window: Window) -> tuple[Floats, Floats | None]:
+    image, rms = band.read(window)
+    return np.where(fill_values(image, np.isfinite(image)), np.nan, image), rms
 
 
 @contextmanager

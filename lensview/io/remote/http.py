@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
+from http import HTTPStatus
 from typing import TypeVar
 
 import requests
@@ -20,6 +21,20 @@ _WORTH_RETRYING = (408, 425, 429, 500, 502, 503, 504)
 
 class FetchFailed(LensviewError):
     """One object could not be fetched; the others may be."""
+
+
+class Refused(FetchFailed):
+    """The server will not answer this request, so asking again is of no use."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"the server replied {status}")
+        self.status = status
+
+
+class _Busy(ValueError):
+    def __init__(self, status: int) -> None:
+        super().__init__(f"the server replied {status}")
+        self.status = status
 
 
 class Client:
@@ -40,14 +55,29 @@ class Client:
         self.stopped = threading.Event()
 
     def ask(
-        self, method: str, path: str, fields: Mapping[str, object], parse: Callable[[bytes], T]
+        self,
+        method: str,
+        path: str,
+        fields: Mapping[str, object],
+        parse: Callable[[bytes], T],
+        is_well: Callable[[], bool] | None = None,
     ) -> T:
-        """Try until `parse` accepts the reply. It raises `ValueError` if it does not."""
+        """Try until `parse` accepts the reply. It raises `ValueError` if it does not.
+
+        An internal error is taken as a refusal if it comes before and after the server `is_well`.
+        """
         cause = ""
+        status = 0
         for attempt in range(self._attempts):
             self._pause(self._first_pause_s * 2 ** (attempt - 1) if attempt else 0)
+            is_final = status == HTTPStatus.INTERNAL_SERVER_ERROR and is_well and is_well()
+            earlier, status = status, 0
             try:
                 return parse(self._download(method, path, fields))
+            except _Busy as busy:
+                if is_final and busy.status == earlier:
+                    raise Refused(earlier) from None
+                cause, status = str(busy), busy.status
             except (requests.Timeout, TimeoutError):
                 cause = f"no complete reply in {self._timeout_s:g} s"
             except requests.ConnectionError:
@@ -57,6 +87,13 @@ class Client:
             except ValueError as error:
                 cause = str(error)
         raise FetchFailed(f"{cause} ({self._attempts} tries)")
+
+    def answers(self, path: str, fields: Mapping[str, object]) -> bool:
+        """Whether one try at this request gets a reply."""
+        try:
+            return bool(self._download("GET", path, fields))
+        except (OSError, HTTPError, ValueError, FetchFailed):
+            return False
 
     def _pause(self, seconds: float) -> None:
         until = time.monotonic() + seconds
@@ -81,9 +118,9 @@ class Client:
         ) as reply:
             if reply.status_code in _WORTH_RETRYING:
                 self._honour(reply.headers.get("Retry-After", ""))
-                raise ValueError(f"the server replied {reply.status_code}")
+                raise _Busy(reply.status_code)
             if not reply.ok:
-                raise FetchFailed(f"the server replied {reply.status_code}")
+                raise Refused(reply.status_code)
             content = bytearray()
             while piece := reply.raw.read1(2**16, decode_content=True):
                 content += piece

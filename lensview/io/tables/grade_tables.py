@@ -22,7 +22,7 @@ from lensview.model.labels.grades import (
 from lensview.model.labels.scheme import Scheme
 
 GRADE_COLUMNS = "grade classification categories label class"
-GRADER_COLUMNS = "grader user classifier"
+GRADER_COLUMNS = "grader user classifier user_name volunteer"
 # Those of Qt-stamp-visualizer's earlier versions. It writes them in capitals, unlike the Hubble type Sa.
 _OLD_GRADES = {"SL": "A", "L": "A", "ML": "B", "FL": "C", "SA": "C", "NL": "X"}
 # What follows the counts, such as -(1) or " copy", only tells one file from another.
@@ -31,8 +31,7 @@ _QT_STAMP_NAME = re.compile(
     re.I,
 )
 _IMGMARKER_NAME = re.compile(r"(.+)_images(?:[\W_].*)?")
-_SCORE_LIKE = re.compile(r"score|prob|pred|zoobot|logit|^p$|^plens$")
-_NUMBER_LIKE = re.compile(r"[-−+]?[\d.,][\d.,' ]*(e[-+]?\d+)?", re.I)
+_ASTRONOMALY_COLUMN, _ASTRONOMALY_UNLABELLED = "humanlabel", ("-1", "-1.0")
 _LISTED = 5
 Entry = tuple[int, str, Label]  # the table's row, the ledger, and a label with no id yet
 
@@ -115,7 +114,8 @@ def grade_entries(table: Catalogue, words: GradeWords, column: str) -> list[Entr
     is_qt_stamp = _is_qt_stamp(table, column)
     entries = []
     for row, (cell, tag_cell, comment) in enumerate(zip(table.text(column), *extras, strict=True)):
-        word = cell
+        is_unlabelled = plain(column) == _ASTRONOMALY_COLUMN and cell in _ASTRONOMALY_UNLABELLED
+        word = "" if is_unlabelled else cell
         tags = re.split(r"\s*,\s*", tag_cell)
         if plain(column) == "categories":  # imgmarker's may be grades or not, several at once
             categories = cell.split("+")
@@ -151,25 +151,6 @@ def _mosaic_entries(table: Catalogue, codes: np.ndarray, seconds: np.ndarray) ->
         (row, pass_ledger(1), Label("", grade=marks[int(code)], source=IMPORTED))
         for row, (code, time) in enumerate(zip(codes, seconds, strict=True))
         if code > 0 or (code == 0 and time != 0)  # a page that nobody saw has no time
-    ]
-
-
-def score_columns(table: Catalogue) -> list[str]:
-    """The columns that are named like a score and hold mostly numbers."""
-
-    def holds_numbers(name: str) -> bool:
-        if table.columns[name].dtype.kind in "biuf":
-            return True
-        cells = [cell for cell in table.text(name) if not is_missing(cell)]
-        return bool(cells) and sum(map(bool, map(_NUMBER_LIKE.fullmatch, cells))) >= len(cells) / 2
-
-    personal = ("grade_", "tags_", "comment_", "mosaic_", "time_")  # as in grade_probst
-    return [
-        name
-        for name in table.columns
-        if _SCORE_LIKE.search(plain(name))
-        and not (name.startswith(personal) and "mean_vote" in table.columns)
-        and holds_numbers(name)
     ]
 
 

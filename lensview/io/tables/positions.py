@@ -8,10 +8,13 @@ from lensview.model.arrays import Floats
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError
 
-_RA = "ra right_ascension ra_deg raj2000 ra_icrs alpha_j2000 alphawin_j2000 alpha ra_hms x_world"
+_RA = (
+    "ra right_ascension ra_deg raj2000 ra_icrs alpha_j2000 alphawin_j2000 alpha ra_hms x_world "
+    "coord_ra ra_mean target_ra"
+)
 _DEC = (
     "dec declination dec_deg decj2000 dej2000 de_icrs dec_icrs de_deg de decl "
-    "delta_j2000 deltawin_j2000 delta dec_dms y_world"
+    "delta_j2000 deltawin_j2000 delta dec_dms y_world coord_dec dec_mean target_dec"
 )
 _SEXAGESIMAL = re.compile(
     r"([+-]?)(\d+)\s*([:hd° ])\s*(\d\d?(?:\.\d+)?)[:m'′\s]*(\d\d?(?:\.\d*)?)?[s\"″']*"
@@ -21,13 +24,25 @@ _DEGREES_IN |= dict.fromkeys(("h", "hour", "hours", "hourangle"), 15)
 
 
 def has_positions(table: Catalogue) -> bool:
-    return bool(table.find(_RA) and table.find(_DEC))
+    return bool(_sky_coord(table) or (table.find(_RA) and table.find(_DEC)))
+
+
+def _sky_coord(table: Catalogue) -> tuple[str, str] | None:
+    """The two columns of astropy's first SkyCoord, if the table has no plainer position."""
+    known = {name.casefold(): name for name in table.columns}
+    pairs = (
+        (name, known.get(f"{key[:-2]}dec", ""))
+        for key, name in known.items()
+        if key.endswith(".ra")
+    )
+    return None if table.find(_RA) and table.find(_DEC) else next(filter(all, pairs), None)
 
 
 def positions(table: Catalogue) -> tuple[Floats, Floats]:
     """RA and Dec in degrees; NaN where a cell is empty."""
-    ra = _degrees(table, table.require(_RA, "RA"), per_unit=15)
-    dec = _degrees(table, table.require(_DEC, "Dec"), per_unit=1)
+    names = _sky_coord(table) or (table.require(_RA, "RA"), table.require(_DEC, "Dec"))
+    ra = _degrees(table, names[0], per_unit=15)
+    dec = _degrees(table, names[1], per_unit=1)
     for values, name, limit in ((ra, "RA", 360), (dec, "Dec", 90)):
         if (wrong := np.abs(values) > limit).any():
             raise LensviewError(f"{table.origin}: {values[wrong][0]:g} is not a possible {name}")

@@ -16,6 +16,7 @@ from lensview.model.errors import LensviewError
 _SEPARATORS = ",;\t| "
 _SAMPLE_ROWS = 200
 _HEADINGS = set("id name filename file image ra dec grade classification label islens".split())
+_HEADINGS |= {"score", "idstr", "username", "annotations"}
 _RULE = re.compile(r"[-=:+ ]+")
 
 
@@ -53,7 +54,7 @@ def parse_text_table(text: str, origin: str) -> Catalogue:
             if values == columns[name].tolist():
                 continue
             raise LensviewError(f"{origin} has two different columns called {name}")
-        if name or (number and any(values)):
+        if name or any(values):
             columns[name or f"column {number + 1}"] = np.array(values, object)
             units[name] = "".join(re.findall(r"[(\[](.*)[)\]]", name))
     return Catalogue(origin, columns, units, decimal_comma=separator == ";")
@@ -92,6 +93,11 @@ def _header_position(rows: list[list[str]]) -> int:
     """The header is the first of the fullest rows, since titles and notes fill fewer cells."""
     filled = [sum(map(bool, cells)) for cells in rows]
     known = [sum(plain(cell) in _HEADINGS for cell in cells) for cells in rows]
+    # pandas leaves the heading of its index empty.
+    filled = [
+        n + (not cells[0] and all(cell[:1].isalpha() for cell in cells[1:]))
+        for n, cells in zip(filled, rows, strict=True)
+    ]
     usual = Counter(filled).most_common(1)[0][0] if len(rows) > 2 else max(filled)
     full = [n for n, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2))]
     named = [n for n in full if known[n]]

@@ -18,6 +18,7 @@ from lensview.model.analysis import Corrections, LensHint
 from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
 from lensview.model.labels.scheme import Scheme
+from lensview.model.reading import merged_roles
 from lensview.model.settings import Adjustment, IslandParameters, Preferences, Settings
 from lensview.model.stamp import Objects
 from lensview.model.text import grader_key, storable
@@ -68,6 +69,7 @@ class Workspace:
             special = {
                 "basis_from": basis_from,
                 "islands": islands,
+                "roles": merged_roles((), stored["settings"].get("roles", ())),
                 "catalogue": str(self._find(place)) if place else "",
             }
             if stored.get("defaults_version", 1) < _DEFAULTS_VERSION:

@@ -5,7 +5,7 @@ import scipy  # which loads ndimage on first use; the first picture does without
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.errors import BadStamp
-from lensview.science.image.fill import fill_values
+from lensview.model.fill import fill_values
 
 SMOOTHING_PX = 1.2  # the σ of a typical PSF, and so a matched filter for an unresolved arc
 MIN_PIXELS = 100  # gives the noise to about a tenth

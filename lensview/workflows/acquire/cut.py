@@ -15,13 +15,19 @@ from lensview.model.errors import LensviewError
 from lensview.model.selection import Condition, select
 from lensview.model.stamp import MAX_SIDE_PX, MIN_SIDE_PX
 from lensview.science.image.noise import rough_sigma
-from lensview.workflows.acquire.tile_catalogue import BLOCK_PX, TileCatalogue, TileFacts
+from lensview.workflows.acquire.tile_catalogue import (
+    BLOCK_PX,
+    DEFAULT_SIDE_PX,
+    TileCatalogue,
+    TileFacts,
+)
 from lensview.workflows.parallel.workers import Workers
 
-DEFAULT_SIDE_PX = 64
 LEAST_SNR = 30  # a fainter galaxy has no measurable shape
+_LEAST_COVERAGE = 0.75  # with less, an edge passes within a quarter of a stamp of the galaxy
 _LEAST_SKY_PX = 96  # a smaller square is mostly galaxy
 _PIXELS_PER_JOB = 12_000_000  # about 50 MB
+_IS_COVERED = Condition("coverage", ">=", f"{_LEAST_COVERAGE}")
 
 
 @dataclass(frozen=True)
@@ -37,20 +43,30 @@ class CutReport:
 
 
 def usual_conditions(
-    detected: TileCatalogue, *, keep_stars: bool = False, least_snr: float | None = None
+    detected: TileCatalogue,
+    *,
+    keep_stars: bool = False,
+    keep_edges: bool = False,
+    least_snr: float | None = None,
 ) -> list[Condition]:
     """The default selection: galaxies that are bright enough to fit, or all of a catalogue."""
     snr = least_snr if least_snr is not None or detected.is_from_catalogue else LEAST_SNR
     conditions = [Condition("snr", ">=", f"{snr:g}")] if snr else []
     if not keep_stars and not detected.is_from_catalogue:
-        conditions.append(Condition("is_star", "!=", "1"))
+        conditions += [Condition("is_star", "!=", "1"), Condition("in_glare", "!=", "1")]
+    if not keep_edges and not detected.is_from_catalogue:
+        conditions.append(_IS_COVERED)
     return conditions
 
 
 def choose(detected: TileCatalogue, conditions: Sequence[Condition]) -> tuple[Ints, CutReport]:
+    for condition in conditions:
+        if why := detected.uncalibrated.get(detected.table.find([condition.column]) or ""):
+            raise why
     kept, removed = select(detected.table, conditions)
     has_stars = np.nansum(detected.table.numbers("is_star"))
     reasons = {"is_star != 1": "stars" if has_stars else "stars (no stellar locus was found)"}
+    reasons |= {"in_glare != 1": "in a star's glare", str(_IS_COVERED): "at an edge or a gap"}
     removed = [(reasons.get(text, f"failing {text}"), count) for text, count in removed]
     found = len(kept) + sum(count for _, count in detected.removed)
     return np.flatnonzero(kept), CutReport(found, detected.removed + removed, int(kept.sum()))
@@ -104,6 +120,8 @@ def write_stamps(
                 flat = np.broadcast_to(noise[..., None, None], cut.shape)
                 maps[part] = flat if own_maps is None else own_maps
         file["sky_rms"] = sky_rms
+        if any(facts.is_stretched for facts in detected.tiles):
+            file.attrs["stretch"] = "unknown"
         file.attrs["unit"] = detected.tiles[0].unit
         file.attrs["pixel_arcsec"] = pixel_arcsec or detected.tiles[0].sky.pixel_arcsec
         corners = zip(tile, left, top, strict=True)

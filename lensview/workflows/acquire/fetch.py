@@ -14,7 +14,7 @@ from astropy.io import fits
 from lensview.io.atomic import check_writable, replacing
 from lensview.io.images.arrays import explaining_errors
 from lensview.io.images.fits_output import file_name
-from lensview.io.remote.archives import ARCHIVES
+from lensview.io.remote.archives import archive_for, lacks_noise
 from lensview.io.remote.http import Client, FetchFailed
 from lensview.io.tables.positions import positions
 from lensview.io.tables.writing import write_table
@@ -27,6 +27,7 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.survey.identity import unique_names
 
 REPORT = "fetched.csv"
+_NO_NOISE = "ok, with no noise map"
 _AT_ONCE = 4
 _FAILURES_TO_GIVE_UP = 12  # in a row
 Target = tuple[str, float, float]
@@ -43,7 +44,7 @@ class FetchRequest:
     def of(
         cls, survey: str, folder: Path, side_px: int | None = None, bands: Sequence[str] = ()
     ) -> "FetchRequest":
-        archive = ARCHIVES[survey]
+        archive = archive_for(survey)
         known = [find_band(band, archive.bands) or "" for band in bands]
         if not all(known):
             raise LensviewError(f"{survey} has the bands {', '.join(archive.bands)}")
@@ -72,8 +73,9 @@ def fetch_stamps(
     try:
         _fetch_all(targets, statuses, wanted, client, workers)
     finally:
-        own = {"id": np.array(names, object), "status": np.array(list(statuses.values()), object)}
-        own |= {"ra": ra[firsts], "dec": dec[firsts]}
+        said = np.array(list(statuses.values()), object)
+        own = {"id": np.array(names, object), "status": np.where(said == _NO_NOISE, "ok", said)}
+        own |= {"ra": ra[firsts], "dec": dec[firsts], "noise_map": (said == "ok").astype(int)}
         theirs = {
             n: values[firsts] for n, values in table.columns.items() if n.casefold() not in own
         }
@@ -117,11 +119,11 @@ def _fetch_one(target: Target, wanted: FetchRequest, client: Client) -> str:
     request = f"{wanted.survey} {ra:.7f} {dec:.7f} {wanted.side_px} {','.join(wanted.bands)}"
     with suppress(BadStamp), explaining_errors(), path.open("rb") as file, fits.open(file) as hdus:
         if hdus[0].header.get("REQUEST") == request and all(hdu.data is not False for hdu in hdus):
-            return "ok"
+            return _NO_NOISE if lacks_noise(hdus) else "ok"
         if "REQUEST" not in hdus[0].header:
             return f"failed: {path.name} is in the way, and was not written by lensview fetch"
     try:
-        hdus = ARCHIVES[wanted.survey].fetch(client, ra, dec, wanted.side_px, wanted.bands)
+        hdus = archive_for(wanted.survey).fetch(client, ra, dec, wanted.side_px, wanted.bands)
     except FetchFailed as error:
         return f"failed: {error}"
     if hdus is None:
@@ -129,4 +131,4 @@ def _fetch_one(target: Target, wanted: FetchRequest, client: Client) -> str:
     hdus[0].header["REQUEST"] = request
     with replacing(path) as temporary:
         hdus.writeto(temporary, output_verify="silentfix+ignore")
-    return "ok"
+    return _NO_NOISE if lacks_noise(hdus) else "ok"

@@ -17,8 +17,8 @@ from lensview.workflows.exchange.contact_sheet import export_contact_sheet, grad
 from lensview.workflows.exchange.labelled_survey import (
     LabelledSurvey,
     export_catalogue,
-    export_qt_stamp,
 )
+from lensview.workflows.exchange.qt_stamp import export_qt_stamp
 from lensview.workflows.exchange.training_set import export_training_set
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.find import results_for
@@ -37,7 +37,7 @@ class ExportChoices:
     top: int | None = None
     qt_stamp: bool = False
     shares: tuple[float, ...] = (0.8, 0.1, 0.1)
-    seed: int = 0
+    seed: int | None = None  # of a training set's split, or of Qt-stamp-visualizer's order
     kind: str = "colour pair"
     zoom: float = 1.0
     only: Ints | None = None  # these rows, labelled or not
@@ -60,9 +60,9 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
     results = results_for(survey, choices.conditions, workers, needs_scores=is_sheet)
     labelled = LabelledSurvey.of(survey, results, workers, choices.grader)
     if choices.qt_stamp:
-        export_qt_stamp(labelled, path, choices.grader)
+        said = export_qt_stamp(labelled, path, choices.grader, choices.seed)
         lost = len(labelled.objects) - len(survey)
-        return f"Wrote {len(survey)} rows to {path}{_left_out(lost)}{_outside(labelled)}"
+        return f"{said}{_left_out(lost)}{_outside(labelled)}"
     chosen = _chosen(labelled, choices, is_sheet=is_sheet)
     rows = labelled.best_first(chosen)
     if is_sheet:
@@ -73,11 +73,11 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
         raise LensviewError(f"no object meets the conditions{_outside(labelled)}")
     if is_stack:
         written, left_out = export_training_set(
-            labelled, rows, path, workers, shares=choices.shares, seed=choices.seed
+            labelled, rows, path, workers, shares=choices.shares, seed=choices.seed or 0
         )
         return f"Wrote {written} to {path}{left_out}{_outside(labelled)}"
     if is_sheet:
-        basis = learn_basis(survey, workers)
+        basis = None if survey.description.is_stretched else learn_basis(survey, workers)
         style = ThumbnailStyle(
             choices.kind, survey.settings.band, basis, survey.typical, choices.zoom
         )
@@ -96,8 +96,7 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
 def _chosen(labelled: LabelledSurvey, choices: ExportChoices, *, is_sheet: bool) -> Mask:
     count = len(labelled.objects)
     listed = len(labelled.survey)
-    for name, values in choices.more_columns.items():
-        labelled.columns.add(name, np.append(values, np.full(count - listed, np.nan)).view)
+    labelled.add_columns(choices.more_columns)
     chosen = labelled.columns.meeting(choices.conditions)
     if choices.only is not None:
         return chosen & np.isin(np.arange(count), choices.only[choices.only < listed])

@@ -13,7 +13,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from lensview.io.tables import grade_tables
+from lensview.io.tables import grade_tables, score_tables, zooniverse
+from lensview.io.tables.binary_tables import is_zoobot_file
 from lensview.io.tables.positions import has_positions, positions
 from lensview.io.tables.reading import read_table
 from lensview.io.workspace.label_folder import JOURNAL, read_records
@@ -58,6 +59,7 @@ class Plan:
     events: dict[str, list[list[Event]]] = field(default_factory=lambda: defaultdict(list))
     scores: dict[str, dict[str, Score]] = field(default_factory=lambda: defaultdict(dict))
     report: list[str] = field(default_factory=list)
+    strange: list[str] = field(default_factory=list)  # grades that the scheme does not have
     assumed: str = ""  # the grader of tables that name none
 
 
@@ -66,7 +68,8 @@ def plan_import(
 ) -> Plan:
     planner = _Planner(survey, choices, workers)
     for path in paths:
-        if path.is_file() and (path.suffix.lower() in (".h5", JOURNAL) or h5py.is_hdf5(path)):
+        is_hdf5 = path.is_file() and (path.suffix.lower() in (".h5", JOURNAL) or h5py.is_hdf5(path))
+        if is_hdf5 and not is_zoobot_file(path):
             planner.add_label_file(path)
         else:
             planner.add_table(path)
@@ -165,6 +168,8 @@ class _Planner:
 
     def add_table(self, path: Path) -> None:
         table = read_table(path)
+        if zooniverse.is_zooniverse(table):
+            table = zooniverse.classifications(table)
         choices = self._choices
         column = choices.grade_column and table.require(
             [choices.grade_column], choices.grade_column
@@ -178,10 +183,12 @@ class _Planner:
             except LensviewError:
                 if not scores:  # with --score, a doubtful column is not what was asked for
                     raise
-        scores = scores or grade_tables.score_columns(table)
-        if not (column or scores or grade_tables.grader_columns(table)):
+        scores = scores or score_tables.score_columns(table)
+        has_content = column or scores or grade_tables.grader_columns(table)
+        if not (has_content or (scores := score_tables.zoobot_answers(table))):
             raise LensviewError(
-                f"{path} has no grade or score column; name one with --grade or --score"
+                f"{path} has no grade or score column; name one with --grade or --score "
+                f"(it has {', '.join(list(table.columns)[:_LISTED])})"
             )
         if not column and (other := table.find(grade_tables.GRADE_COLUMNS)):
             said = (
@@ -299,7 +306,7 @@ class _Planner:
         pixels = {name: objects.fingerprints[row].decode() for name, row in rows.items()}
         for column in columns:
             name = f"{path.stem}_{column}" if is_built_in(column) else column
-            values = table.numbers(column).tolist()
+            values = score_tables.scores_in(table, column).tolist()
             matched = [(each, value) for each, value in zip(ids, values, strict=True) if each]
             known = {each: (x, pixels.get(each, "")) for each, x in matched if math.isfinite(x)}
             self.plan.scores[storable(name).replace(" ", "_")] |= known
@@ -323,6 +330,7 @@ class _Planner:
     def _report_odd_grades(self, labels: Iterable[Label]) -> None:
         known = {"", *self._survey.scheme.names}
         if odd := Counter(label.grade for label in labels if label.grade not in known):
+            self.plan.strange += [grade for grade in odd if grade not in self.plan.strange]
             listed = ", ".join(f"{grade} ({count})" for grade, count in odd.most_common(_LISTED))
             self.plan.report.append(
                 f"Kept as they are, but counted as no vote: {listed}. Translate them with --map OLD=NEW."

@@ -1,6 +1,6 @@
 """What the team decided on each object, and its catalogue."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from lensview.io.images.locator import parse_locator
 from lensview.io.images.stamps import is_as_listed, read_stamp
 from lensview.io.tables.writing import write_table
 from lensview.model.arrays import Ints
-from lensview.model.errors import BadStamp, LensviewError, StampChanged
+from lensview.model.errors import BadStamp, StampChanged
 from lensview.model.flags import flag_texts
 from lensview.model.labels.consensus import (
     NO_VERDICT,
@@ -24,8 +24,6 @@ from lensview.model.labels.consensus import (
 from lensview.model.labels.grades import GRADES, REJECTED, Event, Label
 from lensview.model.results import COLUMNS, OK, ResultTable
 from lensview.model.stamp import Objects, StampLocation
-from lensview.model.text import grader_key
-from lensview.workflows.exchange.reimporting import EXPORTED_GRADE, EXPORTED_GRADER, EXPORTED_NOTES
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.survey.identity import without_suffix
 from lensview.workflows.survey.matching import Matcher
@@ -74,6 +72,12 @@ class LabelledSurvey:
         labelled = cls(survey, objects, team, events, results, columns)
         columns.add_built_in("status", lambda: np.array(labelled.statuses, TEXT))
         return labelled
+
+    def add_columns(self, more: Mapping[str, np.ndarray]) -> None:
+        """Columns of numbers, with a value for each object of the survey."""
+        blanks = np.full(len(self.objects) - len(self.survey), np.nan)
+        for name, values in more.items():
+            self.columns.add(name, np.append(values, blanks).view)
 
     def verdicts(self, rows: Ints) -> list[Verdict]:
         return [
@@ -194,38 +198,4 @@ def export_catalogue(labelled: LabelledSurvey, rows: Ints, path: Path, workers: 
     for place, record in zip(unplaced, records, strict=True):
         columns["ra"][place] = record.ra
         columns["dec"][place] = record.dec
-    write_table(columns, path)
-
-
-def export_qt_stamp(labelled: LabelledSurvey, path: Path, grader: str | None) -> None:
-    """Write every object, sorted by file name, since that tool can resume only from such a file."""
-    survey = labelled.survey
-    located = [parse_locator(locator) for locator in survey.objects.locators]
-    files = [
-        parts[0].path.rpartition("/")[2] if index is None and len(parts) == 1 else f"{name}.fits"
-        for name, (parts, index) in zip(survey.ids, located, strict=True)
-    ]
-    rows = np.argsort(files, kind="stable")
-    ours = catalogue_columns(labelled, rows)
-    count = len(rows)
-    grades = np.where(ours["grade"] == "", "Empty", ours["grade"])
-    first_tags = np.array([tags.partition(",")[0] for tags in ours["tags"]], object)
-    notes = [note.rstrip(",") for note in first_tags + "," + ours["comment"]]
-    columns = {
-        "": np.arange(count),
-        "file_name": np.array(files, object)[rows],
-        "classification": grades,
-        "subclassification": np.where(first_tags == "", grades, first_tags),
-        "ra": ours["ra"],
-        "dec": ours["dec"],
-        "comment": np.where(ours["comment"] == "", grades, ours["comment"]),
-        "image_dim": np.full(count, survey.description.side_px),
-        "time": np.nan_to_num([verdict.pooled.seconds for verdict in labelled.verdicts(rows)]),
-        "pixel_size": np.full(count, survey.description.pixel_arcsec),
-        EXPORTED_GRADE: ours["grade"],
-        EXPORTED_NOTES: np.array(notes, object),
-        EXPORTED_GRADER: np.full(count, grader_key(grader or ""), object),
-    }
-    if path.suffix.lower() != ".csv":
-        raise LensviewError("Qt-stamp-visualizer reads only .csv")
     write_table(columns, path)

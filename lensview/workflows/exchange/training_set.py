@@ -69,11 +69,12 @@ def export_training_set(
     size: tuple[int, ...] = len(bands), *shapes.max(axis=0).tolist()
     columns = catalogue_columns(labelled, rows)
     sides = assign_splits(columns["grade"].tolist(), _tied(labelled, rows, outlines), shares, seed)
-    basis = learn_basis(survey, workers)
+    basis = None if survey.description.is_stretched else learn_basis(survey, workers)
+    basis_name = basis.name if basis else ""
 
     def file_of(job: list[tuple[int, StampLocation]]) -> Path:
         files = [(each.signature, each.revision, each.fingerprint) for _, each in job]
-        return cache / f"{cache_key(files, basis.name, survey.settings, bands, size)}.npz"
+        return cache / f"{cache_key(files, basis_name, survey.settings, bands, size)}.npz"
 
     per_job = min(max(_PIXELS_PER_JOB // math.prod(size), 1), 20)
     jobs = list(in_chunks(enumerate(survey.objects[row] for row in rows.tolist()), per_job))
@@ -90,9 +91,11 @@ def export_training_set(
         _add_votes(file, labelled, rows)
         _add_left_out(file, labelled, left_out)
         add_columns(file.create_group("catalogue"), columns)
-        made = {"basis": basis.name, "split_shares": list(shares), "seed": seed}
+        made = {"basis": basis_name, "split_shares": list(shares), "seed": seed}
         made["lensview"] = __version__
         file.attrs["settings"] = json.dumps(asdict(survey.settings) | made)
+        if survey.description.is_stretched:
+            file.attrs["stretch"] = "unknown"
         file.attrs["scheme"] = json.dumps(asdict(survey.scheme))
         file.attrs["pixel_arcsec"] = survey.description.pixel_arcsec
     counts = ", ".join(f"{np.count_nonzero(sides == n)} {name}" for n, name in enumerate(SPLITS))
@@ -194,7 +197,7 @@ def _outline(location: StampLocation, band: str) -> _Outline | str:
 
 def _planes(
     jobs: Sequence[tuple[int, StampLocation]],
-    basis: Basis,
+    basis: Basis | None,
     settings: Settings,
     bands: list[str],
     size: tuple[int, ...],
@@ -206,13 +209,13 @@ def _planes(
         shape = stamp.image.shape
         top, left = (np.array(size[1:]) - np.array(shape)) // 2
         own = planes[:, number, :, top : top + shape[0], left : left + shape[1]]
-        analysis = Analysis.of(stamp, basis, settings)
+        analysis = Analysis.of(stamp, basis, settings) if basis and not stamp.is_stretched else None
         for name in stamp.bands:
             with suppress(BadStamp):
                 other = stamp if name == stamp.band else read_stamp(location, name)
                 grid = GridMap.registered(stamp, other)
                 own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
-                if fitted := analysis.band(name):
+                if analysis and (fitted := analysis.band(name)):
                     images = np.array([fitted.residual, fitted.noise])
                     own[1:, bands.index(name)] = images * fitted.sigma
     return dict(zip(_PLANES, planes, strict=True))

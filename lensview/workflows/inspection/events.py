@@ -20,6 +20,7 @@ class Events:
     mosaic_changed = Signal()
     colleagues_changed = Signal()
     said = Signal(str, bool)  # a message for the user, and whether it is urgent
+    closed = Signal()  # all its background work has ended
     reopening = Signal()  # something has changed that the inspection was built around
 
     def say(self, text: str, *, is_urgent: bool = False) -> None:

@@ -34,7 +34,7 @@ _PREFETCHED = (1, 2, 3, -1)  # steps from the current position
 # A first click sorts these upwards, and any other column downwards.
 _RISING = (FILE_ORDER, "id", "grade", "consensus", "cluster", "mag", "agreement")
 _SAVE_CHOICES_S = 1
-_THREADS = 5  # for the viewer's three lanes, the lens model's, and one that the others share
+_THREADS = 6  # for the viewer's three lanes, the lens model's, and two that the others share
 
 
 class Overlay(Enum):
@@ -88,6 +88,7 @@ class Inspection:
             lane.interrupt()
         self.modelling.close()
         self.pool.shutdown()
+        self.events.closed.emit()
 
     def _keep_saving_choices(self) -> None:
         self.grader.save_preferences()

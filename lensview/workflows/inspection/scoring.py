@@ -20,6 +20,7 @@ class BackgroundScoring:
         self._loop = loop
         self._task: Task | None = None
         self._forget()
+        self.is_possible = not grader.survey.description.is_stretched
         events.seen.connect(self.start)  # the first picture comes first
 
     def _forget(self) -> None:
@@ -34,14 +35,18 @@ class BackgroundScoring:
 
     @property
     def learnt_basis(self) -> Basis:
+        self._grader.survey.check_analysable()
         if self.basis is None:
             raise LensviewError("the basis has not been learnt yet; try again in a moment")
         return self.basis
 
     def start(self) -> None:
         self._events.seen.disconnect(self.start)
-        self._task = Task(partial(self._work, self.results), self._loop, self._report, self._end)
-        self._report("Starting", 0, 1)
+        if self.is_possible:
+            self._task = Task(
+                partial(self._work, self.results), self._loop, self._report, self._end
+            )
+            self._report("Starting", 0, 1)
 
     def toggle(self) -> None:
         if self._task:

@@ -1,6 +1,6 @@
 """What a user does now and then, and waits for. Workflows are imported on use, to keep the start quick."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lensview.io.images.fits_output import file_name, write_image
-from lensview.io.remote.ds9 import send_to_ds9
 from lensview.io.workspace.basis_file import load_basis, save_basis
 from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 from lensview.model.labels.consensus import Verdict
 from lensview.model.labels.scheme import Scheme
-from lensview.model.stamp import Stamp
+from lensview.model.reading import PlaneSummary, merged_roles
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.thumbnails import ThumbnailStyle
+from lensview.workflows.survey.doubts import planes_to_show
 from lensview.workflows.survey.matching import Matcher
 from lensview.workflows.team.reading import team_report
 
@@ -82,19 +81,25 @@ def use_catalogue(inspection: Inspection, path: Path) -> None:
     inspection.events.say(f"You can now filter and sort by {', '.join(added)}." if added else "")
 
 
-def import_files(inspection: Inspection, paths: Sequence[Path]) -> str:
-    """Import grades or scores, and return a report."""
+def import_files(
+    inspection: Inspection,
+    paths: Sequence[Path],
+    translate: Callable[[list[str]], Mapping[str, str]] | None = None,
+) -> str:
+    """Import grades or scores, and return a report. `translate` is given any unknown grades."""
+    from lensview.workflows.exchange.applying import apply_import
+    from lensview.workflows.exchange.importing import ImportChoices, Plan, plan_import
+
     grader = inspection.grader
 
-    def work(workers: Workers) -> list[str]:
-        from lensview.workflows.exchange.applying import apply_import
-        from lensview.workflows.exchange.importing import ImportChoices, plan_import
+    def planned(renames: Mapping[str, str]) -> Plan:
+        choices = ImportChoices(default_grader=grader.name, renames=renames)
+        return inspection.loop.wait("Reading…", partial(plan_import, grader.survey, paths, choices))
 
-        plan = plan_import(grader.survey, paths, ImportChoices(default_grader=grader.name), workers)
-        workers.check_cancelled()
-        return apply_import(grader.survey, plan, grader)
-
-    report = inspection.loop.wait("Importing…", work)
+    plan = planned({})
+    if translate and plan.strange and (renames := translate(plan.strange)):
+        plan = planned(renames)
+    report = inspection.loop.wait("Importing…", lambda _: apply_import(grader.survey, plan, grader))
     inspection.events.labels_changed.emit(None)
     inspection.colleagues.refresh()
     return "\n".join(report)
@@ -113,6 +118,13 @@ def export_to(inspection: Inspection, path: Path, **choices: Any) -> None:
     inspection.events.say(inspection.loop.wait("Exporting…", work))
 
 
+def qt_stamp_suggestion(inspection: Inspection, seed: int | None) -> str:
+    from lensview.workflows.exchange.qt_stamp import qt_stamp_files, qt_stamp_name
+
+    _, files = inspection.loop.wait("Listing…", lambda _: qt_stamp_files(inspection.survey))
+    return qt_stamp_name(inspection.grader.name, len(files), seed)
+
+
 def save_contact_sheet(inspection: Inspection, path: Path, count: int, kind: str) -> None:
     """Save a contact sheet of the first `count` objects in the list."""
     from lensview.workflows.exchange.contact_sheet import export_contact_sheet, grade_and_score
@@ -129,15 +141,6 @@ def save_contact_sheet(inspection: Inspection, path: Path, count: int, kind: str
         "Drawing…", partial(export_contact_sheet, survey, rows, notes, style, path)
     )
     inspection.events.say(f"Wrote {path}")
-
-
-def send_object_to_ds9(inspection: Inspection, stamp: Stamp) -> None:
-    path = inspection.grader.workspace.cache / "ds9" / file_name(stamp.id)
-    residual = inspection.view.residual
-    write_image(
-        path, stamp.image, stamp.sky, stamp.unit, {"RESIDUAL": residual.image} if residual else {}
-    )
-    inspection.loop.wait("Looking for DS9…", lambda _: send_to_ds9(path))
 
 
 def save_own_basis(inspection: Inspection, path: Path) -> None:
@@ -243,6 +246,18 @@ def latest_verdict(inspection: Inspection) -> Verdict:
 def set_hidden_tests(inspection: Inspection, repeat_share: float, painted_share: float) -> None:
     inspection.grader.change_settings(repeat_share=repeat_share, painted_share=painted_share)
     inspection.events.say("The tests appear with Team > Grade blind.")
+
+
+def planes_of_object(inspection: Inspection) -> list[PlaneSummary]:
+    location = inspection.view.request.location
+    return inspection.loop.wait("Reading the planes…", lambda _: planes_to_show(location))
+
+
+def state_roles(inspection: Inspection, roles: Mapping[str, str]) -> None:
+    if roles:
+        stated = merged_roles(inspection.survey.settings.roles, roles)
+        inspection.grader.workspace.change_settings(roles=stated)
+        inspection.events.reopening.emit()
 
 
 def change_scheme(inspection: Inspection, scheme: Scheme) -> None:

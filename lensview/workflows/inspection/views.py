@@ -5,17 +5,20 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lensview.io.images.stamps import read_stamp
 from lensview.model.analysis import Detection
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
-from lensview.model.errors import BadStamp
+from lensview.model.errors import BadStamp, StretchedPixels
 from lensview.model.labels.grades import GRADES, PAINTED
 from lensview.model.settings import Adjustment, IslandParameters
 from lensview.model.stamp import Stamp, StampLocation
 from lensview.science.image.frame import Frame, make_frame
 from lensview.science.image.stretch import original_levels
 from lensview.science.subtraction.residual import Residual
+from lensview.workflows.pipeline.pictures import picture_bands, picture_of
 
 if TYPE_CHECKING:
     from lensview.workflows.pipeline.analysis import Analysis
@@ -50,6 +53,15 @@ class Original:
     compass: tuple[float, float]
 
 
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A stamp that was stretched for the eye, and has no analysis."""
+
+    stamp: Stamp
+    pixels: np.ndarray  # (y, x, RGB)
+    bands: tuple[str, ...]
+
+
 class Stage(IntEnum):
     """How far a view has come. The window asks the analysis only for what its stage has computed."""
 
@@ -67,10 +79,12 @@ class View:
     analysis: "Analysis | None" = None
     stage: Stage = Stage.ORIGINAL
     problem: BadStamp | None = None
+    picture: Picture | None = None  # in place of `original`
 
     @property
     def stamp(self) -> Stamp | None:
-        return self.original.stamp if self.original else None
+        shown = self.original or self.picture
+        return shown.stamp if shown else None
 
     @property
     def residual(self) -> Residual | None:
@@ -102,6 +116,9 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
     view = reuse(request, earlier)
     try:
         original = view.original or _load(request)
+        if isinstance(original, Picture):
+            yield View(request, problem=StretchedPixels(), picture=original)
+            return
         if view.original is None:
             yield (view := View(request, original))
         if request.basis is None:
@@ -127,6 +144,8 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
 
 def reuse(request: Request, earlier: View | None) -> View:
     """A view with those parts of an earlier one that are still valid for this request."""
+    if earlier and earlier.picture and earlier.request == request:
+        return earlier
     if earlier is None or earlier.original is None:
         return View(request)
     old = earlier.request
@@ -143,8 +162,12 @@ def reuse(request: Request, earlier: View | None) -> View:
     return View(request, earlier.original, analysis)
 
 
-def _load(request: Request) -> Original:
+def _load(request: Request) -> Original | Picture:
     stamp = read_stamp(request.location, request.band)
+    if stamp.is_stretched:
+        usual = picture_bands(stamp, in_colour=request.also == COLOUR)
+        bands = (request.also,) if request.also in filter(None, stamp.bands) else usual
+        return Picture(stamp, picture_of(stamp, bands), bands)
     if request.ledger == PAINTED:
         from lensview.workflows.pipeline.painting import arc_ranges_for, painted
 

@@ -16,7 +16,7 @@ from lensview.model.arrays import Floats, Mask
 from lensview.model.bands import colour_bands, tilt_between
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
-from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.errors import BadStamp, LensviewError, StretchedPixels
 from lensview.model.lazy import lazy
 from lensview.model.settings import IslandParameters, Settings
 from lensview.model.shapes import Persistence, ShapeOptions
@@ -88,6 +88,8 @@ class Analysis:
         typical: tuple[StampLocation, ...] = (),
     ) -> None:
         basis.check_components(components)
+        if stamp.is_stretched:
+            raise StretchedPixels
         self.stamp = stamp
         self.basis = basis
         self._components = components

@@ -46,7 +46,7 @@ def results_for(
     They are then kept in the folder `cache`, if one is given.
     """
     results = ResultTable(len(survey))
-    if not len(survey):
+    if not len(survey) or survey.description.is_stretched:
         return results
     basis = stored_basis(survey)
     if basis and survey.workspace:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,7 @@ def learn_basis(
     if workers is None:
         with Workers() as own:
             return learn_basis(survey, own, stamps=stamps, cache=cache)
+    survey.check_analysable()
     basis = stored_basis(survey, stamps, cache)
     basis = basis or _learn(_training_stamps(survey, stamps), survey.settings, workers)
     if folders := _folders(survey, cache):
@@ -85,7 +87,7 @@ def _saved_basis(survey: Survey) -> Path | None:
 def _training_stamps(survey: Survey, stamps: int | None) -> list[StampLocation]:
     settings = survey.settings
     if settings.basis_from:
-        survey = open_survey(settings.basis_from, planes=settings.planes, beside=False)
+        survey = open_survey(settings.basis_from, **asdict(settings.reading), beside=False)
     usual = _PUBLISHED_TRAINING_STAMPS if settings.recipe == "published" else TRAINING_STAMPS
     return sample_of(survey.objects, stamps or usual)
 

@@ -18,6 +18,7 @@ from lensview.science.image.stretch import (
     to_indices,
 )
 from lensview.science.subtraction.residual import Residual
+from lensview.workflows.pipeline.pictures import picture_bands, picture_of
 
 _LARGEST_SIDE_PX = 256
 
@@ -55,6 +56,9 @@ def make_thumbnail(location: StampLocation, style: ThumbnailStyle) -> Thumbnail:
 def _pictures(
     location: StampLocation, stamp: Stamp, style: ThumbnailStyle
 ) -> tuple[list[np.ndarray], Label]:
+    if stamp.is_stretched:
+        bands = picture_bands(stamp, in_colour=style.kind.startswith("colour"))
+        return [picture_of(stamp, bands)], label_of(stamp)
     image = make_frame(stamp.image, stamp.rms).with_gaps
     original = colour_table("grey")[to_indices(image, *original_levels(image))]
     if style.basis is None or style.kind == "original":

@@ -1,17 +1,24 @@
 """Say what was understood of a set of stamps, from a look at a few of them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from math import nan
 
-from lensview.io.images.fits_header import card
-from lensview.io.images.planes import open_bands
-from lensview.io.images.stamps import choose_band
+import numpy as np
+
+from lensview.io.images.bands import WHOLE
+from lensview.io.images.plane_names import plane_names
+from lensview.io.images.planes import bands_of, open_planes
+from lensview.io.images.stamps import choose_band, is_stretched
 from lensview.model.bands import wavelength_order
 from lensview.model.errors import BadStamp, LensviewError
-from lensview.model.stamp import Objects
+from lensview.model.reading import UnclearRoles
+from lensview.model.stamp import MIN_SIDE_PX, Objects, StampLocation
+from lensview.workflows.survey.doubts import TILE_PX, Doubts
 
 _SAMPLE = 12
+_MOST_LISTED = 4
 
 
 @dataclass(frozen=True)
@@ -20,52 +27,80 @@ class Description:
     bands: tuple[str, ...] = ()
     band: str = ""
     noise: str = ""
+    ignored: tuple[str, ...] = ()  # planes
+    is_stretched: bool = False
     side_px: int = 0  # typical
-    is_normalised: bool = False
     pixel_arcsec: float = nan
+    doubt: UnclearRoles | None = None
 
     def __str__(self) -> str:
         parts = [f"{self.count:,} object{'s' * (self.count != 1)}"]
         if len(self.bands) > 1:
-            parts += [", ".join(self.bands), f"analysing {self.band}"]
+            parts.append(", ".join(self.bands))
+            parts += [f"analysing {self.band}"] * (not self.is_stretched)
         elif self.band:
             parts.append(f"band {self.band}")
-        parts += [f"noise from {self.noise}"] * bool(self.noise)
-        parts += [
-            "the pixels are normalised and may not be linear, so q may mean nothing"
-        ] * self.is_normalised
+        if self.is_stretched:
+            parts.append("the pixels are stretched, not linear: no residual, q or score")
+        elif self.noise:
+            parts.append(f"noise from {self.noise}")
+        if self.ignored:
+            more = ", …" * (len(self.ignored) > _MOST_LISTED)
+            parts.append(f"ignoring {', '.join(self.ignored[:_MOST_LISTED])}{more}")
         return "; ".join(parts)
 
 
 def describe(objects: Objects, band: str) -> Description:
     """Describe a sample of the objects. Raises `LensviewError` if none of them has the `band`."""
-    seen: list[tuple[tuple[tuple[str, ...], str, str, bool], int]] = []
+    rows = range(0, len(objects), -(-len(objects) // _SAMPLE) or 1)
+    doubts = Doubts()
+    seen: list[Description] = []
     causes = []
-    scale = nan
-    for row in range(0, len(objects), -(-len(objects) // _SAMPLE) or 1):
+    for row in rows:
         try:
-            with open_bands(objects[row]) as bands:
-                main = bands[name := choose_band(band, list(bands))]
-                noise = f"its {main.noise.role} map" if main.noise else "the sky"
-                is_normalised = card(main.image.array.header, "UNIT").lower().startswith("normali")
-                names = tuple(sorted(bands, key=wavelength_order))
-                scale = scale if seen else main.sky.pixel_arcsec
-                seen.append(((names, name, noise, is_normalised), max(main.image.shape)))
+            seen.append(_describe_one(objects[row], band, doubts, is_first=not seen))
         except BadStamp as error:
             causes.append(f"{objects.ids[row]}: {error}")
     if not seen:
         if band and causes:
             raise LensviewError(causes[0])
         return Description(len(objects))
-    (names, name, noise, is_normalised), _ = Counter(kind for kind, _ in seen).most_common(1)[0]
-    if len({kind[1] for kind, _ in seen}) > 1:
-        name = "each object's own band" if len(names) > 1 else ""
-    return Description(
-        len(objects),
-        names,
-        name,
-        noise,
-        sorted(side for _, side in seen)[len(seen) // 2],
-        is_normalised,
-        scale,
+    usual = Counter(replace(each, side_px=0, pixel_arcsec=nan) for each in seen).most_common(1)[0][
+        0
+    ]
+    if len({each.band for each in seen}) > 1:
+        usual = replace(usual, band="each object's own band" if len(usual.bands) > 1 else "")
+    return replace(
+        usual,
+        count=len(objects),
+        is_stretched=all(each.is_stretched for each in seen),
+        side_px=sorted(each.side_px for each in seen)[len(seen) // 2],
+        pixel_arcsec=seen[0].pixel_arcsec,
+        doubt=doubts.question(objects, rows),
     )
+
+
+def _describe_one(
+    location: StampLocation, band: str, doubts: Doubts, *, is_first: bool
+) -> Description:
+    with open_planes(location) as planes:
+        bands = bands_of(planes, location)
+        main = bands[name := choose_band(band, list(bands))]
+        with suppress(BadStamp):  # of another band, perhaps; reading it will say why
+            doubts.look_at(location, planes)
+        names = zip(plane_names(planes), planes, strict=True)
+        is_tile = max(main.image.shape) > TILE_PX
+        return Description(
+            1,
+            tuple(sorted(bands, key=wavelength_order)),
+            name,
+            f"its {main.noise.role} map" if main.noise else "the sky",
+            tuple(dict.fromkeys(own for own, plane in names if plane.role == "other")),
+            is_stretched(
+                main,
+                main.image.read(np.s_[:MIN_SIDE_PX, :MIN_SIDE_PX] if is_tile else WHOLE),
+                location,
+            ),
+            max(main.image.shape),
+            main.sky.pixel_arcsec if is_first else nan,  # a WCS is slow to make
+        )

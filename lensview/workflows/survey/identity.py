@@ -17,7 +17,7 @@ import numpy as np
 
 from lensview.io.images.listing import Listing, Naming
 from lensview.io.images.locator import parse_locator
-from lensview.io.images.stamps import all_fingerprints, is_as_listed, read_stamp
+from lensview.io.images.stamps import all_fingerprints, is_as_listed, other_fingerprints, read_stamp
 from lensview.model.errors import BadStamp
 from lensview.model.stamp import Objects, StampLocation
 from lensview.workflows.parallel.workers import Workers
@@ -133,8 +133,14 @@ class _Matching:
             name = self._likely_id(row)
             if self._labelled.get(name) and self._is_free(name):
                 expected = {*self._labelled[name], self._recorded.get(name)}
-                if match := next(filter(expected.__contains__, self._pixels(row)), None):
+                if (match := next(filter(expected.__contains__, self._pixels(row)), None)) or (
+                    match := self._former_band(row, expected)
+                ):
                     self._assign(row, name, match)
+
+    def _former_band(self, row: int, expected: Collection[str | None]) -> str | None:
+        """The expected fingerprint, if it is that of a plane which is no longer taken for a band."""
+        return next(filter(expected.__contains__, other_fingerprints(self._found[row])), None)
 
     def _follow_labelled_pixels(self) -> None:
         sought = defaultdict(list)
@@ -248,7 +254,7 @@ def _places(objects: Objects, row: int) -> list[tuple[str, str, str]]:
 @lru_cache(maxsize=64)
 def _images_in(files: str) -> list[tuple[str, str]]:
     parts = parse_locator(f"{files}#")[0]
-    return [(part.path, part.key) for part in parts if part.role in ("", "image")]
+    return [(part.path, part.key) for part in parts if part.is_image]
 
 
 def has_new_files(objects: Objects, others: Iterable[Objects]) -> bool:

@@ -17,6 +17,7 @@ from lensview.io.workspace.folder import Gone, Manifest, Workspace
 from lensview.io.workspace.label_folder import LabelFolder
 from lensview.model.arrays import Ints
 from lensview.model.catalogue import Catalogue
+from lensview.model.reading import Reading
 from lensview.model.stamp import Objects
 from lensview.workflows.survey.identity import Labelled, has_new_files, identify, is_untouched
 
@@ -54,12 +55,12 @@ class Inventory:
     """
 
     def __init__(
-        self, workspace: Workspace, manifest: Manifest, stored: Manifest | None, planes: str
+        self, workspace: Workspace, manifest: Manifest, stored: Manifest | None, reading: Reading
     ) -> None:
         self._stored = stored
         self.workspace = workspace
         self.manifest = manifest
-        self._planes = planes
+        self._reading = reading
         self.gone: Gone = set()  # labelled objects that have left
         self.newly_gone: list[str] = []
         self._sets: list[InputSet] = []
@@ -75,7 +76,7 @@ class Inventory:
 
     def _as_recorded(self, number: int, paths: tuple[Path, ...]) -> InputSet:
         try:
-            listing = list_objects(paths, self._planes, may_be_missing=True)
+            listing = list_objects(paths, self._reading, may_be_missing=True)
         except NoStamps as absence:
             known, gone = self.workspace.read_objects(number, paths[0], None)
             self.gone |= gone
@@ -135,7 +136,7 @@ class Inventory:
         for each in self._sets:
             if set(paths) == set(each.paths) or set(paths) == set(filter(Path.exists, each.paths)):
                 return each
-        listing = list_objects(paths, self._planes)
+        listing = list_objects(paths, self._reading)
         nothing = Objects.unlocated(listing.root, [])
         others = [each.objects for each in self._sets]
         new = InputSet(paths, listing, identify(listing, nothing, lambda: self.labelled, others))

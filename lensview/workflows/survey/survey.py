@@ -13,15 +13,17 @@ from lensview.io.images.readers import stem
 from lensview.io.images.stamps import is_as_listed, read_stamp
 from lensview.io.workspace.folder import SUFFIX, Manifest, Workspace, is_workspace
 from lensview.io.workspace.label_file import is_label_file
-from lensview.model.errors import BadStamp, LensviewError, LooksLikeTile
+from lensview.model.errors import BadStamp, LensviewError, LooksLikeTile, StretchedPixels
 from lensview.model.labels.scheme import Scheme
+from lensview.model.reading import FORGET, merged_roles
 from lensview.model.settings import Settings
 from lensview.model.stamp import Objects, Stamp, StampLocation
 from lensview.workflows.survey.description import Description, describe
+from lensview.workflows.survey.doubts import TILE_PX
 from lensview.workflows.survey.identity import unique_names
 from lensview.workflows.survey.inventory import Contents, Inventory, Joined
 
-_TILE_PX, _CERTAIN_TILE_PX = 350, 1000  # few stamps are larger than the first, and none the second
+_CERTAIN_TILE_PX = 1000  # no stamp is larger
 _MOST_TILES = 20  # more images than this are stamps, unless they are certainly tiles
 Paths = str | Path | Sequence[str | Path]
 
@@ -70,6 +72,15 @@ class Survey:
     def typical(self) -> tuple[StampLocation, ...]:
         """A few objects, evenly spread."""
         return tuple(self.objects[row] for row in range(0, len(self), -(-len(self) // 16)))
+
+    def check_analysable(self) -> None:
+        if self.description.doubt:
+            raise self.description.doubt
+        if self.description.is_stretched:
+            raise LensviewError(
+                f"{StretchedPixels.CAUSE}. Grade them in the window; or, if they are linear, "
+                "give --pixels linear"
+            )
 
     def check_not_input(self, output: Path, *others: Path | None) -> None:
         """Raise `LensviewError` if writing `output` would overwrite anything that the search reads."""
@@ -129,6 +140,7 @@ def open_survey(
     for_grading: bool = False,
     on_trial: bool = False,
     may_be_empty: bool = False,
+    despite_doubt: bool = False,
     beside: bool = True,
     refuse_tiles: bool = False,
     **choices: Any,
@@ -138,7 +150,8 @@ def open_survey(
     `choices` are fields of `Settings`; those left out or None come from the workspace. Without
     `workspace`, the one beside the stamps is used if it exists, and made only `for_grading`.
     A survey `on_trial` writes nothing until its inventory is saved, and never changes the settings.
-    A workspace whose stamps have all gone opens only if it `may_be_empty`.
+    A workspace whose stamps have all gone opens only if it `may_be_empty`. Unless it is opened
+    `despite_doubt`, for the sake of its labels, a plane whose role is unclear raises `UnclearRoles`.
     """
     inputs = as_paths(paths)
     if len(inputs) == 1 and is_workspace(inputs[0]):
@@ -152,10 +165,10 @@ def open_survey(
     space = Workspace(Path(workspace)) if workspace else None
     stored = space.read_manifest() if space else None
     manifest = stored or Manifest((inputs,), Settings(), Scheme())
-    settings = replace(manifest.settings, **_given(choices))
+    settings = replace(manifest.settings, **_given(choices, manifest.settings))
     inventory = None
     if space is None:
-        listing = list_objects(inputs, settings.planes)
+        listing = list_objects(inputs, settings.reading)
         contents = Contents.of(listing, replace(listing.objects, ids=unique_names(listing.ids)))
     else:
         if stored is None and space.folder in inputs:
@@ -167,13 +180,17 @@ def open_survey(
         # One run's options must not redefine a workspace.
         if stored is None or (for_grading and not on_trial):
             manifest = replace(manifest, settings=replace(settings, band="", components=None))
-        inventory = Inventory(space, manifest, stored, settings.planes)
+        # What the files are, though, holds for every run.
+        facts = replace(manifest.settings, roles=settings.roles, pixels=settings.pixels)
+        inventory = Inventory(space, replace(manifest, settings=facts), stored, settings.reading)
         contents = inventory.open(inputs, may_add=for_grading)
         if inventory.absence and not (len(contents.objects) or (may_be_empty and stored)):
             raise inventory.absence
     objects = contents.objects
     description = describe(objects, settings.band)
-    largest_px = _TILE_PX if len(objects) < _MOST_TILES else _CERTAIN_TILE_PX
+    if description.doubt and not despite_doubt:
+        raise description.doubt
+    largest_px = TILE_PX if len(objects) < _MOST_TILES else _CERTAIN_TILE_PX
     if refuse_tiles and stored is None and description.side_px > largest_px:
         raise LooksLikeTile(description.side_px)
     if inventory and not on_trial:
@@ -191,10 +208,14 @@ def open_survey(
     )
 
 
-def _given(choices: dict[str, Any]) -> dict[str, Any]:
+def _given(choices: dict[str, Any], stored: Settings) -> dict[str, Any]:
     given = {name: value for name, value in choices.items() if value is not None}
     if "basis_from" in given:
         given["basis_from"] = tuple(map(str, as_paths(given["basis_from"])))
+    if "roles" in given:
+        given["roles"] = merged_roles(stored.roles, given["roles"])
+    if given.get("pixels") == FORGET:
+        given["pixels"] = ""
     if "catalogue" in given:
         given["catalogue"] = str(as_paths(given["catalogue"])[0])
     return given

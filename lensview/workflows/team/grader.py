@@ -49,11 +49,8 @@ class Grader:
             survey.settings.band or find_band(self.preferences.band, survey.description.bands) or ""
         )
         # A test is hidden only where names and scores are.
-        shares = (
-            (survey.settings.repeat_share, survey.settings.painted_share)
-            if self.preferences.is_blind
-            else ()
-        )
+        painted_share = 0.0 if survey.description.is_stretched else survey.settings.painted_share
+        shares = (survey.settings.repeat_share, painted_share) if self.preferences.is_blind else ()
         self.roster = Roster(survey.ids, *shares)
         self._store = LabelStore(
             self.workspace.labels,

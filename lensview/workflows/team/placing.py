@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from lensview.io.images.stamps import all_fingerprints, is_as_listed
+from lensview.io.images.stamps import all_fingerprints, is_as_listed, other_fingerprints
 from lensview.model.labels.grades import Event
 from lensview.model.stamp import FINGERPRINT, Objects
 from lensview.workflows.parallel.workers import Workers
@@ -88,12 +88,14 @@ def _apart(name: str, fingerprint: str, inventory: Inventory) -> str:
 
 
 def _holds(objects: Objects, row: int, fingerprint: str) -> bool:
-    """Whether any band of the object has this fingerprint. An unreadable stamp is assumed to."""
+    """Whether any plane of the object has this fingerprint. An unreadable stamp is assumed to."""
     known = objects.fingerprints[row].decode()
     if known == fingerprint:
         return True
     source = objects[row]
     found = all_fingerprints(source) if is_as_listed(source) else []
+    if found and fingerprint not in found:
+        found += other_fingerprints(source)
     if found and not known:
         objects.fingerprints[row] = fingerprint if fingerprint in found else found[0]
     return fingerprint in found or not (found or known)

@@ -211,18 +211,10 @@ def test_a_bare_cube_names_the_option(tmp_path):
 )
 def test_names_make_the_right_objects(tmp_path, files, ids):
     for number, name in enumerate(files.split()):
-        write_fits(tmp_path / f"{name}.fit{'s' * (number % 2)}", PIXELS[0, 0])
+        write_fits(
+            tmp_path / f"{name}.fit{'s' * (number % 2)}", PIXELS[0, 0] * ("mask" not in name)
+        )
     assert open_survey(tmp_path).ids == ids.split()
-
-
-@pytest.mark.parametrize("good", [0, 1])
-def test_a_mask_hides_its_pixels_whichever_value_means_good(tmp_path, good):
-    mask = np.full(SHAPE, good, np.uint8)
-    mask[3, 5] = 1 - good
-    write_hdus(
-        tmp_path / "x.fits", fits.ImageHDU(PIXELS[0, 0], name="SCI"), fits.ImageHDU(mask, name="DQ")
-    )
-    assert np.argwhere(np.isnan(open_survey(tmp_path)[0].image)).tolist() == [[3, 5]]
 
 
 @pytest.mark.parametrize("kind", ["i2", "u2", ">f4", "scaled"])
@@ -263,11 +255,6 @@ def test_a_header_that_claims_too_much_is_refused(tmp_path, shape, cause):
     (tmp_path / "x.fits").write_text(fits.Header(cards).tostring() + " " * 2880)
     with pytest.raises(LensviewError, match=cause):
         open_survey(tmp_path)[0]
-
-
-def test_normalised_pixels_are_pointed_out(tmp_path):
-    write_fits(tmp_path / "x.fits", PIXELS[0, 0], UNIT="normalised")
-    assert "q may mean nothing" in str(open_survey(tmp_path).description)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on open files")

@@ -58,7 +58,7 @@ def test_selection_by_colour(tmp_path, tile):
 def test_overlapping_tiles_give_each_galaxy_once(tmp_path):
     for name, part in (("west", np.s_[:, :700]), ("east", np.s_[:, 380:])):
         fits.writeto(tmp_path / f"{name}.fits", tile_image()[part], WCS(HEADER)[part].to_header())
-    survey = cut(tmp_path, tmp_path.glob("*.fits"), "--size", 33)
+    survey = cut(tmp_path, tmp_path.glob("*.fits"), "--size", 33, "--zero-point", 30)
     assert places(survey) == sorted(map(list, GALAXIES))
 
 
@@ -66,7 +66,7 @@ def test_a_band_on_a_coarser_grid_is_lined_up(tmp_path):
     fits.writeto(tmp_path / "f_VIS.fits", tile_image(), HEADER)
     coarse = tile_image().reshape(TILE[0] // 2, 2, -1, 2).sum(axis=(1, 3))
     fits.writeto(tmp_path / "f_Y.fits", coarse, wcs_header(coarse.shape, arcsec=0.4))
-    cut(tmp_path, tmp_path.glob("*.fits"), "--size", 33)
+    cut(tmp_path, tmp_path.glob("*.fits"), "--size", 33, "--zero-point", 30)
     with h5py.File(tmp_path / "s.h5") as file:
         vis, y = file["images"][0]
     assert np.corrcoef(vis.ravel(), y.ravel())[0, 1] > 0.95

@@ -14,7 +14,7 @@ from astropy.io import fits
 from astropy.table import Table
 from skies import noisy, read_csv, wcs_header
 
-from lensview import open_survey
+from lensview import LensviewError, open_survey
 from lensview.cli.main import main
 from lensview.io.remote import archives, http
 
@@ -32,6 +32,9 @@ class Archive(BaseHTTPRequestHandler):
 
     def do_GET(self):
         ask = dict(parse_qsl(urlsplit(self.path).query, keep_blank_values=True))
+        if float(ask["dec"]) < -85:  # as the viewer's source has it
+            self.server.times.append(time.monotonic())
+            return self.send(500, b"<h1>Server Error (500)</h1>")
         if float(ask["dec"]) < -60:
             return self.send_image([fits.PrimaryHDU(header=fits.Header({"OVERLAP": False}))])
         side = int(ask["size"])
@@ -44,14 +47,28 @@ class Archive(BaseHTTPRequestHandler):
     def do_POST(self):
         ask = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         if self.path == "/tap-server/tap/sync":
+            self.server.queries.append(ask["QUERY"])
+            if "aux_mosaic" in ask["QUERY"]:
+                maps = {"file_name": ["other-VIS-RMS", "own-VIS-RMS"], "mosaic_product_oid": [3, 2]}
+                return self.send(
+                    200, as_bytes(Table(maps | {"file_path": ["/t"] * 2}), format="votable")
+                )
             covered = float(re.search(r"'ICRS',[\d.]+,([-\d.]+)", ask["QUERY"])[1]) > -60
             tiles = Table({"file_name": ["short", "whole"], "file_path": ["/t", "/t"]})[
                 : 2 * covered
             ]
+            tiles["tile_index"], tiles["mosaic_product_oid"] = (
+                [7, 8][: len(tiles)],
+                [1, 2][: len(tiles)],
+            )
             return self.send(200, gzip.compress(as_bytes(tiles, format="votable")))
         _, ra, dec, _ = ask["POS"].split(",")
         image = noisy(np.zeros((123, 123)))
         header = wcs_header(image.shape, float(ra), float(dec), 0.1)
+        if ask["FILEPATH"] == "/t/own-VIS-RMS":
+            if not self.server.cuts_noise:
+                return self.send(500, b"CTYPE1 not found")
+            image = np.full_like(image, 1.5)
         return self.send_image(
             [fits.PrimaryHDU(image[:80] if ask["FILEPATH"] == "/t/short" else image, header)]
         )
@@ -91,6 +108,7 @@ class Archive(BaseHTTPRequestHandler):
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Archive) as running:
         running.faults, running.times, running.release = [], [], threading.Event()
+        running.queries, running.cuts_noise = [], True
         threading.Thread(target=running.serve_forever, args=(0.01,)).start()
         yield running
         running.release.set()
@@ -151,6 +169,37 @@ def test_a_bad_reply_is_tried_again(fetch, server, survey, fault):
     assert len(server.times) >= (2 if survey == "legacy" else 3)
 
 
+def test_legacy_s_error_for_no_coverage_costs_two_tries(fetch, server, tmp_path):
+    (tmp_path / "c.csv").write_text("id,ra,dec\npole,10,-89\n")
+    assert fetch("legacy") == (0, {"pole": "no coverage"})
+    assert len(server.times) == 3  # and one for a place that is surely covered
+
+
+@pytest.mark.parametrize(("faults", "status"), [(4, "ok"), (99, "failed")])
+def test_a_server_that_fails_everywhere_is_not_taken_for_no_coverage(fetch, server, faults, status):
+    server.faults = [500] * faults
+    assert fetch("legacy", "--where", "grade=C")[1]["c"].startswith(status)
+
+
+@pytest.mark.parametrize("cuts_noise", [True, False])
+def test_a_later_euclid_release_with_its_noise_map(fetch, server, tmp_path, capsys, cuts_noise):
+    server.cuts_noise = cuts_noise
+    assert fetch("Euclid-DR1", "--where", "grade=C") == (0, {"c": "ok"})
+    assert [re.search(r"FROM (\S+)", query)[1] for query in server.queries] == [
+        "dr1.mosaic_product",
+        "dr1.aux_mosaic",
+    ]
+    assert "tile_index=8" in server.queries[1]
+    rms = open_survey(tmp_path / "out")["c"].rms
+    assert (rms == 1.5).all() if cuts_noise else rms is None
+    assert ("no noise map" in capsys.readouterr().err) != cuts_noise
+
+
+def test_a_release_is_a_plain_name():
+    with pytest.raises(LensviewError, match="no survey"):
+        archives.archive_for("euclid-q1.x where")
+
+
 def test_retry_after_is_honoured(fetch, server):
     server.faults = [429]
     assert fetch("legacy", "--where", "grade=C")[0] == 0
@@ -167,7 +216,7 @@ def test_what_keeps_failing_is_listed_not_kept_and_fetched_next_time(fetch, serv
 
 def test_a_refused_query_is_not_taken_for_no_coverage():
     empty = as_bytes(Table({"file_name": ["x"], "file_path": ["y"]})[:0], format="votable")
-    assert archives._tile_paths(empty) == []
+    assert archives._products(empty) == []
     status = b'<INFO name="QUERY_STATUS" value="ERROR">overloaded</INFO><TABLE'
     with pytest.raises(ValueError, match="not the table"):
-        archives._tile_paths(empty.replace(b"<TABLE", status, 1))
+        archives._products(empty.replace(b"<TABLE", status, 1))

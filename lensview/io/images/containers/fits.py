@@ -10,10 +10,12 @@ import numpy as np
 from astropy.io import fits
 
 from lensview.io.images.arrays import Array, Container, Index, split_bands
+from lensview.io.images.conventions import FORMER_NAME_CARD, INHERITED_CARDS
 from lensview.io.images.fits_header import card
 from lensview.model.catalogue import Catalogue
 
 SUFFIXES = [".fz", *(a + b for a in (".fits", ".fit", ".fts") for b in ("", ".gz", ".fz", ".bz2"))]
+RANK = 0
 _MOST_READ_WHOLE = 2**20  # pixels; reading a part of a smaller array saves no time
 
 
@@ -25,14 +27,16 @@ def open_file(path: Path) -> Iterator[Container]:
 
 def _container(hdus: fits.HDUList, path: Path) -> Container:
     arrays = []
+    primary = hdus[0].header
+    common = {} if hdus[0].shape else {key: card(primary, key) for key in INHERITED_CARDS}
     for number, hdu in enumerate(hdus):
         if hdu.is_image and len(shape := tuple(hdu.shape)) >= 2 and min(shape) > 0:
-            name = (
-                "" if hdu.name in ("PRIMARY", "COMPRESSED_IMAGE") else card(hdu.header, "EXTNAME")
+            name = card(
+                hdu.header, FORMER_NAME_CARD if FORMER_NAME_CARD in hdu.header else "EXTNAME"
             )
-            bands = _band_names(hdu.header, shape) or _band_names(hdus[0].header, shape)
-            if number and not hdus[0].shape:
-                _inherit(hdu.header, hdus[0].header)
+            name = "" if name.upper() in ("PRIMARY", "COMPRESSED_IMAGE") else name
+            bands = _band_names(hdu.header, shape) or _band_names(primary, shape)
+            hdu.header.update({k: v for k, v in common.items() if v and k not in hdu.header})
             arrays.append(Array(str(number), name, shape, partial(_pixels, hdu), hdu.header, bands))
 
     def columns(count: int, _: str) -> Catalogue | None:
@@ -49,12 +53,6 @@ def _pixels(hdu: Any, index: Index) -> np.ndarray:
         return np.asarray(hdu.data[index])
     rows = hdu.section[index[:-1]]  # whole rows come in one read
     return np.asarray(rows[..., index[-1]]).copy()
-
-
-def _inherit(header: fits.Header, primary: fits.Header) -> None:
-    for key in ("FILTER", "BAND", "PIXSCALE", "UNIT", "MAGZERO", "MAGZP"):
-        if key in primary and key not in header and (value := card(primary, key)):
-            header[key] = value
 
 
 def _band_names(header: fits.Header, shape: tuple[int, ...]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 from lensview.io.images.arrays import Array, Container, is_image
 
 SUFFIXES = [".npy"]
+RANK = 0
 
 
 @contextmanager
