@@ -18,7 +18,7 @@ def examples(page):
 def test_every_example_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for band in "gri":
-        write_fits(tmp_path / "tile" / f"{band}.fits", tile_image())
+        write_fits(tmp_path / "tile" / f"{band}.fits", tile_image(), MAGZERO=30)
     tutorial_first = sorted(PAGES, key=lambda page: page.name != "tutorial.md")
     for language, code in (example for page in tutorial_first for example in examples(page)):
         if language == "python":

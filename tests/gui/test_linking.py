@@ -12,7 +12,7 @@ from astropy.table import Table
 from pyvo import samp
 
 from lensview import LensviewError
-from lensview.workflows.inspection.linking import Linking
+from lensview.workflows.inspection import linking
 
 
 @pytest.fixture
@@ -48,7 +48,8 @@ def program(hub):
         yield connect
 
 
-def test_topcat_gets_the_list_and_each_follows_the_other(program, user):
+def test_topcat_gets_the_list_and_each_follows_the_other(program, user, monkeypatch):
+    monkeypatch.setattr(linking, "_ECHO_S", 600)
     topcat = program("table.load.votable", "table.highlight.row")
     user.inspection.sort("id", descending=True, text="id!=g6")
     user.window.commands["topcat"].trigger()
@@ -63,6 +64,19 @@ def test_topcat_gets_the_list_and_each_follows_the_other(program, user):
     user.press("J")
     user.until(lambda: topcat.received)
     assert [fields["row"] for _, fields in topcat.received] == ["2"]
+    user.press("J")
+    visited = []
+    user.inspection.events.moved.connect(lambda: visited.append(user.current))
+    for row in "26":  # the first is only an echo
+        topcat.ecall_and_wait(
+            *topcat.get_subscribed_clients("table.select.rowList"),
+            "table.highlight.row",
+            "20",
+            row=row,
+            url=sent["url"],
+        )
+    user.until(lambda: visited)
+    assert visited == ["g0"]
 
 
 def test_aladin_is_pointed_at_each_object(program, user):
@@ -105,4 +119,4 @@ def test_ds9_gets_two_locked_frames_and_no_outside_host_is_asked(
 def test_with_no_hub_the_user_is_told(user, tmp_path, monkeypatch):
     monkeypatch.setenv("SAMP_HUB", f"std-lockurl:{(tmp_path / 'none').as_uri()}")
     with pytest.raises(LensviewError, match="start TOPCAT"):
-        Linking(user.inspection).send_list()
+        linking.Linking(user.inspection).send_list()

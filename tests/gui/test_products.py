@@ -19,7 +19,7 @@ def test_an_unclear_plane_is_shown_and_asked_about_once(tmp_path, monkeypatch):
         ok = dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok)
         shown.append({name: box.currentText() for name, box in dialog.boxes.items()})
         assert not ok.isEnabled()
-        dialog.boxes["FOO"].setCurrentText("noise")
+        dialog.boxes["FOO"].setCurrentText("rms")
         return ok.isEnabled()
 
     shown = []

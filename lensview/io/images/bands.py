@@ -20,6 +20,7 @@ _POWERS = {"rms": 1.0, "variance": 0.5, "weight": -0.5}  # that turn each into a
 NOISE_ROLES = (*_POWERS, "noise")
 MASK_ROLES = ("mask", "valid")
 _BYTE_STEPS = 255
+_UNEVEN = 1.5  # a smaller spread of a map does not show in the noise of a stamp
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,9 +128,18 @@ class Band:
 
 def _as_rms(values: Floats, role: str, image: Floats) -> Floats:
     values = np.where(values > 0, values, np.nan)
-    if role == "noise":
-        scatter = np.nanmedian(np.abs(np.diff(image))) + 1e-300
-        role = min(
-            _POWERS, key=lambda kind: abs(np.log(np.nanmedian(values) ** _POWERS[kind] / scatter))
-        )
-    return values ** _POWERS[role]
+    return values ** _POWERS[_kind_of(values, image) if role == "noise" else role]
+
+
+def _kind_of(values: Floats, image: Floats) -> str:
+    """Whether a map is an rms, a variance or a weight, by the image's own noise."""
+    steps = np.abs(np.diff(image))
+    values = values[:, 1:]
+    low, middle, high = np.nanquantile(values, [0.15, 0.5, 0.85])
+    kinds = list(_POWERS)
+    if high > _UNEVEN * low:  # this tells a weight even if it is only relative
+        if np.nanmedian(steps[values >= high]) < np.nanmedian(steps[values <= low]):
+            return "weight"
+        kinds.remove("weight")
+    scatter = np.nanmedian(steps) + 1e-300
+    return min(kinds, key=lambda kind: abs(np.log(middle ** _POWERS[kind] / scatter)))

@@ -65,9 +65,6 @@ def _said_roles(arrays: Sequence[Array], reading: Reading, file: str) -> list[st
 def _marked_role(array: Array) -> str:
     """The role in its name or header. Any other overrules "image", which headers copy from the image."""
     header = array.header
-    for (key, value), role in conventions.ROLES_BY_CARD.items():
-        if card(header, key) == value:
-            return role
     cards = [text for key in conventions.ROLE_CARDS if (text := card(header, key))]
     roles = [
         "psf" if is_psf(text) else parse_name(text).role
@@ -82,6 +79,9 @@ def _marked_role(array: Array) -> str:
 def _role_beside_an_image(array: Array) -> str:
     if card(array.header, "OBJECT") in conventions.GALFIT_PRODUCTS:
         return "other"
+    for (key, value), role in conventions.ROLES_BY_CARD.items():
+        if card(array.header, key) == value:
+            return role
     word = word_beside_an_image(array.name.rpartition("/")[2])
     return word[1] if word and not is_psf(array.name) else ""
 
@@ -157,6 +157,8 @@ def planes_are(images: Sequence[Layer], *, one_band: bool, has_peers: bool) -> t
         count = len(arrays)
         if count == 1 or all(parse_name(layer.band).band for layer in images):
             return "bands", True
+        if len({layer.is_said for layer in images}) > 1 and count <= MOST_BANDS:
+            return "bands", False  # objects would be named alike
     skies = [array.sky(None) for array in arrays[: MOST_BANDS + 1]]
     places = np.array(
         [

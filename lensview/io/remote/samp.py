@@ -56,9 +56,9 @@ class Hub:
     def close(self) -> None:
         with suppress(NoHub), _reaching_hub():
             self._client.disconnect()
-        own = self._client.client
-        own.stop()
-        own.client.server_close()
+        if own := self._client.client:  # which lives on if the hub has gone
+            own.stop()
+            own.client.server_close()
 
     def takers(self, kind: str) -> list[str]:
         """The other programs that take this type of message."""

@@ -53,6 +53,8 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
         raise LensviewError(
             f"end the name of {path} in {', '.join(TABLE_SUFFIXES)}, .h5, .pdf or .png"
         )
+    if (is_sheet or is_stack) and survey.description.doubt:
+        raise survey.description.doubt
     if not is_sheet:
         (check_stack_path if is_stack else check_table_path)(path)
     if min(choices.shares) < 0 or not sum(choices.shares) > 0:

@@ -1,5 +1,6 @@
 """Work beside TOPCAT, Aladin and DS9."""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -22,6 +23,7 @@ from lensview.workflows.inspection.views import View
 from lensview.workflows.parallel.workers import Workers
 
 _MOST_ROWS = 100_000  # a VOTable of more takes minutes to write
+_ECHO_S = 2  # another program may send back the row that it was sent, after the user has moved on
 _HIGHLIGHT, _SELECT, _POINT = "table.highlight.row", "table.select.rowList", "coord.pointAt.sky"
 
 
@@ -35,6 +37,7 @@ class Linking:
         self._tables: dict[tuple[str, str], Ints] = {}  # the rows that were sent, by id and URL
         self._told: object = None  # the id that the others know of
         self._chosen_there = -1  # the row that another program has just asked for
+        self._told_at: dict[int, float] = {}  # by row
         self.is_pointing = False
         self.lane = Lane(inspection.pool, inspection.loop, self._lose_hub)
         inspection.events.view_changed.connect(self._tell_others)
@@ -122,7 +125,10 @@ class Linking:
         for (name, url), rows in self._tables.items():
             is_meant = fields.get("table-id") == name or fields.get("url") == url
             if is_meant and number.isdecimal() and int(number) < len(rows):
-                self._chosen_there = row = int(rows[int(number)])
+                row = int(rows[int(number)])
+                if time.monotonic() < self._told_at.get(row, -np.inf) + _ECHO_S:
+                    return
+                self._chosen_there = row
                 self._inspection.mosaic.set_open(False)
                 if row != self._inspection.viewer.entry:
                     self._inspection.go_to_entry(row)
@@ -136,6 +142,8 @@ class Linking:
         self._told = stamp.id
         tables = {} if row == self._chosen_there else dict(self._tables)
         self._chosen_there = -1
+        if tables:
+            self._told_at[row] = time.monotonic()
         is_pointing = self.is_pointing
 
         def tell() -> Iterator[NoHub]:
@@ -175,7 +183,7 @@ def _regions(view: View, radius_px: float | None) -> list[Region]:
     for place in (*residual.companions, *residual.stars):
         regions.append(Region("point", (place[0] + 1, place[1] + 1), "magenta", point="diamond"))
     if radius_px:
-        regions.append(Region("circle", (x, y, radius_px), text="Einstein radius"))
+        regions.append(Region("circle", (x, y, radius_px)))
     if view.detection:
         findings = view.detection.findings
         for dx, dy, major, minor, angle, _ in findings.outlined_sources:

@@ -40,7 +40,7 @@ def test_no_q_or_score_is_given(tmp_path, basis, write):
     survey = open_survey(write(tmp_path))
     assert len(survey) == COUNT
     assert "stretched" in str(survey.description)
-    with pytest.raises(LensviewError, match="not linear.*--pixels linear"):
+    with pytest.raises(LensviewError, match=r"not linear.*--pixels linear"):
         lensview.find(tmp_path)
     with pytest.raises(BadStamp, match="not linear"):
         lensview.analyse(survey[0], basis)

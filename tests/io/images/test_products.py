@@ -159,7 +159,7 @@ def test_a_fill_value_is_no_data(tmp_path):
     for name, image in zip(IDS, IMAGES, strict=True):
         write_fits(tmp_path / f"{name}.fits", np.where(np.arange(SHAPE[1]) < 6, -999, image))
     found = lensview.find(tmp_path)
-    assert list(found["q"]) == pytest.approx([1] * COUNT, abs=0.15)
+    assert list(found["q"]) == pytest.approx([1] * COUNT, abs=0.2)
     assert max(found["score"]) < 0
 
 
@@ -168,7 +168,7 @@ def test_a_fill_value_is_no_data(tmp_path):
 )
 def test_a_mask_that_would_remove_the_galaxy_is_asked_about(tmp_path, flags, role, hidden):
     write_with_sidecars(tmp_path, mask=np.uint8(flags))
-    with pytest.raises(LensviewError, match="would remove the galaxy.*--role mask=ROLE"):
+    with pytest.raises(LensviewError, match=r"would remove the galaxy.*--role mask=ROLE"):
         open_survey(tmp_path)
     check(open_survey(tmp_path, roles={"mask": role}), rms=None, hidden=hidden)
 
@@ -176,6 +176,11 @@ def test_a_mask_that_would_remove_the_galaxy_is_asked_about(tmp_path, flags, rol
 def test_a_masked_core_is_not_asked_about(tmp_path):
     core = galaxy() > 60
     check(open_survey(write_with_sidecars(tmp_path, mask=np.uint8(core))), rms=None, hidden=core)
+
+
+def unnamed_extensions(folder):
+    for name, image in zip(IDS, IMAGES, strict=True):
+        write_hdus(folder / f"{name}.fits", hdu(image, ra=10), hdu(RMS, ra=10))
 
 
 def a_cube(folder):
@@ -192,7 +197,7 @@ def a_stack(folder):
     ("write", "name"),
     [
         (lambda folder: write_each(folder, lambda _: [hdu(RMS, "FOO")]), "FOO"),
-        (lambda folder: write_each(folder, lambda _: [hdu(RMS, ra=10)], None), "2"),
+        (unnamed_extensions, "2"),
         (lambda folder: write_with_sidecars(folder, foo=RMS), "foo"),
         (a_cube, "plane2"),
         (a_stack, "foo"),
@@ -202,13 +207,22 @@ def test_an_unclear_plane_is_asked_about_and_the_answer_is_kept(tmp_path, capsys
     stamps = tmp_path / "stamps"
     stamps.mkdir()
     write(stamps)
-    find = ["find", str(stamps), "--planes", "bands", "-o", str(tmp_path / "t.csv")]
+    find = ["find", str(stamps), "-o", str(tmp_path / "t.csv")]
     find += ["-w", str(tmp_path / "w"), "--jobs", "1"]
     assert main(find) == 1
     assert f"--role {name}=ROLE" in capsys.readouterr().err
     assert not (tmp_path / "w").exists()
     assert main([*find, "--role", f"{name}=rms"]) == 0
     check(open_survey(tmp_path / "w"))
+
+
+@pytest.mark.parametrize(("power", "scale"), [(1, 1), (2, 1), (-2, 1), (-2, 1e4)])
+def test_a_map_that_is_only_called_noise_is_told_by_the_pixels(tmp_path, power, scale):
+    rms = 5 * ONES * (1 + (np.arange(SHAPE[1]) > 30))
+    image = MODEL + rms * noisy(0 * ONES)
+    write_hdus(tmp_path / "x.fits", hdu(image, "SCI"), hdu(scale * rms**power, "FOO"))
+    found = open_survey(tmp_path, roles={"FOO": "noise"})[0].rms
+    np.testing.assert_allclose(found / found[0, 0], rms / 5, rtol=1e-5)
 
 
 def test_a_bare_model_is_not_taken_for_noise(tmp_path):

@@ -84,9 +84,14 @@ def zooniverse(path, *looks):
     """Each look is a volunteer, an object, an answer and a workflow."""
     header = "classification_id", "user_name", "workflow_name", "created_at"
     rows = [
-        [900 + n, volunteer, workflow, f"2025-01-01 00:00:{59 - n % 60:02} UTC"]
-        + [json.dumps([{"task": "T1", "value": []}, {"task": "T0", "value": answer}])]
-        + [json.dumps({"7" + name[1:]: {"retired": None, "#Filename": f"{name}.png"}})]
+        [
+            900 + n,
+            volunteer,
+            workflow,
+            f"2025-01-01 00:00:{59 - n % 60:02} UTC",
+            json.dumps([{"task": "T1", "value": []}, {"task": "T0", "value": answer}]),
+            json.dumps({"7" + name[1:]: {"retired": None, "#Filename": f"{name}.png"}}),
+        ]
         for n, (volunteer, name, answer, workflow) in enumerate(looks)
     ]
     return write_rows(path, [*header, "annotations", "subject_data"], *rows)
