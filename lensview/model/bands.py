@@ -8,6 +8,7 @@ _BEST_BANDS = ("vis", "r", "i", "f814w")
 _FIRST_CHANNEL = "channel_1"  # Cutana puts VIS there
 _NANOMETRES = {"u": 360, "b": 440, "g": 480, "v": 550, "r": 620, "vis": 710, "i": 760, "z": 890}
 _NANOMETRES |= {"y": 1020, "j": 1250, "h": 1650, "k": 2200, "ks": 2150, "w1": 3400, "w2": 4600}
+_NANOMETRES |= {"blue": 450, "green": 540, "red": 610}
 _JWST_LONG = (250, 277, 300, 322, 335, 356, 360, 410, 430, 444, 460, 480)
 _HST_INFRARED = 210  # filters numbered up to this are infrared ones, such as F160W
 _NEIGHBOURING_TILT, _MOST_TILT = 0.22, 0.45
@@ -15,7 +16,7 @@ _NEIGHBOURING_TILT, _MOST_TILT = 0.22, 0.45
 
 def short_band(band: str) -> str:
     """The band's name in lower case and without the instrument: ``y`` for ``NIR_Y``."""
-    return re.split(r"[_-]", band.lower())[-1]
+    return re.split(r"[_-]", band.lower().removesuffix("-clear"))[-1]
 
 
 def find_band(wanted: str, bands: Sequence[str]) -> str | None:

@@ -25,6 +25,11 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(r"(?<=\S)\s*[(\[].*", "", name)).casefold()
 
 
+def unit_in(name: str) -> str:
+    """What a column's name has in brackets."""
+    return "".join(re.findall(r"[(\[](.*)[)\]]", name))
+
+
 def is_missing(text: str) -> bool:
     """Whether a cell's text stands for no value."""
     return text.casefold() in _MISSING or bool(_FORMULA_ERROR.fullmatch(text))
@@ -77,7 +82,10 @@ class Catalogue:
         return self.find(_ID_NAMES)
 
     def ids(self) -> list[str]:
-        ids = self.text(column := self.require(_ID_NAMES, "id"))
+        try:
+            ids = self.text(column := self.require(_ID_NAMES, "id"))
+        except LensviewError as error:
+            raise LensviewError(f"{error}. Give the column of ids the heading id") from None
         if self.columns[column].dtype.kind == "f":
             ids = [name.removesuffix(".0") for name in ids]
         if "E+" in "".join(ids) and (rounded := next(filter(_ROUNDED_ID.fullmatch, ids), None)):

@@ -22,15 +22,15 @@ WEAK_WORDS = "noise sigma sig err error errors var flag flags con background res
 
 # These count only beside an image that lacks them, and then overrule the words above.
 WORDS_BESIDE_AN_IMAGE = {
-    "rms": "uncert uncertainty uncertainties std stddev stdev errmap errormap sigmamap",
-    "variance": "varmap",
-    "weight": "wtmap inverse_variance inverse_var inv_var inv_variance",
+    "rms": "uncert uncertainty uncertainties std stddev stdev errmap errormap sigmamap sigmas errs",
+    "variance": "varmap variances",
+    "weight": "wei wtmap ivars invvars inverse_variance inverse_var inv_var inv_variance",
     "mask": "flg dqmask maskbits bitmask badpix bad_pixels quality",
     "valid": "goodpix good_pixels valid_pixels good_mask valid_mask likelihood_mask",
     "other": " ".join(
         [
-            "model models resid chi2 chisq snr sky bg segm segment object_mask source_mask",
-            "exp expmap exptime exposure coverage context rgb",
+            "model models resid chi2 chisq snr sky bg bkgrms segm segmaps segment object_mask source_mask",
+            "exp expmap exptime exposure exposure_time coverage context rgb",
             "samp time wcsdvarr d2imarr",  # HST's data handbooks
             "area wmap var_poisson var_rnoise var_flat",  # the data models of JWST and Roman
             "blobmodel nexp depth galdepth psfsize",  # the Legacy Surveys' description of files
@@ -42,7 +42,14 @@ WORDS_BESIDE_AN_IMAGE = {
 PICTURE_WORD = "rgb"  # by itself, such a plane is what there is to grade
 
 # Cards that say what a plane is, in the words above.
-ROLE_CARDS = ("IMAGETYP", "EXTTYPE", "IMTYPE", "PRODTYPE", "DES_EXT")
+ROLE_CARDS = (
+    "IMAGETYP",
+    "EXTTYPE",
+    "IMTYPE",
+    "PRODTYPE",
+    "DES_EXT",
+    "EXTVER",
+)  # the last is grizli's
 ROLES_BY_CARD = {
     ("UTYPE", "StdDevUncertainty"): "rms",  # astropy's CCDData
     ("UTYPE", "VarianceUncertainty"): "variance",
@@ -89,6 +96,17 @@ PRODUCTS = (
         re.compile(r"(legacysurvey-\d{4}[pm]\d{3})-(?P<kind>[a-z]+2?)(?:-(?P<band>\w+))?"),
         r"\1",
         {"image": "image", "invvar": "weight", "maskbits": "mask", "copsf": "psf"},
+    ),
+    # The WISE explanatory supplement's atlas images, and unWISE's coadds.
+    Product(
+        re.compile(r"(.+)-(?P<band>w[1-4])-(?P<kind>int|unc|cov)(-\d)"),
+        r"\1-int\4",
+        {"int": "image", "unc": "rms"},
+    ),
+    Product(
+        re.compile(r"(.+)-(?P<band>w[1-4])-(?P<kind>img|invvar|std|n)(-[mu])"),
+        r"\1\4",
+        {"img": "image", "invvar": "weight"},
     ),
     # The Pan-STARRS archive's description of stacks.
     Product(
@@ -144,6 +162,9 @@ EUCLID_BAD_BITS = {
 
 # Cards that hold an AB zero point. Those of other forms are in `zero_points`.
 ZERO_POINT_CARDS = "MAGZERO MAGZP MAGZPT PHOTZP ZEROPT ZP ZPAB ZP_AB ABMAGZP MAGZEROP".split()
+
+# CASU's pipelines (VISTA, UKIDSS, VST) write this beside a MAGZPT that is for one second.
+CASU_CARD = "MAGZRR"
 
 # What an extension takes from an empty primary header.
 INHERITED_CARDS = [

@@ -63,7 +63,7 @@ def group_by_name(
         else:
             # img_7 beside psf_7 is img_7, but J7_sci beside J7_rms is J7.
             image = images[0]
-            is_whole = sum(not file.is_adopted for file in slot) == 1 or (
+            is_whole = sum(not (file.is_adopted and rest) for file in slot) == 1 or (
                 len(images) == 1 and rest and image.base.endswith(rest)
             )
             is_alone = is_whole and not (has_bands and image.part.band)
@@ -90,12 +90,20 @@ def _files(paths: Sequence[str], reading: Reading) -> list[_File]:
 
     files = [parsed(path, *place) for path, place in zip(paths, places, strict=True)]
     image_slots = {file.slot for file in files if file.part.is_image}
+    # By their names less one word: J1_bar, for a J1_foo whose role the user has stated.
+    cousins = defaultdict(set)
+    for folder, rest in image_slots if reading.roles else ():
+        if reading.role_of(f"{folder}/{rest}") in ("", "image"):
+            for word in filter(str.isalpha, re.split(r"[_. -]", rest)):
+                cousins[folder, _less(rest, word)].add((folder, rest))
     for number, (file, (folder, base)) in enumerate(zip(files, places, strict=True)):
         stated = reading.rule_for(f"{folder}/{base}") if reading.roles else None
         if not (rule := stated or word_beside_an_image(base) or word_beside_an_image(folder)):
             continue
         word, role = rule
         bare = parsed(file.part.path, _less(folder, word), _less(base, word))
+        if stated and bare.slot not in image_slots and len(cousins[bare.slot]) == 1:
+            bare = bare._replace(slot=next(iter(cousins[bare.slot])))
         if role != "image" and bare.slot in image_slots and bare.slot != file.slot:
             files[number] = _File(bare.slot, bare.part._replace(role=role), base, False, True)
         elif stated:

@@ -82,4 +82,4 @@ def product_name(name: str) -> Name | None:
 
 def is_psf(name: str) -> bool:
     """Whether the name of a path, dataset or extension says that it is a PSF."""
-    return bool(whole_word("psfs?").search(name))
+    return bool(whole_word("psfs?|psfimage|psfmodel").search(name))

@@ -122,8 +122,12 @@ def bands_of(planes: list[Plane], location: StampLocation) -> dict[str, Band]:
     for plane in planes:
         if plane.role not in ("image", "other"):
             owner = find_band(plane.band, list(bands))
-            for name, band in bands.items():
-                if name == owner or (owner is None and (not plane.band or len(bands) == 1)):
+            if owner is not None:
+                bands[owner].extras.append(plane)
+            elif not plane.band or len(bands) == 1:
+                # A mask for all bands is not for those on another pixel grid.
+                alike = [band for band in bands.values() if band.image.shape == plane.shape]
+                for band in alike if alike and plane.role != "psf" else bands.values():
                     band.extras.append(plane)
     return bands
 

@@ -39,9 +39,12 @@ def layers_of(arrays: Sequence[Array], reading: Reading, file: str) -> list[Laye
     )
     layers = []
     band = ""
+    image_name = None
     for array, role, own in zip(arrays, roles, said, strict=True):
-        band = next(bands) if role == "image" else band
-        named = role != "image" and _named_band(array, reading)
+        if role == "image":
+            band = next(bands)
+            image_name = array.name
+        named = array.name != image_name and _named_band(array, reading)
         layers.append(Layer(array, named or band, role, bool(own)))
     return layers
 
@@ -157,8 +160,6 @@ def planes_are(images: Sequence[Layer], *, one_band: bool, has_peers: bool) -> t
         count = len(arrays)
         if count == 1 or all(parse_name(layer.band).band for layer in images):
             return "bands", True
-        if len({layer.is_said for layer in images}) > 1 and count <= MOST_BANDS:
-            return "bands", False  # objects would be named alike
     skies = [array.sky(None) for array in arrays[: MOST_BANDS + 1]]
     places = np.array(
         [
@@ -172,6 +173,9 @@ def planes_are(images: Sequence[Layer], *, one_band: bool, has_peers: bool) -> t
         )
         reach = max(_SAME_PLACE_ARCSEC, 0.2 * min(first.shape[-2:]) * skies[0].pixel_arcsec)
         return "bands" if np.abs(offsets).max() < reach else "objects", False
+    kinds = {(layer.is_said, "CTYPE1" in layer.array.header) for layer in images}
+    if count <= MOST_BANDS and len(kinds) > 1:  # objects would be named and placed alike
+        return "bands", False
     if count > MOST_BANDS or one_band or len({array.shape for array in arrays}) > 1:
         return "objects", False
     return "bands" if has_peers else "", False

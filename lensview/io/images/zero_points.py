@@ -5,7 +5,7 @@ import re
 
 from astropy.io import fits
 
-from lensview.io.images.conventions import ZERO_POINT_CARDS
+from lensview.io.images.conventions import CASU_CARD, ZERO_POINT_CARDS
 from lensview.io.images.fits_header import card
 
 _AB_OF_ONE_JANSKY, _AB_OF_A_NANOMAGGY = 8.90, 22.5
@@ -29,6 +29,7 @@ def zero_point(header: fits.Header, pixel_arcsec: float) -> float:
     is_total = unit.lower() in ("electrons", "counts")  # HST's constants are for one second
     hubble = _AB_FROM_PHOTFLAM - magnitudes("PHOTFLAM") - 2 * magnitudes("PHOTPLAM")
     found = (
+        number("MAGZPT") + exposure if CASU_CARD in header else math.nan,
         *map(number, ZERO_POINT_CARDS),
         _of_unit(unit, pixel_arcsec),
         magnitudes("FLUXMAG0"),  # Rubin and HSC

@@ -47,6 +47,11 @@ def from_zoobot(path: Path) -> Catalogue:
     """Predictions are (galaxy, answer, pass, ...). Each answer gives the mean of its passes."""
     with path.open("rb") as raw, h5py.File(raw) as file:
         ids, predictions, answers = (file[name][:] for name in _ZOOBOT_DATASETS)
+    if predictions.shape[:2] not in ((len(ids), len(answers)), (len(ids),)):
+        raise LensviewError(
+            f"{path} has predictions of shape {predictions.shape}, but {len(ids)} in id_str and "
+            f"{len(answers)} in label_cols"
+        )
     means = predictions.reshape(len(ids), len(answers), -1).mean(axis=2)
     columns = {f"{name}_pred": own for name, own in zip(decoded(answers), means.T, strict=True)}
     return Catalogue(str(path), {"id_str": decoded(ids)} | columns, {})

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from lensview.model.arrays import Floats
-from lensview.model.catalogue import Catalogue
+from lensview.model.catalogue import Catalogue, unit_in
 from lensview.model.errors import LensviewError
 
 _RA = (
@@ -56,7 +56,7 @@ def _degrees(table: Catalogue, name: str, *, per_unit: float) -> Floats:
     matches = [_SEXAGESIMAL.fullmatch(text) for text in texts]
     angles = np.full(len(table), np.nan)
     decimal = np.array([not each for each in matches]) if matches else np.ones(len(table), bool)
-    unit = _DEGREES_IN.get(table.units.get(name, "").lower(), 1)
+    unit = _DEGREES_IN.get((table.units.get(name) or unit_in(name)).lower(), 1)
     angles[decimal] = table.only(decimal).numbers(name) * unit
     for row, match in enumerate(matches):
         if match:

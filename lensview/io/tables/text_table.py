@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from lensview.io.tables.writing import from_spreadsheet_text
-from lensview.model.catalogue import Catalogue, plain
+from lensview.model.catalogue import Catalogue, plain, unit_in
 from lensview.model.errors import LensviewError
 
 _SEPARATORS = ",;\t| "
@@ -56,7 +56,7 @@ def parse_text_table(text: str, origin: str) -> Catalogue:
             raise LensviewError(f"{origin} has two different columns called {name}")
         if name or any(values):
             columns[name or f"column {number + 1}"] = np.array(values, object)
-            units[name] = "".join(re.findall(r"[(\[](.*)[)\]]", name))
+            units[name] = unit_in(name)
     return Catalogue(origin, columns, units, decimal_comma=separator == ";")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from lensview.model.errors import LensviewError
 _PICTURE = re.compile(r"(?i).+\.(png|jpe?g|fits?|gif)")
 _MARKDOWN_PICTURE = re.compile(r"!\[[^\]]*\]\([^)]*\)")
 _ID_FIELDS = ("id", "objectid", "objid", "idstr", "sourceid", "name")
+_MARK_FIELDS = {"tool", "x", "x1", "points"}
 
 
 def is_zooniverse(table: Catalogue) -> bool:
@@ -26,6 +28,8 @@ def classifications(table: Catalogue) -> Catalogue:
     """
     cells = map(table.text_or_blanks, ("user_name", "workflow_name", "subject_data", "annotations"))
     rows = list(zip(*cells, strict=True))
+    if not rows:
+        raise LensviewError(f"{table.origin} holds no classifications")
     has_workflows = len({workflow for _, workflow, _, _ in rows}) > 1
     latest: dict[tuple[str, str], dict[str, str]] = {}
     questions = {}
@@ -35,7 +39,7 @@ def classifications(table: Catalogue) -> Catalogue:
             ((key, fields),) = json.loads(subject).items()
             record = _subject(fields) | {"grader": volunteer}
             record = latest.setdefault((volunteer.casefold(), record["id"] or key), record)
-            for task in json.loads(annotations):
+            for task in _tasks(json.loads(annotations)):
                 name = f"{workflow} {task['task']}" if has_workflows else task["task"]
                 record[name] = _answer(task["value"])
                 questions[name] = isinstance(task["value"], str)
@@ -58,9 +62,22 @@ def _subject(fields: dict[str, Any]) -> dict[str, str]:
     return {"id": name} | {key: texts[key] for key in ("ra", "dec") if key in texts}
 
 
+def _tasks(annotations: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A combined task holds other tasks in place of an answer."""
+    for task in annotations:
+        value = task["value"]
+        if isinstance(value, list) and value and isinstance(value[0], dict) and "task" in value[0]:
+            yield from _tasks(value)
+        else:
+            yield task
+
+
 def _answer(value: Any) -> str:
     """The text of the chosen answers; for a drawing task, whether anything was marked."""
     if isinstance(value, list):
-        is_drawing = not value or isinstance(value[0], dict)
-        return ("Yes" if value else "No") if is_drawing else "+".join(map(_answer, value))
+        if not value or (isinstance(value[0], dict) and not _MARK_FIELDS.isdisjoint(value[0])):
+            return "Yes" if value else "No"
+        return "+".join(map(_answer, value))
+    if isinstance(value, dict):  # of a survey task, or a drop-down list
+        return _answer(value.get("choice") or value.get("label") or value["value"])
     return "" if value is None else _MARKDOWN_PICTURE.sub("", str(value)).strip()

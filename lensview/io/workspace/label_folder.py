@@ -152,6 +152,17 @@ class LabelFolder:
         }
         return [record if record.grader else _with_grader(record, records) for record in records]
 
+    def paths_by_grader(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for record in self.records():
+            found.setdefault(record.grader, []).extend(record.files)
+        listed = set(self.paths())
+        for grader, files in found.items():
+            found[grader] = sorted(
+                listed.intersection([*files, *(f.with_suffix(".h5") for f in files)])
+            )
+        return found
+
     def records_of(self, grader: str) -> list[LabelRecord]:
         """Read the records that may be this grader's, without reading colleagues' usual files."""
 

@@ -35,8 +35,14 @@ class LabelStore:
     """
 
     def __init__(
-        self, folder: Path, grader: str, scheme: Scheme, own_ids: OwnIds = lambda events: {}
+        self,
+        folder: Path,
+        grader: str,
+        scheme: Scheme,
+        own_ids: OwnIds = lambda events: {},
+        files: Sequence[Path] | None = None,
     ) -> None:
+        """If the grader's `files` are known, the folder is not searched for them."""
         self.path = grader_file(folder, grader, ".h5")
         self.problem = ""  # why the HDF5 file is behind the journal, if it is
         self.notices: list[str] = []
@@ -49,7 +55,7 @@ class LabelStore:
         self._writing = threading.Lock()
         self._lock = _locked(self.path, grader)
         try:
-            self._recover(own_ids)
+            self._recover(own_ids, files)
         except BaseException:
             self._lock.release()
             raise
@@ -58,10 +64,14 @@ class LabelStore:
         self._writer = threading.Thread(target=self._keep_writing, name="labels", daemon=True)
         self._writer.start()
 
-    def _recover(self, own_ids: OwnIds) -> None:
+    def _recover(self, own_ids: OwnIds, files: Sequence[Path] | None) -> None:
         folder = LabelFolder(self.path.parent, self._heading.scheme)
         grader = self._heading.grader
-        records = folder.records_of(grader)
+        if files is None:
+            records = folder.records_of(grader)
+        else:
+            is_there = self.path.exists() or self._journal.exists()
+            records = folder.records(sorted({*files, *[self.path] * is_there}))
         for path, error in folder.failures.items():
             if self._is_own(path):
                 raise error

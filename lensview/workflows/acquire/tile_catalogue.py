@@ -172,8 +172,10 @@ def _of_catalogue(tiles: list[TileFacts], listed: Catalogue, detect: Detect) -> 
         depth[better] = facts.depth_of(x[better], y[better])
     inside = depth > 0
     if not inside.any():
+        may_be_radians = has_positions(listed) and not (positions(listed)[0] > 2 * np.pi).any()
         raise LensviewError(
             f"none of the {len(listed)} positions in {listed.origin} lies on these images"
+            + "; if they are in radians, put (rad) after the columns' names" * may_be_radians
         )
     listed = listed.only(inside)
     tile = tile[inside]

@@ -1,13 +1,14 @@
 """Write a planned import: all of it, or none."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
-from lensview.io.atomic import WriteError
 from lensview.io.workspace import score_files
+from lensview.io.workspace.label_folder import LabelFolder
+from lensview.model.errors import LensviewError
 from lensview.model.labels.gradebook import LabelChange
 from lensview.model.labels.grades import GRADES, IMPORTED, Event, Label, Ledgers
 from lensview.model.labels.history import ImportChange
@@ -18,54 +19,60 @@ from lensview.workflows.exchange.importing import Plan
 from lensview.workflows.survey.survey import Survey
 from lensview.workflows.team.grader import Grader
 
+_MOST_LISTED = 20  # graders, in the report
+
 
 def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[str]:
     """Write the plan, and return a report. `own` is the grader in whose window this runs."""
     assert survey.inventory is not None
-    report = list(plan.report)
-    folder = survey.inventory.workspace.scores
+    workspace = survey.inventory.workspace
+    files = LabelFolder(workspace.labels, survey.scheme).paths_by_grader()
+
+    def opened(name: str) -> AbstractContextManager[Grader]:
+        """Graders are opened one at a time, since there may be thousands of volunteers."""
+        if own and grader_key(own.name) == name:
+            return nullcontext(own)
+        return closing(Grader(survey, name, files=files.get(name, [])))
+
+    lines = []
     undoable: list[LabelChange] = []
     has_more = False
-    with ExitStack() as locks, ExitStack() as undoing:
-        graders = {
-            name: own
-            if own and grader_key(own.name) == name
-            else locks.enter_context(closing(Grader(survey, name)))
-            for name in dict.fromkeys([*plan.events, *plan.labels])
-        }
-        for name, grader in graders.items():
-            before = list(grader.events)
-            said = _verdicts(grader.book.ledgers)
-            undoing.callback(_restore, grader, before)
-            files = plan.events.get(name, [])
-            events = reduce(merged, files, _translated(before, files, survey.scheme))
-            if events is not before:
-                grader.replace_events(events)
-                has_more = True
-            changes, kept = _changes(
-                grader, plan.labels.get(name, {}), is_assumed=name == plan.assumed
-            )
-            done = [grader.book.set(labels, ledger) for ledger, labels in changes.items()]
-            undoable += done if grader is own else []
-            has_more |= bool(done) and grader is not own
-            changed = {key for key, _ in said.items() ^ _verdicts(grader.book.ledgers).items()}
+    with ExitStack() as undoing:
+        for name in dict.fromkeys([*plan.events, *plan.labels]):
+            with opened(name) as grader:
+                before = list(grader.events)
+                said = _verdicts(grader.book.ledgers)
+                undoing.callback(_restore, partial(opened, name), before)
+                others = plan.events.get(name, [])
+                events = reduce(merged, others, _translated(before, others, survey.scheme))
+                if events is not before:
+                    grader.replace_events(events)
+                    has_more = True
+                is_assumed = name == plan.assumed
+                changes, kept = _changes(grader, plan.labels.get(name, {}), is_assumed=is_assumed)
+                done = [grader.book.set(labels, ledger) for ledger, labels in changes.items()]
+                undoable += done if grader is own else []
+                has_more |= bool(done) and grader is not own
+                changed = {key for key, _ in said.items() ^ _verdicts(grader.book.ledgers).items()}
             note = f"; kept {kept} earlier ones that differ" if kept else ""
-            if kept and name == plan.assumed:
+            if kept and is_assumed:
                 note += " (if the table is someone else's, name them with --grader)"
-            report.append(f"{name}: {len(changed)} labels added or changed{note}")
+            lines.append(f"{name}: {len(changed)} labels added or changed{note}")
+        if len(lines) > _MOST_LISTED:
+            lines[_MOST_LISTED - 1 :] = [f"and {len(lines) - _MOST_LISTED + 1:,} more graders"]
         for name, scores in plan.scores.items():
-            stored = score_files.read_scores(folder, name)
+            stored = score_files.read_scores(workspace.scores, name)
             if count := sum(stored.get(key) != value for key, value in scores.items()):
-                score_files.write_scores(folder, name, stored | scores)
-                undoing.callback(score_files.write_scores, folder, name, stored)
+                score_files.write_scores(workspace.scores, name, stored | scores)
+                undoing.callback(score_files.write_scores, workspace.scores, name, stored)
                 has_more = True
-            report.append(f"column {name}: {count} values added or changed")
+            lines.append(f"column {name}: {count} values added or changed")
         if own is None:
             survey.inventory.save()
         undoing.pop_all()
     if own and (undoable or has_more):
         own.history.add(ImportChange(tuple(undoable), has_more))
-    return report
+    return plan.report + lines
 
 
 def _verdicts(ledgers: Ledgers) -> dict[tuple[str, str], tuple[str, str, str]]:
@@ -89,9 +96,9 @@ def _translated(events: list[Event], files: Sequence[list[Event]], scheme: Schem
     ]
 
 
-def _restore(grader: Grader, events: list[Event]) -> None:
-    if grader.events != events:
-        with suppress(WriteError):
+def _restore(opened: Callable[[], AbstractContextManager[Grader]], events: list[Event]) -> None:
+    with suppress(LensviewError), opened() as grader:
+        if grader.events != events:
             grader.replace_events(events)
 
 

@@ -33,6 +33,7 @@ from lensview.workflows.team.imported_scores import check_scored_pixels
 from lensview.workflows.team.reading import last_changes, read_events, team_of
 
 CHANGED, MISSING = "changed", "missing"
+_MOST_NAMED = 150  # graders with columns of their own; each has up to five, and FITS allows 999
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +128,8 @@ class LabelledSurvey:
 def catalogue_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarray]:
     verdicts = labelled.verdicts(rows)
     values = labelled.results.values[rows]
+    is_crowd = len(labelled.team) > _MOST_NAMED
+    named = {} if is_crowd else labelled.team
 
     def each(measure: Callable[[Verdict], Any], kind: type = object) -> np.ndarray:
         return np.array([measure(verdict) for verdict in verdicts], kind)
@@ -160,7 +163,7 @@ def catalogue_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndar
         ),
         "tags": each(lambda v: v.pooled.tags),
         "comment": each(lambda v: v.pooled.comment),
-        **{f"grade_{grader}": own(grader, "grade") for grader in labelled.team},
+        **{f"grade_{grader}": own(grader, "grade") for grader in named},
         "status": np.array([labelled.statuses[row] for row in rows.tolist()], object),
     }
     if labelled.results.done.any():
@@ -170,10 +173,10 @@ def catalogue_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndar
     records = {
         f"{part}_{grader}": column
         for part in ("tags", "comment", "mosaic")
-        for grader in labelled.team
+        for grader in named
         if (column := own(grader, part)).any()
     }
-    for grader, events in labelled.events.items():
+    for grader, events in () if is_crowd else labelled.events.items():
         times = last_changes(events)
         records[f"time_{grader}"] = np.array(
             [times.get(name, "") for name in columns["id"]], object

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from lensview.io.images.bands import Band, Plane
 from lensview.io.images.names import parse_name, without
@@ -19,6 +20,7 @@ from lensview.science.image.likeness import is_model_of, is_unlike_the_sky, shar
 
 TILE_PX = 350  # few stamps are larger
 _MOST_MASKED = 0.8  # of a galaxy; a mask that takes more has been misunderstood
+_MOST_VOTES = 3  # pairs of stamps that are read for one word
 _IMAGE_WORDS = ("sci", "image", "images", "img", "data")
 _NO_BAND = "it is unclear whether {} is an image of the sky"
 _REMOVES_GALAXY = (
@@ -105,26 +107,29 @@ def _doubtful_twin(objects: Objects, rows: Sequence[int]) -> UnclearRoles | None
     names = [objects.ids[min(row + step, len(objects) - 1)] for row in rows for step in (0, 1)]
     words = [{word for word in words_of(name) if word.isalpha()} for name in names]
     common = set.intersection(*words) if words else set()
-    twins: dict[
-        str, tuple[str, str]
-    ] = {}  # the id and the word, by the id that its twin would have
+    usual = {"", *_IMAGE_WORDS}.union(*words)
+    twins: dict[str, list[tuple[str, str]]] = {}  # ids and words, by the id of a possible twin
     for name, own in zip(names, words, strict=True):
         for word in sorted(own - common - set(_IMAGE_WORDS)):
             match = whole_word(re.escape(word)).search(name)
             if match and not objects.reading.role_of(word):
-                others = (name[: match.start(1)] + w + name[match.end() :] for w in _IMAGE_WORDS)
-                twins |= dict.fromkeys([without(name, match), *others], (name, word))
+                others = (name[: match.start(1)] + w + name[match.end() :] for w in usual - own)
+                for twin in (without(name, match), *others):
+                    twins.setdefault(twin, []).append((name, word))
     rows_of = objects.rows_named({*twins, *names}) if twins else {}
     votes: dict[str, list[list[PlaneSummary] | None]] = defaultdict(list)
-    for twin in sorted(twins.keys() & rows_of.keys()):
-        name, word = twins[twin]
+    pairs = {(twin, *each) for twin in twins.keys() & rows_of.keys() for each in twins[twin]}
+    shown = cache(lambda name: planes_to_show(objects[rows_of[name]]))
+    for twin, name, word in sorted(pairs):
+        if len(votes[word]) >= _MOST_VOTES:
+            continue
         with suppress(BadStamp):
-            theirs, ours = (planes_to_show(objects[rows_of[each]]) for each in (twin, name))
+            theirs, ours = shown(twin), shown(name)
             is_odd = ours[0].pixels.shape == theirs[0].pixels.shape and is_unlike_the_sky(
                 ours[0].pixels, theirs[0].pixels
             )
             votes[word].append([*theirs, replace(ours[0], name=word)] if is_odd else None)
     for word, found in votes.items():
-        if all(found) and found[0]:
-            return UnclearRoles(_NO_BAND.format(f"what is named with {word}"), [word], found[0])
+        if 2 * len(odd := list(filter(None, found))) > len(found):
+            return UnclearRoles(_NO_BAND.format(f"what is named with {word}"), [word], odd[0])
     return None

@@ -33,10 +33,17 @@ def login_name() -> str:
 class Grader:
     """Holds the grader's lock until closed. Changes to labels raise `WriteError` if not saved.
 
-    `choices` are fields of `Preferences` that overrule the stored ones.
+    `choices` are fields of `Preferences` that overrule the stored ones. `files` are as for `LabelStore`.
     """
 
-    def __init__(self, survey: Survey, name: str | None = None, **choices: Any) -> None:
+    def __init__(
+        self,
+        survey: Survey,
+        name: str | None = None,
+        *,
+        files: Sequence[Path] | None = None,
+        **choices: Any,
+    ) -> None:
         if survey.inventory is None:
             raise LensviewError("grading needs a workspace")
         self.name = login_name() if name is None else name
@@ -57,6 +64,7 @@ class Grader:
             self.name,
             survey.scheme,
             lambda events: own_ids(pixels_seen(events), self.inventory, Workers(1)),
+            files,
         )
         self.notices = (*survey.notices, *self._store.notices)
         self.book = GradeBook(self._store.events, self._save)

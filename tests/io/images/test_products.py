@@ -55,6 +55,13 @@ def test_each_band_of_astrocut_has_its_own_noise(tmp_path):
     np.testing.assert_array_equal(open_survey(tmp_path, band="2")[0].rms, 2 * RMS)
 
 
+def test_each_band_of_grizli_has_its_own_weight(tmp_path):
+    planes = [("F150W", "SCI", IMAGES[0]), ("F150W", "WHT", RMS**-2)]
+    planes += [("F444W", "SCI", IMAGES[1]), ("F444W", "WHT", RMS**-2 / 4)]
+    write_hdus(tmp_path / "x.fits", *(hdu(d, f"{b}-CLEAR", 10, EXTVER=v) for b, v, d in planes))
+    np.testing.assert_allclose(open_survey(tmp_path, band="f444w")[0].rms, 2 * RMS, rtol=1e-6)
+
+
 def test_a_dataset_of_pyautolens(tmp_path):
     for name, image in zip(IDS, IMAGES, strict=True):
         planes = {"MASK": ONES * OUTSIDE, "DATA": image, "NOISE_MAP": RMS, "PSF": PSF}
@@ -86,6 +93,7 @@ def test_hsc_cutouts_are_joined_by_position(tmp_path):
         lambda _: [hdu(RMS, "UNCERT", UTYPE="StdDevUncertainty")],
         lambda _: [hdu(RMS**-2, "UNCERT", UTYPE="InverseVariance")],
         lambda _: [hdu(RMS**-2, "INVERSE_VARIANCE")],
+        lambda _: [hdu(RMS, "UNCERT"), hdu(PSF, "PSFIMAGE")],
         lambda _: [hdu(noisy(0 * ONES), "NOISE_REALIZATIONS"), hdu(RMS**2, "VARIANCE")],
         lambda _: [hdu(RMS, "SIGMA"), hdu(MODEL, "MODEL_IMAGE"), hdu(1 * ON_GALAXY, "SOURCE_MASK")],
         lambda _: [hdu(RMS, "SIGMA"), hdu(MODEL, "SCI", 10, IMTYPE="model")],
@@ -181,6 +189,19 @@ def test_a_masked_core_is_not_asked_about(tmp_path):
 def unnamed_extensions(folder):
     for name, image in zip(IDS, IMAGES, strict=True):
         write_hdus(folder / f"{name}.fits", hdu(image, ra=10), hdu(RMS, ra=10))
+
+
+def files_that_differ_in_a_word(folder):
+    for name, image in zip(IDS, IMAGES, strict=True):
+        write_fits(folder / f"{name}-bar.fits", image)
+        write_fits(folder / f"{name}-foo.fits", RMS)
+
+
+def test_files_that_differ_in_one_word_are_asked_about(tmp_path):
+    files_that_differ_in_a_word(tmp_path)
+    with pytest.raises(LensviewError, match="--role foo=ROLE"):
+        open_survey(tmp_path)
+    check(open_survey(tmp_path, roles={"foo": "rms"}), ids=[f"{name}-bar" for name in IDS])
 
 
 def a_cube(folder):

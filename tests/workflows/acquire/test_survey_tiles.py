@@ -85,9 +85,11 @@ def test_a_legacy_brick(tmp_path, cut):
     planes |= {"model-r": MODEL, "chi2-r": IMAGE**2, "nexp-r": np.int16(ONES), "maskbits": bits}
     for kind, data in planes.items():
         write(tmp_path / "in" / f"legacysurvey-1500p020-{kind}.fits", data, BUNIT="nanomaggy")
+    coarse = noisy(np.zeros((20, 20))), wcs_header((20, 20), arcsec=2.75)
+    fits.writeto(tmp_path / "in" / "legacysurvey-1500p020-image-W1.fits", *coarse)
     survey = cut()
     check_centred(survey)
-    assert (survey[0].bands, survey[0].rms[0, 0]) == (("g", "r"), 2)
+    assert (survey[0].bands, survey[0].rms[0, 0]) == (("g", "r", "W1"), 2)
     for band, count in (("g", 1), ("r", 0)):
         assert sum(np.isnan(stamp.read_band(band).image).sum() for stamp in survey) == count
 
@@ -144,6 +146,7 @@ def test_a_stretched_tile_gives_stamps_that_say_so(tmp_path, cut, catalogue):
             31.269,
         ),
         ({"HIERARCH FPA.ZP": 25.0, "EXPTIME": 1000}, 32.5),
+        ({"MAGZPT": 24.0, "MAGZRR": 0.01, "EXPTIME": 100}, 29.0),
         ({"BUNIT": "nJy"}, 31.4),
         ({"BUNIT": "10.0*nanoJansky"}, 28.9),
         ({"BUNIT": "uJy/pixel"}, 23.9),

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -106,6 +108,22 @@ def test_each_volunteer_of_zooniverse_is_a_grader(stamps, tmp_path, run, exporte
     assert found == {"g0": ("A", "X"), "g1": ("X", "")}  # the later look counts, wherever it stands
 
 
+@pytest.mark.parametrize(
+    ("answer", "grade"),
+    [
+        ([{"task": "T2", "value": "No"}, {"task": "T3", "value": [{"x": 1, "tool": 0}]}], "X"),
+        ([{"x": 1, "y": 2, "tool": 0}], "A"),
+        ([], "X"),
+        ([{"choice": "No", "answers": {}}], "X"),
+    ],
+)
+def test_other_kinds_of_task(stamps, tmp_path, run, exported, answer, grade):
+    path = zooniverse(tmp_path / "z.csv", ("ann", "g0", answer, "lenses"))
+    task = "T2" if "task" in str(answer) else "T0"
+    run("import", stamps, path, "--grade", task, "--map", "Yes=A,No=X", "--jobs", 1)
+    assert exported(stamps)["g0"]["grade"] == grade
+
+
 def test_of_several_workflows_one_must_be_named(stamps, tmp_path, run, exported, capsys):
     path = zooniverse(
         tmp_path / "z.csv", ("ann", "g0", "Yes", "rings"), ("ann", "g1", "Yes", "arcs")
@@ -114,6 +132,18 @@ def test_of_several_workflows_one_must_be_named(stamps, tmp_path, run, exported,
     assert "arcs T0" in capsys.readouterr().err
     run("import", stamps, path, "--grade", "arcs T0", "--map", "Yes=A", "--jobs", 1)
     assert list(exported(stamps)) == ["g1"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on open files")
+def test_a_crowd_needs_few_open_files_and_gets_no_columns(stamps, tmp_path, exported):
+    path = zooniverse(tmp_path / "z.csv", *((f"v{n}", "g0", "A", "lenses") for n in range(160)))
+    code = (
+        "import resource, sys; resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64));"
+        "from lensview.cli.main import main; sys.exit(main())"
+    )
+    subprocess.run([sys.executable, "-c", code, "import", stamps, path, "--jobs", "1"], check=True)
+    row = exported(stamps)["g0"]
+    assert (row["grade"], row["votes"], "grade_v0" in row) == ("A", "160", False)
 
 
 def test_a_flat_table_of_volunteers(stamps, tmp_path, run, exported):
