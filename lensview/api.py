@@ -8,6 +8,7 @@ from lensview.io.workspace.basis_file import load_basis, save_basis
 from lensview.model.analysis import Corrections, LensHint
 from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.stamp import Stamp
+from lensview.workflows.exchange.fits_files import correct_residuals
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.analysis import analyse
 from lensview.workflows.pipeline.find import result_columns, scored
@@ -44,4 +45,6 @@ def find(
     survey = open_survey(paths, **options)
     folder = Path(residuals) if residuals else None
     with Workers(jobs, scheduler=scheduler) as workers, scored(survey, workers, folder) as scoring:
+        if folder:
+            correct_residuals(survey, scoring.basis, folder, workers)
         return as_table(result_columns(survey, scoring.results))

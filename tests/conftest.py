@@ -15,7 +15,9 @@ from skies import galaxy, noisy, read_csv, ring, write_fits
 from lensview import open_survey
 from lensview.cli.main import main
 from lensview.io.images.planes import close_stacks
+from lensview.model.handwork import Handwork
 from lensview.model.labels.grades import Label
+from lensview.model.settings import Adjustment
 from lensview.science.image.frame import make_frame
 from lensview.science.subtraction.basis import build_basis, clean_galaxy
 from lensview.workflows.team.grader import Grader
@@ -95,6 +97,20 @@ def exported(run, tmp_path):
         return {row["id"]: row for row in rows}
 
     return exported
+
+
+@pytest.fixture
+def by_hand():
+    """Correct or mark an object: ``by_hand(stamps, "ana", "g1", centre=(3, 4))``."""
+
+    def by_hand(path, grader, name, band="", **parts):
+        survey = open_survey(path, for_grading=True, band=band or None)
+        work = Handwork.from_parts(parts)
+        adjustment = Adjustment(corrections=work.corrections, marks=work.marks)
+        with closing(Grader(survey, grader)) as own:
+            own.adjust((name, "grades"), adjustment, None, seen=survey[name])
+
+    return by_hand
 
 
 @pytest.fixture

@@ -72,7 +72,9 @@ def results(folder):
         found["bands"] = np.array([file[name][0, :, ::3, ::3] for name in ("residuals", "noise")])
     run("export", colour, "-o", folder / "sheet.png", "--top", 1)
     found["colour picture"] = (
-        imread(folder / "sheet.png")[10:130, 20:280, :3].reshape(6, 20, 13, 20, 3).mean(axis=(1, 3))
+        imread(folder / "sheet.png")[80:200, 100:360, :3]
+        .reshape(6, 20, 13, 20, 3)
+        .mean(axis=(1, 3))
     )
     return found
 

@@ -1,24 +1,12 @@
 """lensview cut"""
 
-import math
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from pathlib import Path
 
 from lensview.cli import options as common
 from lensview.model.selection import Condition, between
 
 _RANGES = {"mag": "mag", "radius": "radius_px", "ellipticity": "ellipticity"}
-
-
-def _zero_points(text: str) -> dict[str, float]:
-    pairs = [item.rpartition("=") for item in text.split(",")]
-    try:
-        zero_points = {band.strip(): float(value) for band, _, value in pairs}
-        if len(zero_points) == len(pairs) and all(map(math.isfinite, zero_points.values())):
-            return zero_points
-    except ValueError:
-        pass
-    raise ArgumentTypeError(f"write {text!r} as 29.5, or as g=30,r=29.5")
 
 
 class Cut(common.Command):
@@ -40,7 +28,7 @@ class Cut(common.Command):
         add("--min-snr SNR", "default: 30, or none with --catalogue", type=float)
         add("--keep-stars", "and what lies in their glare", action="store_true")
         add("--keep-edges", "stamps that are over a quarter empty", action="store_true")
-        add("--zero-point MAG", "or g=30,r=29.5 (default: the header's)", type=_zero_points)
+        add("--zero-point MAG", "or g=30,r=29.5 (default: the header's)", type=common.zero_points)
         add("--pixel-scale ARCSEC", "for a tile with no WCS", type=common.amount)
         common.add_reading_options(parser)
         common.add_batch_options(parser)

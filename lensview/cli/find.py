@@ -25,6 +25,7 @@ class Find(common.Command):
         from lensview.io.atomic import check_writable
         from lensview.io.tables.writing import check_table_path, write_table
         from lensview.io.workspace.basis_file import save_basis
+        from lensview.workflows.exchange.fits_files import correct_residuals
         from lensview.workflows.pipeline.find import result_columns, scored
         from lensview.workflows.pipeline.thresholds import thresholds_for
 
@@ -40,6 +41,12 @@ class Find(common.Command):
             results = scoring.results
             thresholds = thresholds_for(options.purity, results) if options.purity else None
             write_table(result_columns(survey, results, thresholds), options.output)
+            if options.residuals:
+                count = correct_residuals(
+                    survey, scoring.basis, options.residuals, workers, options.grader
+                )
+                if count:
+                    common.say(f"{count} of the residuals have corrections that were set by hand")
             if options.save_basis:
                 save_basis(scoring.basis, options.save_basis)
         failed = len(results.problems)

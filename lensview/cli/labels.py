@@ -8,8 +8,9 @@ from typing import Any
 
 from lensview.cli import options as common
 from lensview.model.errors import LensviewError
+from lensview.model.field import LENSING_FIELD_ARCSEC, WHOLE_FIELD
 from lensview.model.selection import Condition
-from lensview.model.settings import THUMBNAIL_KINDS
+from lensview.model.settings import EXPORT_FORMS, PANELS, PANELS_OF_KIND
 
 
 def _pairs(texts: list[str]) -> dict[str, str]:
@@ -19,6 +20,10 @@ def _pairs(texts: list[str]) -> dict[str, str]:
     if not all(old.strip() and new.strip() for old, _, new in pairs):
         raise LensviewError(f"write {' '.join(texts)} as NAME=VALUE, with commas between several")
     return {old.strip(): new.strip() for old, _, new in pairs}
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
 
 
 def _add_cuts_option(parser: common.Parser) -> None:
@@ -64,7 +69,11 @@ class Import(common.Command):
 
 
 class Export(common.Command):
-    """Write a catalogue (.csv, .fits, .vot), training set (.h5) or contact sheet (.pdf, .png)."""
+    """Write a catalogue, LaTeX table, regions, training set, figure, or files for modelling.
+
+    The name of the output decides: a catalogue (.csv, .ecsv, .fits, .vot), a paper's table (.tex),
+    DS9 regions (.reg), a training set (.h5) or a contact sheet (.pdf, .png).
+    """
 
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
@@ -75,20 +84,30 @@ class Export(common.Command):
         add("--all", "also the objects that nobody has labelled", action="store_true")
         add("--top N", "only the best, by verdict and then by score", type=common.positive)
         _add_cuts_option(parser)
-        add("--format", "Qt-stamp-visualizer's CSV", choices=["qt-stamp"])
+        text = "Qt-stamp-visualizer's CSV; a finder chart on each page; or a folder of FITS files"
+        add("--format", text, choices=EXPORT_FORMS, default="")
+        add("--measure", "the arc and host of every object, marked or not", action="store_true")
+        common.add_zero_point_option(parser)
+        add("--columns A,B", "of a table, in place of the usual ones", type=_names, default=())
+        add("--prefix TEXT", "of the IAU-style names, such as the survey's acronym", default="")
+        add("--ids", "in figures and LaTeX, show ids and not those names", action="store_true")
         add("--split TRAIN VALIDATION TEST", type=float, default=(0.8, 0.1, 0.1))
         add("--seed", "of the split, or of Qt-stamp-visualizer's shuffle", type=common.count)
-        add(
-            "--show",
-            "on a contact sheet (default: a pair, in colour if it can be)",
-            choices=THUMBNAIL_KINDS,
+        text = f"a figure's panels, from: {', '.join(PANELS)} (default: a pair, in colour if it can be)"
+        add("--show A,B", text, default="colour pair")
+        field = parser.add_mutually_exclusive_group().add_argument
+        text = f"the side of those panels (default: {LENSING_FIELD_ARCSEC:g})"
+        field(
+            "--field", metavar="ARCSEC", help=text, type=common.amount, default=LENSING_FIELD_ARCSEC
         )
-        add("--zoom", "on a contact sheet", type=common.amount, default=1.0)
+        field("--zoom", help="or how far to zoom in from the whole stamp", type=common.amount)
         common.add_batch_options(parser)
 
     @staticmethod
     def run(options: Namespace) -> None:
+        from lensview.model.sky import Naming
         from lensview.workflows.exchange.export import ExportChoices, export
+        from lensview.workflows.exchange.figures import FigureStyle
 
         conditions = tuple(Condition.parse(text) for text in options.where)
         choices = ExportChoices(
@@ -96,18 +115,24 @@ class Export(common.Command):
             conditions=conditions,
             everything=options.all,
             top=options.top,
-            qt_stamp=bool(options.format),
+            form=options.format,
             shares=tuple(options.split),
             seed=options.seed,
-            kind=options.show or "colour pair",
-            zoom=options.zoom,
+            style=FigureStyle(
+                PANELS_OF_KIND.get(options.show) or _names(options.show.lower()),
+                WHOLE_FIELD if options.zoom else options.field,
+                options.zoom or 1,
+            ),
+            naming=Naming(options.prefix, options.ids),
+            measures_all=options.measure,
+            columns=options.columns,
         )
         with common.workers_from(options) as workers:
             common.say(export(_with_cuts(options), options.output, choices, workers))
 
 
 class Team(common.Command):
-    """Report each grader's agreement, consistency and completeness."""
+    """Report the graders' agreement, consistency and completeness, and what each pass kept."""
 
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
@@ -116,6 +141,6 @@ class Team(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.workflows.team.reading import team_report
+        from lensview.workflows.team.report import team_report
 
         print(team_report(_with_cuts(options)))

@@ -1,9 +1,10 @@
 """What the commands have in common."""
 
 import argparse
+import math
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -20,6 +21,7 @@ _SURVEY_OPTIONS = (
     "workspace",
     "band",
     *READING_OPTIONS,
+    "zero_points",
     "catalogue",
     "basis_from",
     "components",
@@ -89,6 +91,20 @@ def share(text: str) -> float:
     if not 0 < value < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a share between 0 and 1")
     return value
+
+
+def zero_points(text: str) -> dict[str, float]:
+    pairs = [item.rpartition("=") for item in text.split(",")]
+    with suppress(ValueError):
+        found = {band.strip(): float(value) for band, _, value in pairs}
+        if len(found) == len(pairs) and all(map(math.isfinite, found.values())):
+            return found
+    raise argparse.ArgumentTypeError(f"write {text!r} as 29.5, or as g=30,r=29.5")
+
+
+def add_zero_point_option(parser: Parser) -> None:
+    text = "or g=30,r=29.5, for measured magnitudes (default: the header's)"
+    parser.add("--zero-point MAG", text, dest="zero_points", type=zero_points)
 
 
 def add_workspace_options(parser: Parser, grader: str = "") -> None:

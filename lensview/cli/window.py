@@ -17,6 +17,7 @@ class Open(common.Command):
     @staticmethod
     def add_arguments(parser: common.Parser) -> None:
         common.add_survey_options(parser, paths="*")
+        common.add_zero_point_option(parser)
         _add_team_options(parser)
 
     @staticmethod

@@ -1,6 +1,8 @@
 """The outlines that show what the analysis found."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +10,8 @@ import numpy as np
 from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline
 from lensview.model.analysis import Findings
-from lensview.model.arrays import Floats
+from lensview.model.arrays import Floats, Mask
+from lensview.model.handwork import Marks
 from lensview.science.image.centre import centring_px, off_middle_px
 from lensview.science.subtraction.residual import FitVerdict, Residual
 
@@ -17,7 +20,8 @@ if TYPE_CHECKING:
 
 _TURN = np.linspace(0, 2 * np.pi, 49)
 _IMAGE_RING = 0.1  # Einstein radii, beyond the width of the PSF
-_DIAMOND_SHARE = 0.03  # of the stamp's side
+_DIAMOND_SHARE, _MOST_DIAMOND_PX = 0.03, 2.5  # of the stamp's side
+_MARK_PX = 2
 
 
 def circle(centre: tuple[float, float], radius: float, colour: str) -> Outline:
@@ -36,7 +40,7 @@ def centre_cross(
 
 def subtracted_outlines(residual: Residual, shape: tuple[int, ...]) -> list[Outline]:
     """A diamond on each companion and star, and a cross on a main galaxy that could be mistaken."""
-    size_px = _DIAMOND_SHARE * min(shape)
+    size_px = min(_DIAMOND_SHARE * min(shape), _MOST_DIAMOND_PX)
     corners = size_px * 1j ** np.arange(5)
     outlines = [
         Outline(x + corners.real, y + corners.imag, theme.SUBTRACTED, dashed=is_star)
@@ -72,11 +76,9 @@ def lens_outlines(model: "LensModel") -> list[Outline]:
     return curves([*model.critical_curves, *(ring + image[:2] for image in model.images[1:])])
 
 
-def found_outlines(
-    centre: tuple[float, float], findings: Findings, radius_px: float
-) -> list[Outline]:
-    """The Einstein radius, the sources near it with their points, and point images."""
-    outlines = [*centre_cross(centre), circle(centre, radius_px, theme.MARKER)]
+def found_outlines(centre: tuple[float, float], findings: Findings) -> list[Outline]:
+    """The sources near the Einstein radius with their points, and point images."""
+    outlines = []
     turn = _TURN[::2]
     for x, y, major, minor, angle, points in findings.outlined_sources:
         shape = major * np.cos(turn) + 1j * minor * np.sin(turn)
@@ -91,3 +93,31 @@ def _short(points: float) -> str:
     if points < 1e4:
         return f"{points:.0f}"
     return f"{points / 1000:.0f}k" if points < 1e7 else f"{points:.0e}"
+
+
+def measuring_outlines(marks: Marks, pixel_arcsec: float) -> list[Outline]:
+    """The ruler and the circle, each with its size, and a numbered ring on each image."""
+
+    def size(pixels: float) -> str:
+        return f"{pixels * pixel_arcsec:.2f}″" if np.isfinite(pixel_arcsec) else f"{pixels:.1f} px"
+
+    outlines = [
+        replace(circle(place, _MARK_PX, theme.BY_HAND), dashed=False, caption=str(number))
+        for number, place in enumerate(marks.images, 1)
+    ]
+    if marks.ruler:
+        x, y = np.transpose(marks.ruler)
+        outlines.append(Outline(x, y, theme.BY_HAND, caption=size(math.dist(*marks.ruler))))
+    if marks.circle:
+        x, y, radius = marks.circle
+        first, second = centre_cross((x, y), theme.BY_HAND)
+        ring = replace(circle((x, y), radius, theme.BY_HAND), dashed=False)
+        outlines += [ring, first, replace(second, caption=size(radius))]
+    return outlines
+
+
+def edges_of(pixels: Mask) -> list[Outline]:
+    from skimage.measure import find_contours  # slow to import
+
+    lines = find_contours(np.pad(pixels, 1), 0.5)
+    return [Outline(line[:, 1] - 1, line[:, 0] - 1, theme.TEXT) for line in lines]

@@ -9,6 +9,7 @@ TEXT, MUTED = "#e3e5e8", "#9aa0a8"
 ACCENT, MARKER, GOOD, WARNING, DANGER = "#4f9cf0", "#5fe0b7", "#6fcf8f", "#f0b84f", "#a8322d"
 SUBTRACTED = "#f06ad0"
 _GRADE_COLOURS = ("#6fcf8f", "#c5d86a", "#f0b84f", "#9aa0a8", "#c79bf2")
+BY_HAND = "#8cff3c"  # the user's own marks, which must show on an orange arc
 
 
 def grade_colour(position: int) -> str:

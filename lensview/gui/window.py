@@ -8,6 +8,7 @@ from lensview.gui.actions import Actions, Page
 from lensview.gui.loop import QtLoop
 from lensview.gui.memory import settings
 from lensview.gui.parts.analysis_menu import AnalysisMenu
+from lensview.gui.parts.band_strip import BandStrip
 from lensview.gui.parts.components import ComponentBar
 from lensview.gui.parts.file_menu import FileMenu
 from lensview.gui.parts.grading import GradeBar
@@ -15,13 +16,14 @@ from lensview.gui.parts.heading import Heading
 from lensview.gui.parts.lens_model import LensPanels
 from lensview.gui.parts.mosaic import MosaicPage
 from lensview.gui.parts.object_list import ListPane
+from lensview.gui.parts.object_pane import ObjectPane
 from lensview.gui.parts.pictures import Pictures
 from lensview.gui.parts.shapes import ShapePanes
 from lensview.gui.parts.sharing import Sharing
 from lensview.gui.parts.status import Banner, StatusLine
 from lensview.gui.parts.team_menu import TeamMenu
 from lensview.gui.widgets.help import ABOUT, ShortcutSheet
-from lensview.gui.widgets.labels import tell
+from lensview.gui.widgets.labels import row_of, tell
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.team.grader import Grader
 
@@ -38,6 +40,8 @@ class MainWindow(QMainWindow):
         self.heading = Heading(inspection)
         self.panels = Pictures(inspection, commands)
         self.lens_panels = LensPanels(inspection, commands)
+        self.band_strip = BandStrip(inspection, commands, self.panels.link)
+        self.object_pane = ObjectPane(inspection, commands)
         self.components = ComponentBar(inspection, commands)
         self.grade_bar = GradeBar(inspection, commands)
         self.mosaic = MosaicPage(inspection, commands)
@@ -65,7 +69,9 @@ class MainWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         self.panels.add_beside(self.shapes.diagram_slot)
-        self.panels.add_below(self.lens_panels)
+        self.panels.add_below("model", self.lens_panels)
+        self.panels.add_below("bands", self.band_strip)
+        self.panels.follow_layout()
         self.panels.link(self.lens_panels.lensed, self.lens_panels.left)
         self.mosaic.add_above(self.shapes.tree_slot)
         single = QWidget()
@@ -73,8 +79,10 @@ class MainWindow(QMainWindow):
         column = QVBoxLayout(single)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(5)
-        for part in (self.heading, self.panels, self.components, self.grade_bar):
-            column.addWidget(part, int(part is self.panels))
+        column.addWidget(self.heading)
+        column.addLayout(row_of(self.panels, self.object_pane, stretched=self.panels), 1)
+        column.addWidget(self.components)
+        column.addWidget(self.grade_bar)
         self.components.setHidden(not self.inspection.scoring.is_possible)
         self._pages = QStackedWidget()
         self._pages.addWidget(single)

@@ -57,8 +57,10 @@ def tilt_between(main: str, other: str) -> float:
     return _MOST_TILT * math.tanh(math.log(theirs[0] / ours[0]) / _MOST_TILT)
 
 
-def colour_bands(bands: Sequence[str]) -> tuple[str, ...]:
-    """Choose up to three bands to show as red, green and blue."""
+def colour_bands(bands: Sequence[str], wanted: Sequence[str] = ()) -> tuple[str, ...]:
+    """Choose up to three bands to show as red, green and blue: those `wanted`, if it has them."""
+    if wanted and set(wanted) <= set(bands):
+        return tuple(wanted)
     for choice in (("h", "y", "vis"), ("j", "y", "vis"), ("i", "r", "g"), ("z", "r", "g")):
         if all(found := [find_band(name, bands) or "" for name in choice]):
             return tuple(found)

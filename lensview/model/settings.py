@@ -4,9 +4,21 @@ from dataclasses import dataclass, field
 
 from lensview.model.analysis import Corrections, LensHint
 from lensview.model.errors import LensviewError
+from lensview.model.field import LENSING_FIELD_ARCSEC
+from lensview.model.handwork import Marks
+from lensview.model.labels.grades import GRADES
 from lensview.model.reading import PIXELS, PLANES, Reading, Roles
 
-THUMBNAIL_KINDS = ("pair", "original", "residual", "colour", "colour pair")
+PANELS = ("colour", "original", "model", "residual", "colour residual", "denoised")
+PANELS_OF_KIND = {
+    "pair": ("original", "residual"),
+    "original": ("original",),
+    "residual": ("residual",),
+    "colour": ("colour",),
+    "colour pair": ("colour", "colour residual"),
+}
+QT_STAMP, FINDER, MODELLING = EXPORT_FORMS = ("qt-stamp", "finder", "modelling")
+THUMBNAIL_KINDS = tuple(PANELS_OF_KIND)
 RECIPES = ("lensview", "published")
 SIZE_HANDLINGS = ("one", "bins", "rescale")
 SCORERS = ("built-in", "adapted")
@@ -32,6 +44,7 @@ class Settings:
     planes: str = ""  # bands or objects, for files that do not say which they hold
     roles: Roles = ()
     pixels: str = ""  # linear or stretched, whatever the files suggest
+    zero_points: tuple[tuple[str, float], ...] = ()  # by band in lower case; "" is for every band
     catalogue: str = ""  # a table of further columns
     basis_from: tuple[str, ...] = ()
     components: int | None = None  # None for an automatic count for each stamp
@@ -66,6 +79,7 @@ class Adjustment:
     components: int | None = None
     corrections: Corrections = Corrections()
     lens_hint: LensHint | None = None
+    marks: Marks = Marks()
 
 
 @dataclass
@@ -84,12 +98,16 @@ class Preferences:
     components_for_all: int | None = None
     stretch: str = "asinh"
     contrast: float = 1.0
-    zoom: float = 1.0
+    field_arcsec: float = LENSING_FIELD_ARCSEC
     colour_map: str = "grey"
     residual_colour_map: str = "blue and orange"
     show_mask: bool = False
     show_markers: bool = True
+    show_islands: bool = False
+    show_plots: bool = True
     in_colour: bool = False
+    colour_bands: list[str] = field(default_factory=list)  # red, green and blue; or the usual
+    mosaic_captions: bool = False
     purity: float = 0.95
     fwhm_px: float = 2.5  # as last measured; for the hidden painted lenses
     mosaic_kind: str = "pair"
@@ -97,3 +115,16 @@ class Preferences:
     mosaic_pass: int = 1
     pending_marks: dict[str, str] = field(default_factory=dict)  # by "<pass> <id>", until confirmed
     adjustments: dict[str, Adjustment] = field(default_factory=dict)
+
+    def adjustment_of(self, name: str, ledger: str) -> Adjustment:
+        return self.adjustments.get(_adjustment_key(name, ledger), Adjustment())
+
+    def set_adjustment(self, name: str, ledger: str, adjustment: Adjustment) -> None:
+        self.adjustments[key := _adjustment_key(name, ledger)] = adjustment
+        if adjustment == Adjustment():
+            del self.adjustments[key]
+
+
+def _adjustment_key(name: str, ledger: str) -> str:
+    """A hidden test has its own, or the grader would know it by their earlier marks."""
+    return name if ledger == GRADES else f"{ledger} {name}"

@@ -102,3 +102,24 @@ def position_name(ra: float, dec: float) -> str:
         return f"{minutes // 60:02d}{minutes % 60:02d}{rest / 10**places:0{places + 3}.{places}f}"
 
     return f"J{digits(ra / 15, 2)}{'-' if dec < 0 else '+'}{digits(abs(dec), 1)}"
+
+
+def sexagesimal(ra: float, dec: float) -> tuple[str, str]:
+    """As 01:01:27.84 and -33:43:19.4, with the digits of `position_name`."""
+    name = position_name(ra, dec)
+    return f"{name[1:3]}:{name[3:5]}:{name[5:10]}", f"{name[10:13]}:{name[13:15]}:{name[15:]}"
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What a paper calls its objects."""
+
+    prefix: str = ""  # the survey's acronym, which goes before the J
+    by_id: bool = False
+
+    def iau_name(self, ra: float, dec: float) -> str:
+        is_known = np.isfinite(ra + dec)
+        return f"{self.prefix.strip()} {position_name(ra, dec)}".strip() if is_known else ""
+
+    def name(self, object_id: str, ra: float, dec: float) -> str:
+        return object_id if self.by_id else self.iau_name(ra, dec) or object_id

@@ -124,6 +124,7 @@ class Stamp:
     read_band: "Callable[[str], Stamp] | None" = field(default=None, repr=False)  # any of `bands`
     is_stretched: bool = False  # made for the eye, and so not linear in flux
     channels: tuple[str, ...] = ()  # its red, green and blue bands, if it is a colour picture
+    header: Any = field(default=None, repr=False)  # astropy's, of its band
 
     def __post_init__(self) -> None:
         image = as_floats(self.image)
@@ -142,13 +143,17 @@ class Stamp:
                 )
             object.__setattr__(self, "rms", np.broadcast_to(as_floats(self.rms), image.shape))
 
+    @property
+    def middle(self) -> tuple[float, float]:
+        height, width = self.image.shape
+        return (width - 1) / 2, (height - 1) / 2
+
     @cached_property
     def position(self) -> tuple[float, float]:
         """RA and Dec of the stamp's middle, in degrees; NaN if unknown."""
-        height, width = self.image.shape
         if self.sky.wcs is None:
             return self.sky.stated_position
-        return self.sky.position((width - 1) / 2, (height - 1) / 2)
+        return self.sky.position(*self.middle)
 
 
 def as_floats(pixels: Any) -> Floats:

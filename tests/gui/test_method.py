@@ -2,13 +2,16 @@ from lensview.gui.parts import analysis_menu
 from lensview.gui.widgets.figure_dialog import FigureDialog
 
 
-def test_the_overlay_shows_the_ring_and_the_points(user):
+def test_the_overlay_shows_the_ring_and_on_request_the_points(user):
     user.press("J", "J")
     outlines = user.window.panels.denoised.outlines
     assert any(outline.dashed for outline in outlines)
-    assert any(outline.caption for outline in outlines)
+    assert len(outlines) == 1 and "islands" not in user.window.heading.findings.text()
+    user.press("Shift+O")
+    assert any(outline.caption for outline in user.window.panels.denoised.outlines)
+    assert "islands" in user.window.heading.findings.text()
     assert user.window.heading.findings.text().count("✓") >= 2
-    user.press("O")
+    user.press("Shift+O", "O")
     assert not user.window.panels.denoised.outlines
 
 

@@ -166,7 +166,7 @@ def test_import_export_and_figures_from_the_window(user, tmp_path, monkeypatch):
 
 def test_a_blind_export_offers_no_count_and_no_one_else_s_grades(sit_down, stamps, monkeypatch):
     def give_up(_, __, ___, questions):
-        offered.extend(option for options in questions.values() for option in options)
+        offered.extend(option for name in ("Grades", "Objects") for option in questions[name])
         raise Cancelled
 
     offered = []

@@ -10,11 +10,13 @@ from lensview.gui.widgets.figure_dialog import FigureDialog
 from lensview.gui.widgets.files import ask_for_file, ask_where_to_save
 from lensview.gui.widgets.form import Number, ask_form
 from lensview.gui.widgets.labels import tell
-from lensview.model.bands import wavelength_order
-from lensview.model.errors import Cancelled
+from lensview.model.bands import colour_bands, wavelength_order
+from lensview.model.errors import Cancelled, LensviewError
 from lensview.workflows.inspection import tasks
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.inspection.views import COLOUR
+
+_USUAL_ZERO_POINT = 30.0
 
 
 class AnalysisMenu:
@@ -24,6 +26,8 @@ class AnalysisMenu:
         commands.connect(
             {
                 "colour": self._toggle_colour,
+                "colour bands": self._ask_for_colours,
+                "zero points": self._ask_for_zero_points,
                 "flip band": self._flip,
                 "band": self._ask_for_band,
                 "components": self._show_components,
@@ -58,6 +62,35 @@ class AnalysisMenu:
         self._inspection.show_also(
             COLOUR if not self._inspection.preferences.in_colour and self._bands() else ""
         )
+
+    def _ask_for_colours(self) -> None:
+        bands, _ = self._bands()
+        red, *_, blue = now = colour_bands(bands, self._inspection.preferences.colour_bands)
+        questions = {
+            colour: {band: band for band in (first, *bands)}
+            for colour, first in (("Red", red), ("Green", now[len(now) // 2]), ("Blue", blue))
+        }
+        chosen = list(dict.fromkeys(ask_form(self._parent, "Colour", "Which bands?", questions)))
+        if len(chosen) < 2:
+            raise LensviewError("a colour picture needs at least two different bands")
+        self._inspection.choose(colour_bands=chosen)
+        self._inspection.show_also(COLOUR)
+        self._inspection.mosaic.refresh()
+
+    def _ask_for_zero_points(self) -> None:
+        survey = self._inspection.survey
+        stated = dict(survey.settings.zero_points)
+        bands = [band.lower() for band in survey.description.bands]
+        questions = {
+            band or "Zero point": Number(
+                stated.get(band, stated.get("", _USUAL_ZERO_POINT)), -100, 100, 3
+            )
+            for band in bands
+        }
+        explanation = "The AB magnitude of a flux of 1. These overrule the headers, for everyone."
+        values = ask_form(self._parent, "Zero points", explanation, questions)
+        self._inspection.grader.change_settings(zero_points=tuple(zip(bands, values, strict=True)))
+        self._inspection.events.view_changed.emit()
 
     def _flip(self) -> None:
         bands, analysed = self._bands()

@@ -37,11 +37,14 @@ class Heading(QWidget):
         self.findings.setAlignment(Qt.AlignmentFlag.AlignRight)
         row = QHBoxLayout(self)
         row.setContentsMargins(4, 0, 4, 0)
+        self.known = plain_label(colour=theme.GOOD, shrinks=True)
+        self.known.hide()
         for label, share in (
-            (self.title, 3),
+            (self.title, 4),
+            (self.known, 5),
             (self.flags, 2),
             (self.others, 2),
-            (self.findings, 6),
+            (self.findings, 5),
         ):
             row.addWidget(label, share)
         self.others.hide()
@@ -53,6 +56,9 @@ class Heading(QWidget):
             self.findings.setToolTip(_TIP)
             for event in (events.moved, events.colleagues_changed, events.labels_changed):
                 event.connect(self._show_others)
+            events.moved.connect(self._show_known)
+            events.catalogue_changed.connect(self._show_known)
+            events.choices_changed.connect(self._show_findings)
             events.moved.connect(lambda: self.findings.setText(""))
             events.view_changed.connect(self._show_findings)
             events.scoring_changed.connect(self._show_findings)
@@ -61,10 +67,15 @@ class Heading(QWidget):
     def _show_title(self) -> None:
         self.title.setText(f"{self._inspection.title}    {self._inspection.label.grade}".rstrip())
 
+    def _show_known(self) -> None:
+        self.known.setText(self._inspection.catalogues.known_as(self._inspection.viewer.entry))
+        self.known.setVisible(bool(self.known.text()))
+
     def _show_flags(self) -> None:
         view = self._inspection.view
         flags = view.analysis.flags if view.analysis and view.residual else ()
         self.flags.setText(", ".join(flags).replace("_", " "))
+        self.flags.setVisible(bool(flags))
 
     def _show_others(self) -> None:
         colleagues = self._inspection.colleagues
@@ -97,7 +108,8 @@ class Heading(QWidget):
                 f"islands {min(findings.island_score, _MOST_POINTS):,.0f}",
             ),
         ):
-            if np.isfinite(value):
+            is_wanted = detector != "island_score" or self._inspection.preferences.show_islands
+            if np.isfinite(value) and is_wanted:
                 passes = scoring.thresholds and value > scoring.thresholds.by_detector[detector]
                 parts.append(f"{text} ✓" if passes else text)
         modelling = self._inspection.modelling

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import isfinite
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QComboBox, QSplitter, QVBoxLayout, QWidget
@@ -78,6 +79,10 @@ class MosaicPage(QWidget):
         self.confirm.clicked.connect(inspection.confirm_page)
         inspection.events.mosaic_changed.connect(self._show)
         inspection.events.labels_changed.connect(self._show)
+        inspection.events.choices_changed.connect(self._show)
+        inspection.events.scoring_changed.connect(
+            lambda: self._show() if preferences.mosaic_captions else None
+        )
         moves = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
         commands.connect(
             {f"cursor {way}": partial(grid.move_cursor, *by) for way, by in moves.items()}
@@ -90,13 +95,18 @@ class MosaicPage(QWidget):
                 "confirm page": inspection.confirm_page,
                 "open tile": lambda: self._open(grid.cursor_at),
                 "next kind": self._next_kind,
+                "captions": lambda: inspection.choose(
+                    mosaic_captions=not preferences.mosaic_captions
+                ),
                 "next page": lambda: mosaic.turn(1),
                 "previous page": lambda: mosaic.turn(-1),
                 "next pass": lambda: mosaic.show_pass(preferences.mosaic_pass + 1),
                 "grade marked": self._grade_marked,
             }
         )
-        commands.follow({"mosaic": lambda: mosaic.is_open})
+        commands.follow(
+            {"mosaic": lambda: mosaic.is_open, "captions": lambda: preferences.mosaic_captions}
+        )
 
     def _next_kind(self) -> None:
         following = THUMBNAIL_KINDS.index(self._inspection.preferences.mosaic_kind) + 1
@@ -149,8 +159,8 @@ class MosaicPage(QWidget):
             for e, label in zip(page, labels, strict=True)
         ]
         tiles = [
-            Tile(each.pixels, note, mosaic.mark_of(each.seen.id))
-            for each, note in zip(page, notes, strict=True)
+            Tile(each.pixels, note, mosaic.mark_of(each.seen.id), self._caption(number))
+            for number, (each, note) in enumerate(zip(page, notes, strict=True))
         ]
         is_pair = bool(style.basis and style.kind.endswith("pair"))
         self.grid.show_tiles(
@@ -168,6 +178,14 @@ class MosaicPage(QWidget):
             parts.append("originals, until the basis is learnt")
         self.title.setText("  ·  ".join(parts))
         self._show_controls()
+
+    def _caption(self, number: int) -> tuple[str, str]:
+        preferences = self._inspection.preferences
+        if not preferences.mosaic_captions or preferences.is_blind:
+            return "", ""
+        row = int(self._mosaic.members[self._mosaic.start + number])
+        score = self._inspection.scoring.results.values["score"][row]
+        return self._inspection.survey.ids[row], f"{score:.1f}" if isfinite(score) else ""
 
     def _show_controls(self) -> None:
         preferences = self._inspection.preferences

@@ -17,7 +17,7 @@ from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.inspection.order import FILE_ORDER, SHUFFLED
 
 _ID, _VALUE, _GRADE = 1, 2, 3  # the columns after the position
-_LONG_ID = 14  # characters, which the list has room for
+_LONG_ID = 24  # characters
 _FILTER_TIP = (
     "Press Enter to apply. For example:\n  grade=A,B      grade=      tag=Ring      score>2  q_fit<1.5\n"
     "  comment~arc      mosaic=lens      consensus=A      spread>1\n"
@@ -66,7 +66,8 @@ class ListPane(QWidget):
         column.addWidget(self.objects)
         self._model = ObjectModel(self._cell)
         self._show_list()
-        self.objects.show_model(self._model)
+        longest = "" if self._preferences.is_blind else max(inspection.survey.ids, key=len)
+        self.objects.show_model(self._model, self._shown(longest))
         for widget, section in ((self.filter, _ID), (self.sort_by, _VALUE)):
             widget.setVisible(not self._preferences.is_blind)
             self.objects.setColumnHidden(section, self._preferences.is_blind)
@@ -151,6 +152,9 @@ class ListPane(QWidget):
         """Long ids lose the words that they all begin with, as in KiDSDR4_J0012."""
         return re.sub(r"[^_-]*$", "", os.path.commonprefix(self._inspection.survey.ids))  # noqa: RUF071
 
+    def _shown(self, name: str) -> str:
+        return name.removeprefix(self._shared_prefix) if len(name) > _LONG_ID else name
+
     def _cell(self, entry: int, column: int) -> tuple[str, str]:
         inspection = self._inspection
         if column == _GRADE:
@@ -160,10 +164,7 @@ class ListPane(QWidget):
         if self._preferences.is_blind or column < _ID:
             return "", theme.MUTED
         if column == _ID:
-            name = inspection.survey.ids[entry]
-            return name.removeprefix(self._shared_prefix) if len(
-                name
-            ) > _LONG_ID else name, theme.TEXT
+            return self._shown(inspection.survey.ids[entry]), theme.TEXT
         values = inspection.order.values
         results = inspection.scoring.results
         if values is None and entry in results.problems:

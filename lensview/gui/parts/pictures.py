@@ -1,6 +1,7 @@
 """The panels, showing the current object as the user wants to see it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from PyQt6.QtGui import QImage
 from lensview.gui import markers, theme
 from lensview.gui.actions import Actions
 from lensview.gui.widgets.files import ask_where_to_save
-from lensview.gui.widgets.image_panel import Legend
+from lensview.gui.widgets.image_panel import ImagePanel, Legend
 from lensview.gui.widgets.labels import sentence
 from lensview.gui.widgets.outlines import Outline
 from lensview.gui.widgets.panels import Panels
@@ -20,6 +21,8 @@ from lensview.model.arrays import Floats
 from lensview.model.bands import colour_bands
 from lensview.model.colour import ColourImage
 from lensview.model.errors import StampChanged
+from lensview.model.field import LENSING_FIELD_ARCSEC, WHOLE_FIELD
+from lensview.model.handwork import Marks
 from lensview.science.image.stretch import (
     COLOUR_MAPS,
     RESIDUAL_COLOUR_MAPS,
@@ -33,7 +36,7 @@ from lensview.science.image.stretch import (
 from lensview.science.subtraction.residual import Residual
 from lensview.workflows.inspection.fitting import Tool
 from lensview.workflows.inspection.inspection import Inspection, Overlay
-from lensview.workflows.inspection.views import View
+from lensview.workflows.inspection.views import ALL_BANDS, View
 
 _CONTRAST_STEP, _ZOOM_STEP = 1.4, 1.4
 _CONTRASTS = (1 / 30, 100)
@@ -43,6 +46,9 @@ _TOOL_HINTS = {
     Tool.RECENTRE: "Click the galaxy's centre. Shift+R forgets it.",
     Tool.GALAXY: "Click a galaxy to subtract it too, or a diamond to put it back. Esc when done.",
     Tool.BRUSH: "Drag over what the fit should ignore; zoom in for a finer brush. Esc when done.",
+    Tool.RULER: "Drag from one place to another; a click takes the ruler away. Esc when done.",
+    Tool.CIRCLE: "Drag the circle's edge onto the arc, or its middle to move it. Esc when done.",
+    Tool.IMAGES: "Click each image of the source, or a mark to take it off. Esc when done.",
 }
 _CLICK_MARK_PX = 3  # wider than the bright image that it lies on
 
@@ -51,23 +57,23 @@ class Pictures(Panels):
     """Levels come from the stamp and its automatic fit, so the slider never moves them."""
 
     def __init__(self, inspection: Inspection, commands: Actions) -> None:
-        super().__init__()
+        super().__init__(inspection.preferences.field_arcsec)
+        self._enlarged: ImagePanel | None = None
         self._inspection = inspection
         self._preferences = inspection.preferences
         self._drawn: View | None = None
         self._stroke = object()  # a new one at each press of the mouse
         self._clicked: object = None
-        if not inspection.scoring.is_possible:
-            self.show_only(self.original)
-        self.zoom(self._preferences.zoom)
         self.zoomed.connect(inspection.zoom_to)
-        self.original.drawn.connect(inspection.viewer.note_drawn)
         for panel in self.images:
+            panel.drawn.connect(lambda panel=panel: self._note_drawn(panel))
+            panel.pressed.connect(inspection.measuring.begin)
             panel.hovered.connect(self._read_out)
             panel.pressed.connect(lambda: setattr(self, "_stroke", object()))
             panel.touched.connect(self._touch)
             panel.clicked.connect(self._click)
             panel.dragged.connect(self._drag)
+        inspection.events.marks_changed.connect(self._draw_marks)
         inspection.events.moved.connect(self._forget)
         inspection.events.view_changed.connect(self._draw)
         inspection.events.choices_changed.connect(self._follow_choices)
@@ -83,6 +89,14 @@ class Pictures(Panels):
                 "model": lambda: inspection.toggle_overlay(Overlay.MODEL),
                 "mask": lambda: inspection.choose(show_mask=not preferences.show_mask),
                 "markers": lambda: inspection.choose(show_markers=not preferences.show_markers),
+                "islands": lambda: inspection.choose(show_islands=not preferences.show_islands),
+                "plots": lambda: inspection.choose(show_plots=not preferences.show_plots),
+                "enlarge": self._enlarge_next,
+                "lensing region": lambda: self.show_field(LENSING_FIELD_ARCSEC),
+                "ruler": lambda: self._toggle_tool(Tool.RULER),
+                "circle": lambda: self._toggle_tool(Tool.CIRCLE),
+                "images": lambda: self._toggle_tool(Tool.IMAGES),
+                "forget marks": lambda: inspection.fitting.mark(Marks()),
                 "stretch": lambda: self._cycle("stretch", list(STRETCHES)),
                 "colour map": lambda: self._cycle("colour_map", COLOUR_MAPS),
                 "residual colour map": lambda: self._cycle(
@@ -107,11 +121,39 @@ class Pictures(Panels):
                 "model": lambda: inspection.overlay == Overlay.MODEL,
                 "mask": lambda: preferences.show_mask,
                 "markers": lambda: preferences.show_markers,
+                "islands": lambda: preferences.show_islands,
+                "plots": lambda: preferences.show_plots,
+                "ruler": lambda: inspection.fitting.tool == Tool.RULER,
+                "circle": lambda: inspection.fitting.tool == Tool.CIRCLE,
+                "images": lambda: inspection.fitting.tool == Tool.IMAGES,
                 "recentre": lambda: inspection.fitting.tool == Tool.RECENTRE,
                 "galaxy": lambda: inspection.fitting.tool == Tool.GALAXY,
                 "brush": lambda: inspection.fitting.tool == Tool.BRUSH,
             }
         )
+
+    def follow_layout(self) -> None:
+        inspection = self._inspection
+        if not inspection.scoring.is_possible:
+            self.arrange(self.original, "")
+        elif inspection.modelling.is_on:
+            self.arrange(self._enlarged, "model")
+        elif inspection.viewer.also == ALL_BANDS:
+            self.arrange(self._enlarged, "bands")
+        else:
+            has_plots = self._preferences.show_plots and not self._enlarged
+            self.arrange(self._enlarged, "plots" if has_plots else "")
+
+    def _enlarge_next(self) -> None:
+        turns = [None, self.residual, self.original, self.denoised, None]
+        self._enlarged = turns[turns.index(self._enlarged) + 1]
+        self.follow_layout()
+
+    def _note_drawn(self, panel: ImagePanel) -> None:
+        """An object takes a grade once the leading panel has shown it, or why it cannot."""
+        is_shown = panel.picture.isVisible() or self._inspection.view.problem
+        if panel is (self._enlarged or self.original) and is_shown:
+            self._inspection.viewer.note_drawn()
 
     def _cycle(self, name: str, choices: Sequence[str]) -> None:
         choice = choices[(choices.index(getattr(self._preferences, name)) + 1) % len(choices)]
@@ -124,7 +166,8 @@ class Pictures(Panels):
         )
 
     def _reset(self) -> None:
-        self.reset_zoom()
+        self.centre_view()
+        self.show_field(WHOLE_FIELD)
         self._inspection.choose(contrast=1.0)
 
     def _toggle_tool(self, tool: Tool | None) -> None:
@@ -136,7 +179,9 @@ class Pictures(Panels):
         inspection = self._inspection
         stamp = self._inspection.view.stamp
         if stamp and -1 < x < stamp.image.shape[1] and -1 < y < stamp.image.shape[0]:
-            if inspection.fitting.tool == Tool.RECENTRE:
+            if inspection.measuring.is_held:
+                inspection.measuring.drag_to((x, y))
+            elif inspection.fitting.tool == Tool.RECENTRE:
                 inspection.fitting.recentre(x, y)
             elif inspection.fitting.tool == Tool.GALAXY and self._stroke is not self._clicked:
                 self._clicked = self._stroke  # a drag is still one click
@@ -149,14 +194,29 @@ class Pictures(Panels):
     def _click(self, x: float, y: float) -> None:
         if self._inspection.fitting.tool == Tool.LENS:
             self._inspection.modelling.toggle_image(x, y)
+        self._inspection.measuring.let_go((x, y), is_click=True)
 
     def _drag(self, x: float, y: float) -> None:
         if self._inspection.fitting.tool == Tool.LENS:
             self._inspection.modelling.drag_radius((x, y))
+        self._inspection.measuring.let_go((x, y), is_click=False)
+
+    def _draw_marks(self) -> None:
+        measuring = self._inspection.measuring
+        stamp = self._inspection.view.stamp
+        marks = measuring.marks
+        if self._inspection.fitting.tool == Tool.CIRCLE and not marks.circle:
+            marks = replace(marks, circle=() if self._preferences.is_blind else measuring.circle)
+        is_wanted = measuring.is_held or self._preferences.show_markers
+        drawn = (
+            markers.measuring_outlines(marks, stamp.sky.pixel_arcsec) if stamp and is_wanted else []
+        )
+        for panel in self.images:
+            arc = measuring.arc if measuring.is_held and panel is self.residual else None
+            panel.show_measures(drawn + ([] if arc is None else markers.edges_of(arc)))
 
     def _follow_model(self) -> None:
-        if self._inspection.scoring.is_possible:
-            self.show_plots(not self._inspection.modelling.is_on)
+        self.follow_layout()
         if self._drawn is self._inspection.view:
             self._draw_detection(self._drawn)
 
@@ -182,6 +242,7 @@ class Pictures(Panels):
     def _follow_choices(self) -> None:
         for panel in self.images:
             panel.hold_tool(self._inspection.fitting.tool is not None)
+        self.follow_layout()
         self._drawn = None
         self._draw()
 
@@ -203,7 +264,7 @@ class Pictures(Panels):
         self._drawn = view
         is_other = (
             drawn is None
-            or view.request.also != drawn.request.also
+            or (view.request.also, view.request.rgb) != (drawn.request.also, drawn.request.rgb)
             or view.stamp is not drawn.stamp
         )
         is_new = is_other or drawn is None or view.residual is not drawn.residual
@@ -220,6 +281,7 @@ class Pictures(Panels):
             self._draw_residual(view, view.residual)
             self._mark_original(view)
         self._draw_detection(view)
+        self._draw_marks()
 
     def _draw_original(self, view: View) -> None:
         if picture := view.picture:
@@ -228,7 +290,7 @@ class Pictures(Panels):
                 "Stretched, not linear: no residual, q or score", " ".join(picture.bands), arcsec
             )
             brighter = np.minimum(picture.pixels * self._preferences.contrast, 255)
-            self.fit_to(picture.stamp.image.shape)
+            self.fit_to(picture.stamp.image.shape, arcsec)
             self.original.show_picture(brighter.astype(np.uint8), None, legend)
             return
         if view.original is None:
@@ -251,7 +313,7 @@ class Pictures(Panels):
             image = (residual.model - frame.sky) / frame.sigma
         elif view.colours:
             image = view.colours[blinks]
-            note = " ".join(colour_bands(stamp.bands))
+            note = " ".join(colour_bands(stamp.bands, view.request.rgb))
             levels = original_levels(view.colours[0].brightness)
         elif other := view.other_band:
             image = other.residual if blinks else other.original
@@ -262,7 +324,7 @@ class Pictures(Panels):
         low, high = levels
         high = low + (high - low) / self._preferences.contrast
         legend = Legend(title, note, stamp.sky.pixel_arcsec, view.original.compass)
-        self.fit_to(stamp.image.shape)
+        self.fit_to(stamp.image.shape, stamp.sky.pixel_arcsec)
         self.original.show_picture(
             *self._shaded(image, low, high, self._preferences.colour_map), legend
         )
@@ -332,9 +394,10 @@ class Pictures(Panels):
             *self._about_zero(view, view.detection.denoised), Legend("Denoised")
         )
         radius_px = self._inspection.modelling.radius_px if self._shows_markers else None
-        self.denoised.show_markers(
-            None, markers.found_outlines(centre, findings, radius_px) if radius_px else ()
-        )
+        found = [markers.circle(centre, radius_px, theme.MARKER)] if radius_px else []
+        if self._preferences.show_islands and not self._preferences.is_blind:
+            found += markers.found_outlines(centre, findings)
+        self.denoised.show_markers(None, found)
         if not self._shows_mask:
             self.residual.show_markers(
                 None, [*self._lens_marks(centre, radius_px), *self._subtracted(view)]

@@ -4,7 +4,7 @@ from PyQt6.QtWidgets import QWidget
 
 from lensview.gui.actions import Actions
 from lensview.gui.widgets.form import Number, ask_form
-from lensview.gui.widgets.labels import ask, tell
+from lensview.gui.widgets.labels import ask, show_report
 from lensview.gui.widgets.scheme_dialog import SchemeDialog
 from lensview.model.labels.regrading import effects_of_change, grades_in_use
 from lensview.workflows.inspection import tasks
@@ -76,8 +76,4 @@ class TeamMenu:
 
     def _report(self) -> None:
         report = tasks.report_on_team(self._inspection)
-        tell(
-            self._parent,
-            f"{report}\nTeam > List the disagreements goes through them.",
-            as_table=True,
-        )
+        show_report(self._parent, "The team", report)

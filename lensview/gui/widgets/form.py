@@ -1,14 +1,17 @@
 """Ask several small questions in one dialog."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from PyQt6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QDialog,
     QDoubleSpinBox,
     QFormLayout,
+    QLineEdit,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -24,13 +27,22 @@ class Number:
     decimals: int = 0
 
 
+@dataclass(frozen=True)
+class Several:
+    options: Sequence[str]
+    chosen: Sequence[str]
+
+
+Question = str | Number | Several | Mapping[str, Any]  # text to edit is given as a string
+
+
 def ask_form(
     parent: QWidget | None,
     title: str,
     explanation: str,
-    questions: Mapping[str, Number | Mapping[str, Any]],
+    questions: Mapping[str, Question],
 ) -> list[Any]:
-    """Returns each number, or the value of each chosen option. Raises `Cancelled`."""
+    """Returns each text, number, tuple of options, or value of the chosen option. Raises `Cancelled`."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setMinimumWidth(440)
@@ -46,19 +58,36 @@ def ask_form(
     dialog.deleteLater()
     if not is_accepted:
         raise Cancelled
-    return [
-        box.value() if isinstance(box, QDoubleSpinBox) else options[box.currentText()]  # type: ignore[index]
-        for box, options in zip(boxes, questions.values(), strict=True)
-    ]
+    return [_answer(box, each) for box, each in zip(boxes, questions.values(), strict=True)]
 
 
-def _box(question: Number | Mapping[str, Any]) -> QComboBox | QDoubleSpinBox:
-    if not isinstance(question, Number):
-        choice = QComboBox()
-        choice.addItems(list(question))
-        return choice
-    number = QDoubleSpinBox()
-    number.setDecimals(question.decimals)
-    number.setRange(question.least, question.most)
-    number.setValue(question.value)
-    return number
+def _box(question: Question) -> QWidget:
+    match question:
+        case str():
+            return QLineEdit(question)
+        case Number():
+            number = QDoubleSpinBox()
+            number.setDecimals(question.decimals)
+            number.setRange(question.least, question.most)
+            number.setValue(question.value)
+            return number
+        case Several():
+            column = QVBoxLayout(boxes := QWidget())
+            column.setContentsMargins(0, 0, 0, 0)
+            for option in question.options:
+                column.addWidget(box := QCheckBox(option))
+                box.setChecked(option in question.chosen)
+            return boxes
+    choice = QComboBox()
+    choice.addItems(list(question))
+    return choice
+
+
+def _answer(box: QWidget, question: Question) -> Any:
+    if isinstance(box, QLineEdit):
+        return box.text()
+    if isinstance(box, QDoubleSpinBox):
+        return box.value()
+    if isinstance(box, QComboBox) and isinstance(question, Mapping):
+        return list(question.values())[box.currentIndex()]
+    return tuple(each.text() for each in box.findChildren(QCheckBox) if each.isChecked())

@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QApplication
 from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline, draw_outlines, repaint_on_request
 from lensview.model.arrays import Mask
+from lensview.model.field import round_down
 
 _MASK_COLOURS = np.array([[0, 0, 0, 0], [235, 90, 200, 70]], np.uint8)
 _SHADE = QColor(0, 0, 0, 150)
@@ -52,6 +53,7 @@ class ImagePanel(pg.GraphicsView):
         self.legend = Legend(title)
         self.message = ""
         self.outlines: Sequence[Outline] = ()
+        self.measures: Sequence[Outline] = ()  # the user's own marks
         self._tool_held = False
         self._pressed_at: QPointF | None = None
 
@@ -76,6 +78,11 @@ class ImagePanel(pg.GraphicsView):
         self._mask.setVisible(mask is not None)
         self.outlines = outlines
         self.viewport().update()
+
+    def show_measures(self, outlines: Sequence[Outline]) -> None:
+        if outlines or self.measures:
+            self.measures = outlines
+            self.viewport().update()
 
     def hold_tool(self, held: bool) -> None:
         self._tool_held = held
@@ -117,7 +124,7 @@ class ImagePanel(pg.GraphicsView):
     def drawForeground(self, painter: QPainter, _: QRectF) -> None:
         area = self.sceneRect().adjusted(6, 6, -6, -6)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        draw_outlines(painter, self.box, self.outlines)
+        draw_outlines(painter, self.box, [*self.outlines, *self.measures])
         legend = self.legend
         align = Qt.AlignmentFlag
         _caption(painter, area, align.AlignTop | align.AlignLeft, legend.title, theme.TEXT)
@@ -142,12 +149,6 @@ class ImagePanel(pg.GraphicsView):
         painter.fillRect(QRectF(left.x(), left.y() - 3, width, 3), QColor(theme.TEXT))
         corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft
         _caption(painter, area.adjusted(0, 0, 0, -6), corner, f"{length:g}{unit}", theme.TEXT)
-
-
-def round_down(value: float) -> float:
-    """Round down to 1, 2 or 5 times a power of ten."""
-    power = 10.0 ** np.floor(np.log10(value))
-    return float(max((step for step in (2, 5) if step * power <= value), default=1) * power)
 
 
 def _caption(painter: QPainter, area: QRectF, corner: int, text: str, colour: str) -> None:

@@ -11,14 +11,17 @@ from PyQt6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QMessageBox,
+    QPlainTextEdit,
     QPushButton,
     QSizePolicy,
+    QVBoxLayout,
     QWidget,
 )
 
 from lensview.model.errors import Cancelled
 
 T = TypeVar("T")
+_REPORT_PX = (800, 560)
 
 
 def plain_label(text: str = "", *, colour: str = "", shrinks: bool = False) -> QLabel:
@@ -67,6 +70,24 @@ def tell(
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.exec()
     box.deleteLater()
+
+
+def show_report(parent: QWidget, title: str, text: str) -> None:
+    """Tables of any length, which can be copied."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.resize(*_REPORT_PX)
+    page = QPlainTextEdit(text)
+    page.setReadOnly(True)
+    page.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+    page.setStyleSheet("font-family: monospace")
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    column = QVBoxLayout(dialog)
+    column.addWidget(page)
+    column.addWidget(buttons)
+    dialog.exec()
+    dialog.deleteLater()
 
 
 def sentence(text: str) -> str:

@@ -20,6 +20,7 @@ class Tile:
     pixels: np.ndarray | None  # RGB, top row first
     note: str = ""  # in its place if there are no pixels, else in a corner
     mark: str = ""
+    caption: tuple[str, str] = ("", "")  # its id and its score
 
 
 class MosaicGrid(QWidget):
@@ -117,9 +118,16 @@ def _draw_tile(painter: QPainter, tile: Tile, place: QRect) -> None:
     painter.drawImage(
         place, QImage(tile.pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888)
     )
+    name, score = tile.caption
+    name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, place.width() - 10)
     for text, corner, ink in (
-        (word if place.height() > 90 else word[:1].upper(), align.AlignTop, colour),
-        (tile.note, align.AlignBottom, theme.TEXT),
+        (
+            word if place.height() > 90 else word[:1].upper(),
+            align.AlignBottom | align.AlignRight,
+            colour,
+        ),
+        (f"{tile.note}  {score}".strip(), align.AlignBottom, theme.TEXT),
+        (name, align.AlignTop | align.AlignRight, theme.TEXT),
     ):
         if text:
             painter.fillRect(painter.boundingRect(place, corner, f" {text} "), QColor(0, 0, 0, 170))

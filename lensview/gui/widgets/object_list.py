@@ -11,6 +11,7 @@ from lensview.model.arrays import Ints
 
 Cell = Callable[[int, int], tuple[str, str]]  # (entry, column) -> text, colour
 _NO_PARENT = QModelIndex()
+_MOST_ID_PX = 330  # about 48 letters; more would leave a small screen no room for the pictures
 
 
 class ObjectModel(QAbstractTableModel):
@@ -60,7 +61,7 @@ class ObjectList(QTableView):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setShowGrid(False)
         self.setFrameShape(QTableView.Shape.NoFrame)
@@ -77,11 +78,15 @@ class ObjectList(QTableView):
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         rows.setDefaultSectionSize(self.fontMetrics().height() + 8)
 
-    def show_model(self, model: ObjectModel) -> None:
+    def show_model(self, model: ObjectModel, longest_id: str) -> None:
         self.setModel(model)
         self.header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         for column, widest in ((0, f"{model.rowCount()}8"), (2, "score888"), (3, "grade88")):
             self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(widest) + 4)
+        id_px = min(self.fontMetrics().horizontalAdvance(f"{longest_id}888"), _MOST_ID_PX)
+        bar = self.verticalScrollBar()
+        rest_px = sum(map(self.columnWidth, (0, 2, 3))) + (bar.sizeHint().width() if bar else 0)
+        self.setMinimumWidth(id_px + rest_px)
 
     def show_position(self, position: int) -> None:
         """Scroll a page at a time, so that most steps repaint only two rows."""

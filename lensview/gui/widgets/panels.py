@@ -1,41 +1,48 @@
 """The pictures and plots of one object, with zoom and pan linked."""
 
+from math import nan
+
 from PyQt6.QtCore import QPointF, QRectF, pyqtSignal
 from PyQt6.QtWidgets import QGridLayout, QWidget
 
 from lensview.gui.widgets.image_panel import ImagePanel
 from lensview.gui.widgets.plots import PolarPanel, ProfilePlot, QualityPlot
+from lensview.model.field import WHOLE_FIELD, scale_of, side_px
 
 _PICTURES_HEIGHT, _PLOTS_HEIGHT = 5, 3
 
 
 class Panels(QWidget):
+    """The field of view is kept in arcseconds, so that it suits stamps of any size and scale."""
+
     zoomed = pyqtSignal(float)
 
-    def __init__(self) -> None:
+    def __init__(self, field_arcsec: float) -> None:
         super().__init__()
         self.original = ImagePanel("Original")
         self.residual = ImagePanel("PCA residual")
         self.denoised = ImagePanel("Denoised")
         self.denoised.setToolTip(
-            "Green: the Einstein radius. Blue: each source, with its points from the island finder,\n"
-            "and a cross on a point image. O hides them."
+            "Green: the Einstein radius; O hides it. Shift+O marks each source in blue, with its\n"
+            "points from the island finder, and each point image with a cross."
         )
         self.images = self.original, self.residual, self.denoised
         self.quality = QualityPlot()
         self.profile = ProfilePlot()
         self.polar = PolarPanel()
+        self._plots = self.quality, self.profile, self.polar
         self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(3)
-        for column, plot in enumerate((self.quality, self.profile, self.polar)):
+        for column, plot in enumerate(self._plots):
             grid.addWidget(self.images[column], 0, column)
             grid.addWidget(plot, 1, column)
-            grid.setColumnStretch(column, 1)
-        grid.setRowStretch(0, _PICTURES_HEIGHT)
-        grid.setRowStretch(1, _PLOTS_HEIGHT)
+        self._below: dict[str, QWidget] = {}
+        self._arrangement: object = None
         self._shape: tuple[int, ...] = (1, 1)
-        self._visible = QRectF(0, 0, 1, 1)  # in shares of the stamp, so that any size fits
+        self._pixel_arcsec = nan
+        self._field_arcsec = field_arcsec
+        self._offset = QPointF()  # of the view from the stamp's middle, in pixels
         self._linked: list[ImagePanel] = []
         self.link(*self.images)
 
@@ -44,68 +51,80 @@ class Panels(QWidget):
         self._linked += panels
         for panel in panels:
             panel.box.sigRangeChangedManually.connect(lambda _, panel=panel: self._follow(panel))
+            panel.box.sigResized.connect(lambda _, panel=panel: self._place(panel))
+            self._place(panel)
 
-    def add_below(self, widget: QWidget) -> None:
+    def add_below(self, name: str, widget: QWidget) -> None:
         """A widget that can take the place of the plots."""
-        self._below = widget
+        self._below[name] = widget
         widget.hide()
         self._grid.addWidget(widget, 1, 0, 1, len(self.images))
-
-    def show_plots(self, is_shown: bool) -> None:
-        if is_shown != self._below.isHidden():
-            for plot in (self.quality, self.profile, self.polar):
-                plot.setVisible(is_shown)
-            self._below.setHidden(is_shown)
-            self._grid.setRowStretch(1, _PLOTS_HEIGHT if is_shown else _PICTURES_HEIGHT)
-            self._apply()
-
-    def show_only(self, chosen: ImagePanel) -> None:
-        for column, plot in enumerate((self.quality, self.profile, self.polar)):
-            plot.hide()
-            self.images[column].setHidden(self.images[column] is not chosen)
-            self._grid.setColumnStretch(column, int(self.images[column] is chosen))
-        self._grid.setRowStretch(1, 0)
 
     def add_beside(self, widget: QWidget) -> None:
         self._grid.addWidget(widget, 0, len(self.images), 2, 1)
 
-    def fit_to(self, shape: tuple[int, ...]) -> None:
-        if shape != self._shape:
+    def arrange(self, enlarged: ImagePanel | None, below: str) -> None:
+        """Show one picture or all. `below` them go "plots", a widget that was added, or nothing."""
+        if (enlarged, below) == self._arrangement:
+            return
+        self._arrangement = enlarged, below
+        for column, (image, plot) in enumerate(zip(self.images, self._plots, strict=True)):
+            image.setHidden(enlarged not in (None, image))
+            plot.setHidden(below != "plots")
+            self._grid.setColumnStretch(column, int(not image.isHidden()))
+        for name, widget in self._below.items():
+            widget.setHidden(name != below)
+        self._grid.setRowStretch(0, _PICTURES_HEIGHT)
+        self._grid.setRowStretch(1, {"": 0, "plots": _PLOTS_HEIGHT}.get(below, _PICTURES_HEIGHT))
+
+    def fit_to(self, shape: tuple[int, ...], pixel_arcsec: float) -> None:
+        if (shape, scale_of(pixel_arcsec)) != (self._shape, scale_of(self._pixel_arcsec)):
             self._shape = shape
+            self._pixel_arcsec = pixel_arcsec
             self._apply()
+
+    @property
+    def _side_px(self) -> float:
+        return side_px(self._field_arcsec, self._pixel_arcsec, max(self._shape))
 
     def zoom(self, factor: float) -> None:
-        middle = self._visible.center()
-        side = self._visible.width()
-        factor = min(max(factor, side / 1.5), side / 0.03)
-        self._visible.setSize(self._visible.size() / factor)
-        self._visible.moveCenter(middle)
+        self._set_side(self._side_px / factor)
+
+    def _set_side(self, pixels: float) -> None:
+        is_whole = pixels >= max(self._shape)
+        self.show_field(WHOLE_FIELD if is_whole else pixels * scale_of(self._pixel_arcsec))
+
+    def show_field(self, arcsec: float) -> None:
+        self._field_arcsec = arcsec
         self._apply()
+        self.zoomed.emit(arcsec)
 
     def centre_view(self) -> None:
-        if self._visible.center() != QPointF(0.5, 0.5):
-            self._visible.moveCenter(QPointF(0.5, 0.5))
+        if not self._offset.isNull():
+            self._offset = QPointF()
             self._apply()
 
-    def reset_zoom(self) -> None:
-        self._visible = QRectF(0, 0, 1, 1)
-        self._apply()
+    @property
+    def _middle(self) -> QPointF:
+        return QPointF(self._shape[1] - 1, self._shape[0] - 1) / 2
 
     def _follow(self, moved: ImagePanel) -> None:
         seen = moved.box.viewRect()
-        height, width = self._shape
-        corner = (seen.x() + 0.5) / width, (seen.y() + 0.5) / height
-        self._visible = QRectF(*corner, seen.width() / width, seen.height() / height)
-        self._apply()
+        self._offset = seen.center() - self._middle
+        side = min(seen.width(), seen.height())
+        if abs(side / self._side_px - 1) < 1e-3:  # it was only panned
+            self._apply()
+        else:
+            self._set_side(side)
+
+    def _place(self, panel: ImagePanel) -> None:
+        seen = QRectF(0, 0, self._side_px, self._side_px)
+        seen.moveCenter(self._middle + self._offset)
+        panel.box.setRange(seen, padding=0)
 
     def _apply(self) -> None:
-        part = self._visible
-        height, width = self._shape
-        corner = part.x() * width - 0.5, part.y() * height - 0.5
-        seen = QRectF(*corner, part.width() * width, part.height() * height)
         for panel in self._linked:
-            panel.box.setRange(seen, padding=0)
-        self.zoomed.emit(1 / min(part.width(), part.height()))
-        reach = min(seen.width(), seen.height(), height, width) / 2
+            self._place(panel)
+        reach = min(self._side_px, *self._shape) / 2
         self.polar.set_heights(0, reach)
         self.profile.setXRange(0, reach, padding=0)

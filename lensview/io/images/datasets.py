@@ -11,6 +11,7 @@ from lensview.io.images import conventions
 from lensview.io.images.arrays import Array, Container, is_image, split_bands
 from lensview.io.images.fits_header import sky_map
 from lensview.io.images.names import is_psf
+from lensview.io.images.zero_points import band_card
 from lensview.model.catalogue import Catalogue
 from lensview.model.sky import SkyMap
 from lensview.model.stamp import MIN_SIDE_PX
@@ -30,6 +31,10 @@ def container_of(
             header["PIXSCALE"] = str(attributes[name])
     header["BUNIT"] = str(attributes.get("unit", ""))
     header[conventions.STRETCH_CARD] = str(attributes.get("stretch", ""))
+    for band, value in zip(
+        _band_names(attributes) or ("",), attributes.get("zero_points", ()), strict=False
+    ):
+        header[band_card(band)] = str(value)
     pixel_arcsec = sky_map(header).pixel_arcsec
     cards = datasets.get("wcs")
     floats = {key.lower(): d for key, d in datasets.items() if d.ndim and d.dtype.kind == "f"}

@@ -1,5 +1,6 @@
 """Write an image as FITS."""
 
+import string
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from lensview.io.atomic import replacing
 from lensview.io.images.fits_header import header_for
 from lensview.model.arrays import Floats
 from lensview.model.sky import SkyMap
+from lensview.model.text import storable
 
 
 def file_name(object_id: str) -> str:
@@ -34,8 +36,35 @@ def write_image(
         fits.ImageHDU(np.array(data), header + fits.Header({"EXTNAME": name}))
         for name, data in named
     ]
-    header.update(cards)
+    header.update(_in_ascii(cards))
     with replacing(path, durable=False) as temporary:
         fits.HDUList([fits.PrimaryHDU(np.asarray(image), header), *more]).writeto(
             temporary, output_verify="silentfix+ignore"
         )
+
+
+def write_planes(
+    path: Path,
+    planes: Mapping[str, np.ndarray],
+    psf: Floats,
+    sky: SkyMap,
+    unit: str,
+    cards: Mapping[str, Any],
+) -> None:
+    """The `cards` alone, then an extension with the WCS for each plane, and then the PSF."""
+    first = fits.PrimaryHDU()
+    first.header.update(_in_ascii(cards))
+    hdus = [first]
+    for name, data in planes.items():
+        is_flux = data.dtype.kind == "f"
+        header = header_for(sky, unit * is_flux)
+        hdus.append(fits.ImageHDU(data.astype(np.float32) if is_flux else data, header, name))
+    hdus.append(fits.ImageHDU(psf.astype(np.float32), name="PSF"))
+    with replacing(path, durable=False) as temporary:
+        fits.HDUList(hdus).writeto(temporary, output_verify="silentfix+ignore")
+
+
+def _in_ascii(cards: Mapping[str, Any]) -> dict[str, Any]:
+    """A header holds nothing else, so other letters are escaped as in a URL."""
+    safe = string.punctuation + " "
+    return {k: quote(storable(v), safe) if isinstance(v, str) else v for k, v in cards.items()}

@@ -77,6 +77,7 @@ def _read_stamps(location: StampLocation, wanted: Sequence[str]) -> list[Stamp]:
                 read_band,
                 is_stretched(band, stored, location),
                 names[:3] if band.image.array.is_rgb and len(names) > 2 else (),
+                header,
             )
             stamps.append(stamp)
         return stamps

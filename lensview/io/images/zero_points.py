@@ -8,11 +8,17 @@ from astropy.io import fits
 from lensview.io.images.conventions import CASU_CARD, ZERO_POINT_CARDS
 from lensview.io.images.fits_header import card
 
+POSSIBLE_MAGS = (8, 33)  # of a survey's typical source; brighter saturates, and fainter is unseen
 _AB_OF_ONE_JANSKY, _AB_OF_A_NANOMAGGY = 8.90, 22.5
 _AB_FROM_PHOTFLAM = -2.408  # with the wavelength in ångströms, as in STScI's handbooks
 
 
-def zero_point(header: fits.Header, pixel_arcsec: float) -> float:
+def band_card(band: str) -> str:
+    """The card for one band of a stack, whose bands share a header."""
+    return "ZP_" + re.sub(r"[^A-Z0-9]", "_", band.upper())
+
+
+def zero_point(header: fits.Header, pixel_arcsec: float, band: str = "") -> float:
     """NaN if the header does not say."""
 
     def number(key: str) -> float:
@@ -29,6 +35,7 @@ def zero_point(header: fits.Header, pixel_arcsec: float) -> float:
     is_total = unit.lower() in ("electrons", "counts")  # HST's constants are for one second
     hubble = _AB_FROM_PHOTFLAM - magnitudes("PHOTFLAM") - 2 * magnitudes("PHOTPLAM")
     found = (
+        number(band_card(band)),
         number("MAGZPT") + exposure if CASU_CARD in header else math.nan,
         *map(number, ZERO_POINT_CARDS),
         _of_unit(unit, pixel_arcsec),

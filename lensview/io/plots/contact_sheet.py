@@ -1,19 +1,21 @@
-"""Pages of captioned pictures, as PDF or PNG."""
+"""Pages of named objects, each with the same panels, at the width of a journal's page."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from lensview.io.atomic import replacing
-from lensview.io.plots.figures import check_figure_path, save_figure
+from lensview.io.plots import sky_panel
+from lensview.io.plots.figures import check_figure_path
 from lensview.model.errors import LensviewError
+from lensview.model.portrait import Portrait
 
 MOST_IN_PDF, MOST_IN_PNG = 2000, 200
-_WIDTH_IN, _PDF_HEIGHT_IN, _CAPTION_IN = 8.0, 10.6, 0.3
-Picture = tuple[np.ndarray, str]  # RGB with the top row first, and its caption
+_MOST_HEIGHT_IN = 9.0  # leaves room for a caption
+_NAME_IN, _GAP_IN, _SEAM_IN = 0.16, 0.06, 0.01  # above an object, between two, between its panels
+_ACROSS = {1: 5, 2: 3, 3: 2}  # objects in a row, by their panels
+_TEXT_PT = 7
+_LETTER_WIDTH = 0.65  # of the font's size
 
 
 def check_sheet(path: Path, count: int) -> None:
@@ -23,33 +25,41 @@ def check_sheet(path: Path, count: int) -> None:
         raise LensviewError(f"a {path.suffix} contact sheet holds 1 to {most} objects, not {count}")
 
 
-def write_contact_sheet(
-    pictures: Sequence[Picture], path: Path, *, columns: int | None = None
-) -> None:
-    check_sheet(path, len(pictures))
-    aspect = max(pixels.shape[1] / pixels.shape[0] for pixels, _ in pictures)
-    columns = columns or (5 if aspect < 1.5 else 4)
-    row_in = _WIDTH_IN / columns / aspect + _CAPTION_IN
+def write_contact_sheet(portraits: Sequence[Portrait], path: Path) -> None:
+    check_sheet(path, len(portraits))
+    panels = max(len(each.panels) for each in portraits) or 1
+    across = _ACROSS.get(panels, 1)
+    side_in = ((sky_panel.PAGE_WIDTH_IN + _GAP_IN) / across - _GAP_IN) / panels
+    per_page = across * int(_MOST_HEIGHT_IN / (side_in + _NAME_IN))
     if path.suffix.lower() == ".png":
-        save_figure(_page(pictures, columns, row_in), path)
-        return
-    per_page = columns * int(_PDF_HEIGHT_IN / row_in)
-    with replacing(path) as temporary, PdfPages(temporary) as pages:
-        for start in range(0, len(pictures), per_page):
-            pages.savefig(_page(pictures[start : start + per_page], columns, row_in))
+        per_page = len(portraits)
+    starts = range(0, len(portraits), per_page)
+    pages = (_page(portraits[n : n + per_page], across, panels, side_in) for n in starts)
+    sky_panel.save_pages(pages, path)
 
 
-def _page(pictures: Sequence[Picture], columns: int, row_in: float) -> Figure:
-    rows = -(-len(pictures) // columns)
-    figure = Figure(figsize=(_WIDTH_IN, rows * row_in))
-    caption = _CAPTION_IN / row_in
-    for number, (pixels, text) in enumerate(pictures):
-        row, column = divmod(number, columns)
-        left = (column + 0.02) / columns
-        bottom = 1 - (row + 1 - caption) / rows
-        axes = figure.add_axes((left, bottom, 0.96 / columns, (0.98 - caption) / rows))
-        axes.imshow(pixels, interpolation="none")
-        axes.set_axis_off()
-        below = {"ha": "center", "va": "top", "transform": axes.transAxes}
-        axes.text(0.5, -0.02, text, below, size=6, parse_math=False)
+def _page(portraits: Sequence[Portrait], across: int, panels: int, side_in: float) -> Figure:
+    width = sky_panel.PAGE_WIDTH_IN
+    height = -(-len(portraits) // across) * (side_in + _NAME_IN)
+    figure = Figure(figsize=(width, height))
+    own_in = panels * side_in
+    letters = max(len(each.name) + len(each.note) + 1 for each in portraits)
+    size = min(_TEXT_PT, 72 * own_in / (_LETTER_WIDTH * letters))
+    for number, portrait in enumerate(portraits):
+        row, column = divmod(number, across)
+        left = column * (own_in + _GAP_IN)
+        bottom = height - (row + 1) * (side_in + _NAME_IN)
+        line = (bottom + side_in + _SEAM_IN) / height
+        right = (left + own_in - _SEAM_IN) / width
+        text = {"size": size, "va": "bottom", "parse_math": False}
+        figure.text(left / width, line, portrait.name, text)
+        figure.text(right, line, portrait.note, text, ha="right", weight="bold")
+        for place, name in enumerate(portrait.panels):
+            x, side = left + place * side_in, side_in - _SEAM_IN
+            axes = figure.add_axes((x / width, bottom / height, side / width, side / height))
+            sky_panel.show(axes, portrait, name)
+            if number == 0 and panels > 1:
+                sky_panel.add_title(axes, name, _TEXT_PT)
+            if place == 0:
+                sky_panel.add_scale_and_compass(axes, portrait, _TEXT_PT - 1)
     return figure

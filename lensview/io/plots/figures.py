@@ -30,10 +30,10 @@ def check_figure_path(path: Path) -> None:
     check_writable(path)
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: Path, dpi: int = _DPI) -> None:
     check_figure_path(path)
     with replacing(path) as temporary:
-        figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=_DPI)
+        figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=dpi)
 
 
 def completeness_figure(curves: Sequence[Curve]) -> Figure:

@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from lensview.io.atomic import check_writable, replacing
+from lensview.model.column_notes import Note, Notes
 from lensview.model.errors import LensviewError
 from lensview.model.quiet import quietly
 from lensview.model.text import storable
@@ -32,6 +33,7 @@ _FORMULA = re.compile(r"'*([=@\t\r]|[+-](?![\w.+-]*$))")
 _ROWS_AT_ONCE = 10_000
 _LONGEST_FITS_NAME = 60  # a card holds 68 characters, and a repeated name gets a number
 _FULL_NAME_KEY = "TNAME"
+_LONGEST_CARD = 68
 
 
 def check_table_path(path: Path) -> None:
@@ -42,28 +44,38 @@ def check_table_path(path: Path) -> None:
     check_writable(path)
 
 
-def write_table(columns: Columns, path: Path) -> None:
-    """NaN and masked values are written as empty."""
+def write_table(columns: Columns, path: Path, notes: Notes | None = None) -> None:
+    """NaN and masked values are written as empty. CSV has no place for the `notes`."""
     check_table_path(path)
     kind = _FORMATS[path.suffix.lower()]
-    with replacing(path) as temporary:
+    own = [(notes or {}).get(name, Note("")) for name in columns]
+    # Astropy warns of a unit that it does not know, and of a name that is no XML identifier.
+    with replacing(path) as temporary, quietly():
         if kind == "csv":
             with temporary.open("w", newline="", encoding="utf-8") as file:
                 writer = csv.writer(file)
                 writer.writerow(map(as_spreadsheet_text, columns))
                 writer.writerows(zip(*map(_cells, columns.values()), strict=True))
         elif kind == "fits":
-            _fits_table(columns).write(temporary, format=kind)
+            _noted(_fits_table(columns, own), own).write(temporary, format=kind)
         elif kind == "votable":
-            # It makes an XML identifier from each name, and warns if it had to change a letter.
-            with quietly():
-                as_table(columns).write(str(temporary), format=kind)
+            _noted(as_table(columns), own).write(str(temporary), format=kind)
         else:
             with temporary.open("w", newline="", encoding="utf-8") as file:
-                as_table(columns).write(file, format=kind)
+                _noted(as_table(columns), own).write(file, format=kind)
 
 
-def _fits_table(columns: Columns) -> "Table":
+def _noted(table: "Table", notes: Sequence[Note]) -> "Table":
+    from astropy.units import Unit
+
+    for column, note in zip(table.columns.values(), notes, strict=True):
+        column.description = storable(note.description) or None
+        column.unit = Unit(note.unit, parse_strict="silent") if note.unit else None
+        column.meta.update({"ucd": note.ucd} if note.ucd else {})
+    return table
+
+
+def _fits_table(columns: Columns, notes: Sequence[Note]) -> "Table":
     """A table with short ASCII column names, as FITS needs. A card keeps each name that changed."""
     renamed: dict[str, np.ndarray] = {}
     cards = {}
@@ -74,6 +86,11 @@ def _fits_table(columns: Columns) -> "Table":
             short += f"_{number}" if short in columns or short in renamed else ""
             cards[f"{_FULL_NAME_KEY}{number}"] = quote(storable(name))
         renamed[short] = values
+        note = notes[number - 1]
+        for key, text in (("TCOMM", note.description), ("TUCD", note.ucd)):  # as TOPCAT reads them
+            cards |= (
+                {f"{key}{number}": re.sub(r"[^ -~]", "_", text)[:_LONGEST_CARD]} if text else {}
+            )
     table = as_table(renamed, utf8_bytes=True)
     table.meta.update(cards)
     return table

@@ -69,6 +69,7 @@ class Workspace:
             special = {
                 "basis_from": basis_from,
                 "islands": islands,
+                "zero_points": tuple(map(tuple, stored["settings"].get("zero_points", ()))),
                 "roles": merged_roles((), stored["settings"].get("roles", ())),
                 "catalogue": str(self._find(place)) if place else "",
             }

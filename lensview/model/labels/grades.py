@@ -62,6 +62,7 @@ class Label:
 
 GRADES, REPEATS, PAINTED = "grades", "repeats", "painted"
 SETTLED = "settled"  # the grades that a team has agreed on, which overrule its votes
+BY_HAND = "by hand"  # corrections and marks; each label's comment holds a `Handwork`
 MARKED, INTERESTING, REJECTED = "lens", "interesting", "rejected"  # the grades of a mosaic pass
 IMPORTED = "imported"  # the source of a label from a table
 _PASS = "pass "

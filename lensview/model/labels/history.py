@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from lensview.model.labels.gradebook import LabelChange
+from lensview.model.labels.grades import Label
 from lensview.model.settings import Adjustment
 
 
@@ -16,6 +17,7 @@ class FitChange:
     before: tuple[Adjustment, int | None]
     after: tuple[Adjustment, int | None]
     gesture: object = None  # changes that share one, as in a stroke of the brush, are one step
+    seen: Label | None = None  # the object, if the change is one that is kept with the labels
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,17 @@ class Scheme:
         Grade("X", "not a lens", "4", 0),
         Grade("I", "interesting", "5", None),
     )
-    tags: tuple[str, ...] = ("Merger", "Spiral", "Ring", "Elliptical", "Disc", "Edge-on")
-    tag_keys: tuple[str, ...] = tuple(f"Ctrl+{number}" for number in range(1, 7))
+    tags: tuple[str, ...] = (
+        "Merger",
+        "Spiral",
+        "Ring",
+        "Elliptical",
+        "Disc",
+        "Edge-on",
+        "Artefact",
+        "Star",
+    )
+    tag_keys: tuple[str, ...] = tuple(f"Ctrl+{number}" for number in range(1, 9))
     # The original name of each renamed grade or tag, which identifies it across schemes.
     first_grade_names: dict[str, str] = field(default_factory=dict)
     first_tag_names: dict[str, str] = field(default_factory=dict)

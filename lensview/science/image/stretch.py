@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from lensview.model.arrays import Floats
+from lensview.model.arrays import Floats, Point
 from lensview.model.colour import ColourImage
+from lensview.science.image.frame import within
 
 # Each takes values in units of the noise, and keeps zero and the sign.
 STRETCHES: dict[str, Callable[[Floats], Floats]] = {
@@ -24,6 +25,7 @@ _OWN_MAPS = {
 }
 _ZERO_GREY = 56  # of 255, in a colour residual, so that over-subtraction shows as darker
 _NO_DATA = (52, 40, 66)
+_ARC_QUANTILE = 0.99  # a few pixels at the galaxy's core do not count
 _RESIDUAL_LIMITS = (9, 30)  # σ; the noise stays dim, and a neighbour cannot hide an arc
 
 
@@ -79,6 +81,7 @@ def original_levels(image: Floats) -> tuple[float, float]:
     return min(sky, 0), max(inner_peak(image), 10)
 
 
-def residual_limit(significance: Floats) -> float:
-    """The end of the colour scale of a (y, x) residual in σ, from its `inner_peak`."""
-    return float(np.clip(inner_peak(np.abs(significance)), *_RESIDUAL_LIMITS))
+def residual_limit(significance: Floats, centre: Point, radius_px: float) -> float:
+    """The end of the colour scale of a (y, x) residual in σ, from where the arcs of a lens would lie."""
+    near = np.nan_to_num(significance[within(significance.shape, centre, radius_px)])
+    return float(np.clip(np.quantile(np.abs(near), _ARC_QUANTILE), *_RESIDUAL_LIMITS))

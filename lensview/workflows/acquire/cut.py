@@ -122,6 +122,8 @@ def write_stamps(
         file["sky_rms"] = sky_rms
         if any(facts.is_stretched for facts in detected.tiles):
             file.attrs["stretch"] = "unknown"
+        own = ({facts.zero_points.get(band) for facts in detected.tiles} - {None} for band in bands)
+        file.attrs["zero_points"] = [each.pop() if len(each) == 1 else np.nan for each in own]
         file.attrs["unit"] = detected.tiles[0].unit
         file.attrs["pixel_arcsec"] = pixel_arcsec or detected.tiles[0].sky.pixel_arcsec
         corners = zip(tile, left, top, strict=True)

@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 from lensview.io.images.plane_names import middle_of
 from lensview.io.images.stamps import is_stretched
 from lensview.io.images.tiles import is_cut_stamp, open_tile
+from lensview.io.images.zero_points import POSSIBLE_MAGS
 from lensview.io.tables.positions import has_positions, positions
 from lensview.io.tables.reading import read_table
 from lensview.model.arrays import Floats, Ints
@@ -31,7 +32,6 @@ from lensview.workflows.survey.survey import Paths, open_survey
 BLOCK_PX, _MARGIN_PX = 1024, 96  # the margin holds a large galaxy that lies on a block's edge
 _SAME_OBJECT_PX = 3.0  # about a PSF's width
 _MEASURED = ("mag", "radius_px", "ellipticity", "snr", "is_star", "in_glare", "coverage")
-_POSSIBLE_MAGS = (8, 33)  # of a tile's typical source; brighter saturates, and fainter is unseen
 DEFAULT_SIDE_PX = 64
 _PIXEL_COLUMNS = {
     "x_image y_image": 1,
@@ -261,7 +261,7 @@ def _measurements(
         known = values[np.isfinite(values)]
         if band in tile.stated or not known.size:
             return values
-        if _POSSIBLE_MAGS[0] < (typical := float(np.median(known))) < _POSSIBLE_MAGS[1]:
+        if POSSIBLE_MAGS[0] < (typical := float(np.median(known))) < POSSIBLE_MAGS[1]:
             return values
         uncalibrated.setdefault(column, NoZeroPoint(tile.location.id, band, typical))
         return np.full(len(values), np.nan)

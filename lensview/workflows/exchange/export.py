@@ -6,27 +6,31 @@ from pathlib import Path
 
 import numpy as np
 
+from lensview.io.atomic import check_writable
 from lensview.io.images.stack_file import check_stack_path
-from lensview.io.tables.writing import TABLE_SUFFIXES, check_table_path
+from lensview.io.tables.writing import TABLE_SUFFIXES, write_table
 from lensview.model.arrays import Ints, Mask
 from lensview.model.errors import LensviewError
 from lensview.model.labels.regrading import grades_in_use
 from lensview.model.results import OK
 from lensview.model.selection import Condition
-from lensview.workflows.exchange.contact_sheet import export_contact_sheet, grade_and_score
-from lensview.workflows.exchange.labelled_survey import (
-    LabelledSurvey,
-    export_catalogue,
-)
+from lensview.model.settings import FINDER, MODELLING, QT_STAMP
+from lensview.model.sky import Naming
+from lensview.workflows.exchange import catalogue, publishing
+from lensview.workflows.exchange.figures import FigureStyle, export_figure, grade_or_score
+from lensview.workflows.exchange.fits_files import export_for_modelling
+from lensview.workflows.exchange.labelled_survey import LabelledSurvey
 from lensview.workflows.exchange.qt_stamp import export_qt_stamp
 from lensview.workflows.exchange.training_set import export_training_set
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.find import results_for
-from lensview.workflows.pipeline.learn import learn_basis
-from lensview.workflows.pipeline.thumbnails import ThumbnailStyle
+from lensview.workflows.pipeline.find import check_output_folder, results_for
+from lensview.workflows.pipeline.learn import basis_if_linear, learn_basis
 from lensview.workflows.survey.survey import Survey
 
 _SHEET_OBJECTS = 60
+_TABLE, _LATEX, _REGIONS, _STACK, _SHEET = "table", "LaTeX", "regions", "stack", "sheet"
+_FORMS = dict.fromkeys(TABLE_SUFFIXES, _TABLE) | {".tex": _LATEX, ".reg": _REGIONS}
+_FORMS |= {".h5": _STACK, ".hdf5": _STACK, ".pdf": _SHEET, ".png": _SHEET}
 
 
 @dataclass(frozen=True)
@@ -35,74 +39,144 @@ class ExportChoices:
     conditions: tuple[Condition, ...] = ()
     everything: bool = False
     top: int | None = None
-    qt_stamp: bool = False
+    form: str = ""  # one of `EXPORT_FORMS`; or empty, and the file's name decides
     shares: tuple[float, ...] = (0.8, 0.1, 0.1)
     seed: int | None = None  # of a training set's split, or of Qt-stamp-visualizer's order
-    kind: str = "colour pair"
-    zoom: float = 1.0
+    style: FigureStyle = field(default_factory=FigureStyle)
+    naming: Naming = Naming()
+    measures_all: bool = False  # and not only the objects that were marked or corrected by hand
+    columns: tuple[str, ...] = ()  # of a table, if not the usual ones
     only: Ints | None = None  # these rows, labelled or not
+    keeps_order: bool = False  # that of `only`; otherwise the best come first
     more_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers) -> str:
     """Write the export, and return a sentence on it. Scores are included if the workspace has them."""
-    is_sheet = path.suffix.lower() in (".pdf", ".png")
-    is_stack = path.suffix.lower() in (".h5", ".hdf5")
-    survey.check_not_input(path)
-    if not (is_sheet or is_stack or path.suffix.lower() in TABLE_SUFFIXES):
-        raise LensviewError(
-            f"end the name of {path} in {', '.join(TABLE_SUFFIXES)}, .h5, .pdf or .png"
-        )
-    if (is_sheet or is_stack) and survey.description.doubt:
-        raise survey.description.doubt
-    if not is_sheet:
-        (check_stack_path if is_stack else check_table_path)(path)
-    if min(choices.shares) < 0 or not sum(choices.shares) > 0:
-        raise LensviewError("the shares of the split must be positive")
-    results = results_for(survey, choices.conditions, workers, needs_scores=is_sheet)
+    form = _checked_form(survey, path, choices)
+    results = results_for(survey, choices.conditions, workers, needs_scores=form == _SHEET)
     labelled = LabelledSurvey.of(survey, results, workers, choices.grader)
-    if choices.qt_stamp:
+    if form == QT_STAMP:
         said = export_qt_stamp(labelled, path, choices.grader, choices.seed)
         lost = len(labelled.objects) - len(survey)
         return f"{said}{_left_out(lost)}{_outside(labelled)}"
-    chosen = _chosen(labelled, choices, is_sheet=is_sheet)
+    chosen = _chosen(labelled, choices, is_figure=form in (_SHEET, FINDER))
     rows = labelled.best_first(chosen)
-    if is_sheet:
+    if choices.keeps_order and choices.only is not None:
+        rows = choices.only[np.isin(choices.only, rows)]
+    lost = 0
+    if form in (_SHEET, FINDER, MODELLING):
         lost = int(np.count_nonzero(rows >= len(survey)))
         rows = rows[rows < len(survey)]
-    rows = rows[: choices.top or (_SHEET_OBJECTS if is_sheet else None)]
+    total = len(rows)
+    rows = rows[: choices.top or (_SHEET_OBJECTS if form in (_SHEET, FINDER) else None)]
     if not len(rows):
         raise LensviewError(f"no object meets the conditions{_outside(labelled)}")
-    if is_stack:
+    if form == _STACK:
         written, left_out = export_training_set(
             labelled, rows, path, workers, shares=choices.shares, seed=choices.seed or 0
         )
         return f"Wrote {written} to {path}{left_out}{_outside(labelled)}"
-    if is_sheet:
-        basis = None if survey.description.is_stretched else learn_basis(survey, workers)
-        style = ThumbnailStyle(
-            choices.kind, survey.settings.band, basis, survey.typical, choices.zoom
-        )
+    if form == MODELLING:
+        return _for_modelling(labelled, rows, path, choices, workers) + _left_out(lost)
+    if form in (_SHEET, FINDER):
         verdicts = zip(labelled.verdicts(rows), results.values["score"][rows], strict=True)
-        notes = [grade_and_score(verdict.grade, score) for verdict, score in verdicts]
-        export_contact_sheet(survey, rows.tolist(), notes, style, path, workers)
-        total = np.count_nonzero(chosen) - lost
-        return f"Wrote the best {len(rows)} of {total} objects to {path}{_left_out(lost)}"
-    export_catalogue(labelled, rows, path, workers)
+        notes = [grade_or_score(verdict.grade, score) for verdict, score in verdicts]
+        noted = list(zip(labelled.candidates(rows), notes, strict=True))
+        basis = basis_if_linear(survey, workers)
+        export_figure(
+            survey,
+            basis,
+            noted,
+            choices.style,
+            choices.naming,
+            path,
+            workers,
+            is_finder=form == FINDER,
+        )
+        first = "first" if choices.keeps_order else "best"
+        return f"Wrote the {first} {len(rows)} of {total} objects to {path}{_left_out(lost)}"
+    return _table(labelled, rows, path, form, choices, workers)
+
+
+def _checked_form(survey: Survey, path: Path, choices: ExportChoices) -> str:
+    survey.check_not_input(path)
+    by_name = _FORMS.get(path.suffix.lower())
+    form = choices.form or by_name or ""
+    if form == MODELLING:
+        if by_name or path.is_file():
+            raise LensviewError(f"each object gets a file of its own, so name a folder, not {path}")
+        check_output_folder(survey, path)
+    else:
+        wanted = {QT_STAMP: _TABLE, FINDER: _SHEET}.get(form, form)
+        if by_name != wanted:
+            endings = (ending for ending, each in _FORMS.items() if wanted in ("", each))
+            raise LensviewError(f"end the name of {path} in one of {', '.join(endings)}")
+        (check_stack_path if form == _STACK else check_writable)(path)
+    needs_pixels = form not in (_TABLE, _REGIONS, QT_STAMP) or choices.measures_all
+    if needs_pixels and survey.description.doubt:
+        raise survey.description.doubt
+    if min(choices.shares) < 0 or not sum(choices.shares) > 0:
+        raise LensviewError("the shares of the split must be positive")
+    return form
+
+
+def _table(
+    labelled: LabelledSurvey,
+    rows: Ints,
+    path: Path,
+    form: str,
+    choices: ExportChoices,
+    workers: Workers,
+) -> str:
+    survey = labelled.survey
+    measures_all = choices.measures_all or form == _LATEX
+    columns = catalogue.catalogue_columns(labelled, rows, workers, choices.naming, measures_all)
+    notes = catalogue.notes_on(labelled, columns)
+    chosen = catalogue.columns_named(columns, choices.columns)
+    written = f"{len(rows)} rows"
+    if form == _LATEX:
+        publishing.write_paper_table(columns, notes, chosen, choices.naming, path)
+    elif form == _REGIONS:
+        arcsec = survey.description.pixel_arcsec
+        count = publishing.write_catalogue_regions(columns, survey.scheme, arcsec, path)
+        written = f"{count} circles" + f" ({len(rows) - count} have no position)" * (
+            count < len(rows)
+        )
+    else:
+        write_table({name: columns[name] for name in chosen or columns}, path, notes)
     unwell = sum(labelled.statuses[row] != OK for row in rows.tolist())
     note = f"; {unwell} of the stamps have changed, gone or cannot be read (see the status column)"
-    notes = [note if unwell else "", _outside(labelled), _strange_grades(labelled)]
-    return f"Wrote {len(rows)} rows to {path}{''.join(notes)}"
+    lacks_zero = "host_mag" in columns and np.isnan(columns["host_mag"]).all()
+    remarks = [note if unwell else "", _outside(labelled), _strange_grades(labelled)]
+    remarks.append(
+        "; magnitudes need a zero point (--zero-point, or the Measure menu)" * bool(lacks_zero)
+    )
+    return f"Wrote {written} to {path}{''.join(remarks)}"
 
 
-def _chosen(labelled: LabelledSurvey, choices: ExportChoices, *, is_sheet: bool) -> Mask:
+def _for_modelling(
+    labelled: LabelledSurvey, rows: Ints, folder: Path, choices: ExportChoices, workers: Workers
+) -> str:
+    survey = labelled.survey
+    grades = (verdict.grade for verdict in labelled.verdicts(rows))
+    graded = list(zip(labelled.candidates(rows), grades, strict=True))
+    basis = learn_basis(survey, workers)
+    failures = export_for_modelling(survey, basis, graded, choices.naming, folder, workers)
+    if len(failures) == len(rows):
+        raise LensviewError(f"no file could be written; {failures[0]}")
+    note = f"; {len(failures)} could not be fitted, such as {failures[0]}" if failures else ""
+    return f"Wrote {len(rows) - len(failures)} files to {folder}{note}"
+
+
+def _chosen(labelled: LabelledSurvey, choices: ExportChoices, *, is_figure: bool) -> Mask:
     count = len(labelled.objects)
     listed = len(labelled.survey)
     labelled.add_columns(choices.more_columns)
     chosen = labelled.columns.meeting(choices.conditions)
     if choices.only is not None:
         return chosen & np.isin(np.arange(count), choices.only[choices.only < listed])
-    if choices.everything or is_sheet:
+    if choices.everything or is_figure:
         return chosen
     if not labelled.is_labelled.any():
         raise LensviewError(

@@ -1,39 +1,35 @@
-"""What the team decided on each object, and its catalogue."""
+"""What the team decided on each object."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from lensview.io.images.locator import parse_locator
 from lensview.io.images.stamps import is_as_listed, read_stamp
-from lensview.io.tables.writing import write_table
 from lensview.model.arrays import Ints
 from lensview.model.errors import BadStamp, StampChanged
-from lensview.model.flags import flag_texts
+from lensview.model.handwork import Handwork, handwork_of
 from lensview.model.labels.consensus import (
     NO_VERDICT,
     Team,
     Verdict,
-    latest_settlements,
     verdicts_of,
 )
-from lensview.model.labels.grades import GRADES, REJECTED, Event, Label
-from lensview.model.results import COLUMNS, OK, ResultTable
+from lensview.model.labels.grades import GRADES, Event
+from lensview.model.results import OK, ResultTable
 from lensview.model.stamp import Objects, StampLocation
 from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.candidate import Candidate
 from lensview.workflows.survey.identity import without_suffix
-from lensview.workflows.survey.matching import Matcher
 from lensview.workflows.survey.survey import Survey
 from lensview.workflows.team.columns import TEXT, ObjectColumns, joined_tables
 from lensview.workflows.team.imported_scores import check_scored_pixels
-from lensview.workflows.team.reading import last_changes, read_events, team_of
+from lensview.workflows.team.reading import read_events, team_of
 
 CHANGED, MISSING = "changed", "missing"
-_MOST_NAMED = 150  # graders with columns of their own; each has up to five, and FITS allows 999
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +54,7 @@ class LabelledSurvey:
         team = team_of(events)
         check_scored_pixels(survey, workers)
         survey.save_fingerprints()
-        verdicts = verdicts_of(team, survey.scheme)
+        verdicts = dict.fromkeys(handwork_of(team), NO_VERDICT) | verdicts_of(team, survey.scheme)
         lost = sorted(verdicts.keys() - survey.objects.row_of.keys()) if survey.is_whole else []
         objects = survey.objects
         if lost:
@@ -84,6 +80,14 @@ class LabelledSurvey:
         return [
             self.columns.verdicts.get(self.objects.ids[row], NO_VERDICT) for row in rows.tolist()
         ]
+
+    @cached_property
+    def handwork(self) -> dict[str, tuple[Handwork, ...]]:
+        return handwork_of(self.team)
+
+    def candidates(self, rows: Ints) -> list[Candidate]:
+        locations = map(self.objects.__getitem__, rows.tolist())
+        return [Candidate(each, self.handwork.get(each.id, ())) for each in locations]
 
     @cached_property
     def is_labelled(self) -> np.ndarray:
@@ -123,82 +127,3 @@ class LabelledSurvey:
                 standings[row_of[name]] = verdict.standing(scheme)
         order = np.lexsort([-self.results.values["score"], standings[:, 1], standings[:, 0]])
         return order[chosen[order]]
-
-
-def catalogue_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarray]:
-    verdicts = labelled.verdicts(rows)
-    values = labelled.results.values[rows]
-    is_crowd = len(labelled.team) > _MOST_NAMED
-    named = {} if is_crowd else labelled.team
-
-    def each(measure: Callable[[Verdict], Any], kind: type = object) -> np.ndarray:
-        return np.array([measure(verdict) for verdict in verdicts], kind)
-
-    def count(grade: str) -> np.ndarray:
-        return each(lambda v: sum(label.grade == grade for label in v.labels.values()), np.int32)
-
-    def own(grader: str, part: str) -> np.ndarray:
-        if part == "mosaic":
-            return each(lambda v: v.marks[grader].grade if grader in v.marks else "")
-        return each(lambda v: getattr(v.labels[grader], part) if grader in v.labels else "")
-
-    columns = {
-        "id": np.array([labelled.objects.ids[row] for row in rows.tolist()], object),
-        "grade": each(lambda v: v.grade),
-    }
-    places = each(lambda v: (v.pooled.ra, v.pooled.dec), float).reshape(-1, 2)
-    for name, recorded in zip(("ra", "dec"), places.T, strict=True):
-        columns[name] = np.where(np.isnan(values[name]), recorded, values[name])
-    columns |= {
-        "source": each(lambda v: v.source),
-        "votes": each(lambda v: len(v.votes), np.int32),
-        "mean_vote": each(lambda v: v.mean, float),
-        "agreement": each(lambda v: v.agreement, float),
-        **{f"n_{grade}": count(grade) for grade in labelled.survey.scheme.names},
-        "mosaic_marked": each(
-            lambda v: sum(m.grade != REJECTED for m in v.marks.values()), np.int32
-        ),
-        "mosaic_rejected": each(
-            lambda v: sum(m.grade == REJECTED for m in v.marks.values()), np.int32
-        ),
-        "tags": each(lambda v: v.pooled.tags),
-        "comment": each(lambda v: v.pooled.comment),
-        **{f"grade_{grader}": own(grader, "grade") for grader in named},
-        "status": np.array([labelled.statuses[row] for row in rows.tolist()], object),
-    }
-    if labelled.results.done.any():
-        columns |= {name: values[name] for name in COLUMNS if name not in columns}
-        columns["flags"] = flag_texts(values["flags"])
-    # What it takes to import the catalogue again, whole.
-    records = {
-        f"{part}_{grader}": column
-        for part in ("tags", "comment", "mosaic")
-        for grader in named
-        if (column := own(grader, part)).any()
-    }
-    for grader, events in () if is_crowd else labelled.events.items():
-        times = last_changes(events)
-        records[f"time_{grader}"] = np.array(
-            [times.get(name, "") for name in columns["id"]], object
-        )
-    settlements = latest_settlements(labelled.team)
-    settled = [settlements.get(name, ("", Label(name))) for name in columns["id"]]
-    records["settled_by"] = np.array([grader for grader, _ in settled], object)
-    records["settled_time"] = np.array([label.time for _, label in settled], object)
-    records["fingerprint"] = each(lambda v: v.pooled.fingerprint)
-    for name in labelled.columns.extra_names:
-        if name not in columns and name not in records:
-            extra = labelled.columns[name][rows]
-            columns[name] = extra if extra.dtype.kind == "f" else np.array(extra.tolist(), object)
-    return columns | {name: column for name, column in records.items() if name not in columns}
-
-
-def export_catalogue(labelled: LabelledSurvey, rows: Ints, path: Path, workers: Workers) -> None:
-    columns = catalogue_columns(labelled, rows)
-    is_unread = ~labelled.results.done[rows] & ~labelled.is_labelled[rows]
-    unplaced = np.flatnonzero(np.isnan(columns["ra"]) & is_unread)
-    records = Matcher(labelled.objects, workers).records(rows[unplaced].tolist())
-    for place, record in zip(unplaced, records, strict=True):
-        columns["ra"][place] = record.ra
-        columns["dec"][place] = record.dec
-    write_table(columns, path)

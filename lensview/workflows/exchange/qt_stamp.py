@@ -15,7 +15,8 @@ from lensview.io.tables.writing import write_table
 from lensview.model.bands import find_band
 from lensview.model.errors import LensviewError
 from lensview.model.text import grader_key
-from lensview.workflows.exchange.labelled_survey import LabelledSurvey, catalogue_columns
+from lensview.workflows.exchange.catalogue import verdict_columns
+from lensview.workflows.exchange.labelled_survey import LabelledSurvey
 from lensview.workflows.exchange.reimporting import EXPORTED_GRADE, EXPORTED_GRADER, EXPORTED_NOTES
 from lensview.workflows.survey.survey import Survey
 
@@ -75,7 +76,7 @@ def export_qt_stamp(
         np.random.default_rng(seed).shuffle(files)
     rows = np.array([owners[name] for name in files])
     is_ours = rows != _NOBODY
-    ours = catalogue_columns(labelled, rows[is_ours])
+    ours = verdict_columns(labelled, rows[is_ours])
     ours["seconds"] = np.array([v.pooled.seconds for v in labelled.verdicts(rows[is_ours])])
 
     def spread(name: str, blank: object) -> np.ndarray:

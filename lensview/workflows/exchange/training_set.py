@@ -27,10 +27,11 @@ from lensview.model.text import storable
 from lensview.science.evaluation.splitting import SPLITS, assign_splits, equal_pairs, touching_pairs
 from lensview.science.image.frame import make_frame
 from lensview.science.image.grid_map import GridMap
-from lensview.workflows.exchange.labelled_survey import CHANGED, LabelledSurvey, catalogue_columns
+from lensview.workflows.exchange.catalogue import catalogue_columns
+from lensview.workflows.exchange.labelled_survey import CHANGED, LabelledSurvey
 from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.analysis import Analysis
-from lensview.workflows.pipeline.learn import learn_basis
+from lensview.workflows.pipeline.candidate import Candidate, corrected
+from lensview.workflows.pipeline.learn import basis_if_linear
 from lensview.workflows.pipeline.resuming import cache_folder, cache_key, resumable_map
 
 _PIXELS_PER_JOB = 2_000_000
@@ -67,17 +68,19 @@ def export_training_set(
     bands = sorted({band for each in outlines for band in each.bands}, key=wavelength_order)
     shapes = np.array([each.shape for each in outlines])
     size: tuple[int, ...] = len(bands), *shapes.max(axis=0).tolist()
-    columns = catalogue_columns(labelled, rows)
+    columns = catalogue_columns(labelled, rows, workers)
+    columns.setdefault("by_hand", np.full(len(rows), "", object))
     sides = assign_splits(columns["grade"].tolist(), _tied(labelled, rows, outlines), shares, seed)
-    basis = None if survey.description.is_stretched else learn_basis(survey, workers)
+    basis = basis_if_linear(survey, workers)
     basis_name = basis.name if basis else ""
 
-    def file_of(job: list[tuple[int, StampLocation]]) -> Path:
-        files = [(each.signature, each.revision, each.fingerprint) for _, each in job]
+    def file_of(job: list[tuple[int, Candidate]]) -> Path:
+        places = [(each.location, each.works) for _, each in job]
+        files = [(at.signature, at.revision, at.fingerprint, works) for at, works in places]
         return cache / f"{cache_key(files, basis_name, survey.settings, bands, size)}.npz"
 
     per_job = min(max(_PIXELS_PER_JOB // math.prod(size), 1), 20)
-    jobs = list(in_chunks(enumerate(survey.objects[row] for row in rows.tolist()), per_job))
+    jobs = list(in_chunks(enumerate(labelled.candidates(rows)), per_job))
     with cache_folder(None, path) as cache, writing_stack(path, bands) as file:
         stacks = {name: add_images(file, name, (len(rows), *size)) for name in _PLANES}
         for job, planes in resumable_map(
@@ -85,7 +88,7 @@ def export_training_set(
         ):
             for name, stack in stacks.items():
                 stack[job[0][0] : job[0][0] + len(job)] = planes[name]
-        names = "id", "ra", "dec", "grade", "source", "mean_vote"
+        names = "id", "ra", "dec", "grade", "source", "mean_vote", "by_hand"
         top = {name: columns.pop(name) for name in names}
         add_columns(file, top | {"split": np.array(SPLITS)[sides], "shape": shapes})
         _add_votes(file, labelled, rows)
@@ -196,7 +199,7 @@ def _outline(location: StampLocation, band: str) -> _Outline | str:
 
 
 def _planes(
-    jobs: Sequence[tuple[int, StampLocation]],
+    jobs: Sequence[tuple[int, Candidate]],
     basis: Basis | None,
     settings: Settings,
     bands: list[str],
@@ -204,15 +207,17 @@ def _planes(
 ) -> dict[str, Floats]:
     """`_PLANES`, each as (object, band, y, x): centred, on the analysed band's grid, NaN for none."""
     planes = np.full((len(_PLANES), len(jobs), *size), np.nan, np.float32)
-    for number, (_, location) in enumerate(jobs):
-        stamp = read_stamp(location, settings.band)
+    for number, (_, candidate) in enumerate(jobs):
+        stamp, work = candidate.read(settings.band)
         shape = stamp.image.shape
         top, left = (np.array(size[1:]) - np.array(shape)) // 2
         own = planes[:, number, :, top : top + shape[0], left : left + shape[1]]
-        analysis = Analysis.of(stamp, basis, settings) if basis and not stamp.is_stretched else None
+        analysis = (
+            corrected(stamp, work, basis, settings) if basis and not stamp.is_stretched else None
+        )
         for name in stamp.bands:
             with suppress(BadStamp):
-                other = stamp if name == stamp.band else read_stamp(location, name)
+                other = stamp if name == stamp.band else read_stamp(candidate.location, name)
                 grid = GridMap.registered(stamp, other)
                 own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
                 if analysis and (fitted := analysis.band(name)):

@@ -8,6 +8,8 @@ class Events:
     view_changed = Signal()  # more is ready of the current object, or it has been fitted anew
     searched = Signal(object)  # a finished `View`, of a component count that the slider has left
     model_changed = Signal()  # the lens model is ready or gone, or has been turned on or off
+    marks_changed = Signal()  # the ruler, the circle, the marked images or the measured pixels
+    catalogue_changed = Signal()  # it has been matched to the objects
     seen = Signal()  # an object, or a page of the mosaic, has been on the screen for long enough
     choices_changed = Signal()  # of the display, or of the tool
     count_changed = Signal()  # the wanted component count, or whether it is for every stamp

@@ -1,12 +1,15 @@
 """The user's changes to the fit of the current object: its component count, centre, mask and lens."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from enum import Enum, auto
+from functools import partial
 
 import numpy as np
 
 from lensview.model.analysis import Corrections, LensHint
+from lensview.model.handwork import Marks
 from lensview.model.settings import Adjustment
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.viewer import Viewer
@@ -20,12 +23,23 @@ class Tool(Enum):
     BRUSH = auto()
     GALAXY = auto()
     LENS = auto()
+    RULER = auto()
+    CIRCLE = auto()
+    IMAGES = auto()
 
 
 class Fitting:
     """Each change is a step of the undo history, and has the viewer fit the object again."""
 
-    def __init__(self, grader: Grader, events: Events, viewer: Viewer) -> None:
+    def __init__(
+        self,
+        grader: Grader,
+        events: Events,
+        viewer: Viewer,
+        save: Callable[[Callable[[], None]], object],
+    ) -> None:
+        """`save` makes a change that is written to the labels, and tells the user if that fails."""
+        self._save = save
         self._grader = grader
         self._events = events
         self._viewer = viewer
@@ -34,7 +48,7 @@ class Fitting:
 
     @property
     def adjustment(self) -> Adjustment:
-        return self._preferences.adjustments.get(self._viewer.view.request.key[0], Adjustment())
+        return self._preferences.adjustment_of(*self._viewer.view.request.key)
 
     def hold(self, tool: Tool | None) -> None:
         self.tool = tool
@@ -93,11 +107,21 @@ class Fitting:
         )
 
     def reset(self) -> None:
-        """Forget every change but the component count."""
-        self._adjust(
-            Adjustment(self.adjustment.components), self._preferences.components_for_all, None
-        )
+        """Forget the corrections and the hints."""
+        adjustment = replace(self.adjustment, corrections=Corrections(), lens_hint=None)
+        self._adjust(adjustment, self._preferences.components_for_all, None)
+
+    def mark(self, marks: Marks) -> None:
+        adjustment = replace(self.adjustment, marks=marks)
+        self._adjust(adjustment, self._preferences.components_for_all, None)
 
     def _adjust(self, adjustment: Adjustment, for_all: int | None, gesture: object) -> None:
-        self._grader.adjust(self._viewer.view.request.key, adjustment, for_all, gesture)
+        view = self._viewer.view
+        before = self.adjustment
+        adjust = partial(self._grader.adjust, view.request.key, adjustment, for_all, gesture)
+        if (adjustment.corrections, adjustment.marks) == (before.corrections, before.marks):
+            adjust()
+        elif view.stamp:
+            self._save(partial(adjust, view.stamp))
         self._viewer.refresh()
+        self._events.marks_changed.emit()

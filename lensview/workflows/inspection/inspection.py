@@ -13,20 +13,21 @@ from lensview.model.errors import LensviewError
 from lensview.model.labels.consensus import Team, latest_settlements
 from lensview.model.labels.grades import GRADES, REJECTED, SETTLED, Label, pass_number
 from lensview.model.labels.history import Change, FitChange, ImportChange, MarkChange
+from lensview.workflows.inspection.catalogues import Catalogues
 from lensview.workflows.inspection.colleagues import Colleagues
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.fitting import Fitting
 from lensview.workflows.inspection.jobs import EventLoop
 from lensview.workflows.inspection.labelling import Labelling
+from lensview.workflows.inspection.measuring import Measuring
 from lensview.workflows.inspection.modelling import Modelling
 from lensview.workflows.inspection.mosaic import Mosaic
 from lensview.workflows.inspection.order import FILE_ORDER, SHUFFLED, Order
 from lensview.workflows.inspection.scoring import BackgroundScoring
 from lensview.workflows.inspection.viewer import Viewer
 from lensview.workflows.inspection.views import COLOUR, View
-from lensview.workflows.survey.inventory import Joined
 from lensview.workflows.survey.survey import Survey
-from lensview.workflows.team.columns import ObjectColumns, joined_tables
+from lensview.workflows.team.columns import ObjectColumns
 from lensview.workflows.team.grader import Grader
 from lensview.workflows.team.reading import read_team
 
@@ -48,7 +49,7 @@ class Inspection:
     """Holds the state of one grader's work. Every change to it is announced through `events`.
 
     The methods are the user's verbs. Those that concern only the current object are in `labelling`,
-    `fitting` and `modelling`.
+    `fitting`, `measuring` and `modelling`.
     """
 
     def __init__(self, grader: Grader, loop: EventLoop) -> None:
@@ -63,11 +64,12 @@ class Inspection:
         self.mosaic = Mosaic(grader, events, loop, self.pool, self.order.entries)
         self.colleagues = Colleagues(grader, events, loop, self.pool)
         self.labelling = Labelling(grader, events, self.viewer, self.order)
-        self.fitting = Fitting(grader, events, self.viewer)
+        self.fitting = Fitting(grader, events, self.viewer, self.labelling.save)
+        self.measuring = Measuring(events, self.viewer, self.fitting)
+        self.catalogues = Catalogues(grader, events, loop)
         self.modelling = Modelling(grader, events, loop, self.pool, self.viewer, self.fitting)
         self.overlay: Overlay | None = None
         self.own_columns: dict[str, np.ndarray] = {}  # made in this window: learned, cluster
-        self._tables: dict[str, list[Joined]] = {}  # by the catalogue that is among them
         self._keep_saving_choices()
 
     def resume(self) -> None:
@@ -79,6 +81,7 @@ class Inspection:
         self.labelling.leave_object()
         self.grader.close()
         self.scoring.stop()
+        self.catalogues.close()
         for lane in (
             *self.viewer.lanes,
             self.modelling.lane,
@@ -175,11 +178,7 @@ class Inspection:
     def columns(self) -> ObjectColumns:
         """Every column that the list can be sorted or filtered by, with its present values."""
         survey = self.survey
-        catalogue = self.survey.settings.catalogue
-        if catalogue and catalogue not in self._tables:
-            work = partial(joined_tables, survey)
-            self._tables = {catalogue: self.loop.wait("Reading the catalogue…", work)}
-        tables = self._tables.get(catalogue, survey.tables)
+        tables = self.catalogues.tables()
         columns = ObjectColumns(
             survey, self.scoring.results, self.grader.book.ledgers, self.team, tables
         )
@@ -298,7 +297,7 @@ class Inspection:
                 self.mosaic.set_open(False)
                 self._go_to_key(change.id, change.ledger)
                 self.events.count_changed.emit()
-                return f"the fit of {self.title}"
+                return f"the fit or the marks of {self.title}"
         if pass_number(change.ledger):  # a page comes back with its marks, ready to be corrected
             for each in change.after:
                 if each.grade != REJECTED:
@@ -330,8 +329,8 @@ class Inspection:
         vars(self.preferences).update(choices)
         self.events.choices_changed.emit()
 
-    def zoom_to(self, zoom: float) -> None:
-        self.preferences.zoom = zoom
+    def zoom_to(self, field_arcsec: float) -> None:
+        self.preferences.field_arcsec = field_arcsec
         self.mosaic.refresh()
 
     def toggle_overlay(self, overlay: Overlay) -> None:
@@ -339,7 +338,7 @@ class Inspection:
         self.events.choices_changed.emit()
 
     def show_also(self, also: str) -> None:
-        """Show another band by name, or `COLOUR`; or with "", the analysed band alone."""
+        """Show another band by name, `COLOUR` or `ALL_BANDS`; or with "", the analysed band alone."""
         self.viewer.also = also
-        self.preferences.in_colour = also == COLOUR
         self.viewer.refresh()
+        self.choose(in_colour=also == COLOUR)

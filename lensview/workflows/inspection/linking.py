@@ -57,12 +57,15 @@ class Linking:
         }
 
         def work(workers: Workers) -> list[str]:
-            from lensview.workflows.exchange.labelled_survey import LabelledSurvey, export_catalogue
+            from lensview.io.tables.writing import write_table
+            from lensview.workflows.exchange.catalogue import catalogue_columns, notes_on
+            from lensview.workflows.exchange.labelled_survey import LabelledSurvey
 
             hub = self._connected()
             labelled = LabelledSurvey.of(inspection.survey, inspection.scoring.results, workers)
             labelled.add_columns(inspection.own_columns)
-            export_catalogue(labelled, rows, path, workers)
+            columns = catalogue_columns(labelled, rows, workers)
+            write_table(columns, path, notes_on(labelled, columns))
             return hub.tell("table.load.votable", fields)
 
         if not (takers := inspection.loop.wait("Sending the list…", work)):

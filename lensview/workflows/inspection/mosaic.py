@@ -185,8 +185,9 @@ class Mosaic:
         kind = self._preferences.mosaic_kind
         survey = self._grader.survey
         basis = None if kind == "original" else self._basis
-        zoom = round(self._preferences.zoom, 2)
-        return ThumbnailStyle(kind, survey.settings.band, basis, survey.typical, zoom)
+        field = round(self._preferences.field_arcsec, 1)
+        rgb = tuple(self._preferences.colour_bands)
+        return ThumbnailStyle(kind, survey.settings.band, basis, survey.typical, field, rgb=rgb)
 
     def _make(self, names: Sequence[str]) -> None:
         """Start making the missing thumbnails of these objects, and stop making any others."""

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lensview.io.workspace.basis_file import load_basis, save_basis
-from lensview.model.arrays import Floats
+from lensview.model.arrays import Floats, Ints
 from lensview.model.errors import LensviewError
 from lensview.model.labels.consensus import Verdict
+from lensview.model.labels.grades import GRADES
 from lensview.model.labels.scheme import Scheme
 from lensview.model.reading import PlaneSummary, merged_roles
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.thumbnails import ThumbnailStyle
 from lensview.workflows.survey.doubts import planes_to_show
 from lensview.workflows.survey.matching import Matcher
-from lensview.workflows.team.reading import team_report
+from lensview.workflows.team.report import team_report
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -125,22 +125,21 @@ def qt_stamp_suggestion(inspection: Inspection, seed: int | None) -> str:
     return qt_stamp_name(inspection.grader.name, len(files), seed)
 
 
-def save_contact_sheet(inspection: Inspection, path: Path, count: int, kind: str) -> None:
-    """Save a contact sheet of the first `count` objects in the list."""
-    from lensview.workflows.exchange.contact_sheet import export_contact_sheet, grade_and_score
+def export_figure_to(
+    inspection: Inspection, path: Path, panels: tuple[str, ...], rows: Ints, **choices: Any
+) -> None:
+    """Draw these objects as the window shows them: at its zoom, and with its component counts."""
+    from lensview.workflows.exchange.figures import FigureStyle
 
-    survey = inspection.survey
-    scoring = inspection.scoring
-    rows = inspection.order.entries[:count].tolist()
-    scores = scoring.results.values["score"]
-    notes = [grade_and_score(inspection.grader.label_at(row).grade, scores[row]) for row in rows]
-    style = ThumbnailStyle(
-        kind, survey.settings.band, scoring.basis, survey.typical, inspection.preferences.zoom
-    )
-    inspection.loop.wait(
-        "Drawing…", partial(export_contact_sheet, survey, rows, notes, style, path)
-    )
-    inspection.events.say(f"Wrote {path}")
+    chosen = inspection.preferences
+    most = inspection.scoring.basis.most_components if inspection.scoring.basis else 0
+    counts = {
+        name: min(count, most)
+        for name in map(inspection.survey.ids.__getitem__, rows.tolist())
+        if (count := chosen.components_for_all or chosen.adjustment_of(name, GRADES).components)
+    }
+    style = FigureStyle(panels, chosen.field_arcsec, 1, tuple(chosen.colour_bands), counts)
+    export_to(inspection, path, style=style, only=rows, keeps_order=True, top=len(rows), **choices)
 
 
 def save_own_basis(inspection: Inspection, path: Path) -> None:

@@ -8,7 +8,6 @@ from itertools import chain
 
 from lensview.model.basis import Basis
 from lensview.model.errors import StampChanged
-from lensview.model.settings import Adjustment
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.jobs import LEAST_LOOK_S, EventLoop, Lane, Look
 from lensview.workflows.inspection.views import COLOUR, Request, View, develop, reuse
@@ -76,14 +75,21 @@ class Viewer:
         survey = self._grader.survey
         preferences = self._grader.preferences
         name, ledger = self._grader.roster.key(entry)
-        adjustment = preferences.adjustments.get(name, Adjustment())
+        adjustment = preferences.adjustment_of(name, ledger)
         count = preferences.components_for_all or adjustment.components
         if self._basis and count:
             adjustment = replace(adjustment, components=min(count, self._basis.most_components))
         location = survey.objects[self._grader.roster.row(entry)]
         fit = self._basis, adjustment, survey.settings.islands
         return Request(
-            location, survey.settings.band, *fit, ledger, self._fwhm_px, self.also, self._typical
+            location,
+            survey.settings.band,
+            *fit,
+            ledger,
+            self._fwhm_px,
+            self.also,
+            self._typical,
+            tuple(preferences.colour_bands),
         )
 
     def _kept(self, entry: int) -> View:

@@ -9,6 +9,7 @@ import numpy as np
 
 from lensview.io.images.stamps import read_stamp
 from lensview.model.analysis import Detection
+from lensview.model.bands import wavelength_order
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp, StretchedPixels
@@ -23,7 +24,7 @@ from lensview.workflows.pipeline.pictures import picture_bands, picture_of
 if TYPE_CHECKING:
     from lensview.workflows.pipeline.analysis import Analysis
 
-COLOUR = "colour"
+COLOUR, ALL_BANDS = "colour", "all bands"
 _TEST_SNR = (30.0, 150.0)  # of a hidden arc, which an attentive grader should see
 _TEST_SEED = 50  # clear of those that the scorer trains on
 
@@ -37,8 +38,9 @@ class Request:
     islands: IslandParameters
     ledger: str = GRADES  # `PAINTED` asks for a hidden arc
     fwhm_px: float = 2.5  # of that arc
-    also: str = ""  # another band to prepare, or `COLOUR`
+    also: str = ""  # another band to prepare, `COLOUR` or `ALL_BANDS`
     typical: tuple[StampLocation, ...] = ()  # for the white balance
+    rgb: tuple[str, ...] = ()  # the bands of the colour picture, if not the usual ones
 
     @property
     def key(self) -> tuple[str, str]:
@@ -98,9 +100,20 @@ class View:
     @property
     def other_band(self) -> BandImages | None:
         name = self.request.also
-        if self.analysis and self.residual and name not in ("", COLOUR, self.analysis.stamp.band):
+        if (
+            self.analysis
+            and self.residual
+            and name not in ("", COLOUR, ALL_BANDS, self.analysis.stamp.band)
+        ):
             return self.analysis.band(name)
         return None
+
+    @property
+    def all_bands(self) -> dict[str, BandImages | None]:
+        if not (self.analysis and self.residual and self.request.also == ALL_BANDS):
+            return {}
+        names = sorted(self.analysis.stamp.bands, key=wavelength_order)
+        return {name: self.analysis.band(name) for name in names}
 
     @property
     def detection(self) -> Detection | None:
@@ -134,6 +147,7 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
                 analysis.residual_limit,
                 ready.colours,
                 ready.other_band,
+                ready.all_bands,
             )
             yield (view := ready)
         _ = analysis.detection
@@ -152,7 +166,9 @@ def reuse(request: Request, earlier: View | None) -> View:
     analysis = earlier.analysis
     if (old.location, old.band, old.ledger) != (request.location, request.band, request.ledger):
         return View(request)
-    fits = [(each.basis, each.adjustment.corrections, each.islands) for each in (old, request)]
+    fits = [
+        (each.basis, each.adjustment.corrections, each.islands, each.rgb) for each in (old, request)
+    ]
     if analysis is None or fits[0] != fits[1]:
         return View(request, earlier.original)
     if old.adjustment.components != request.adjustment.components:
@@ -165,7 +181,7 @@ def reuse(request: Request, earlier: View | None) -> View:
 def _load(request: Request) -> Original | Picture:
     stamp = read_stamp(request.location, request.band)
     if stamp.is_stretched:
-        usual = picture_bands(stamp, in_colour=request.also == COLOUR)
+        usual = picture_bands(stamp, in_colour=request.also == COLOUR, rgb=request.rgb)
         bands = (request.also,) if request.also in filter(None, stamp.bands) else usual
         return Picture(stamp, picture_of(stamp, bands), bands)
     if request.ledger == PAINTED:
@@ -190,4 +206,5 @@ def _analysis_for(request: Request, basis: Basis, original: Original) -> "Analys
         corrections=request.adjustment.corrections,
         islands=request.islands,
         typical=request.typical,
+        rgb=request.rgb,
     )

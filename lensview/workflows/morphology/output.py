@@ -14,13 +14,14 @@ from lensview.io.tables.writing import columns_of, write_table
 from lensview.model.basis import Basis
 from lensview.model.results import OK
 from lensview.model.shapes import ShapeOptions
+from lensview.model.sky import Naming
 from lensview.science.morphology import clustering
 from lensview.science.morphology.persistence import arc_field, rescaled
-from lensview.workflows.exchange.contact_sheet import export_contact_sheet
+from lensview.workflows.exchange.figures import FigureStyle, export_figure
 from lensview.workflows.morphology.grouping import Grouping
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.analysis import Analysis
-from lensview.workflows.pipeline.thumbnails import ThumbnailStyle
+from lensview.workflows.pipeline.candidate import Candidate
 from lensview.workflows.survey.survey import Survey
 
 _SHEET_OBJECTS = 24
@@ -77,8 +78,9 @@ def write_figures(
         image = arc_field(analysis.search_image) if options.on_residual else rescaled(stamp.image)
         figure = persistence_figure(stamp.id, image, analysis.persistence(options))
         save_figure(figure, folder / f"persistence_{Path(file_name(stamp.id)).stem}.png")
-    style = ThumbnailStyle("pair", survey.settings.band, basis, zoom=1.5)
+    style = FigureStyle(("original", "residual"))
     for cluster in (int(row["cluster"]) for row in summary):
         rows = grouping.members(cluster)[:_SHEET_OBJECTS].tolist()
         path = folder / f"cluster_{cluster:02d}.png"
-        export_contact_sheet(survey, rows, [grades[row] for row in rows], style, path, workers)
+        noted = [(Candidate(survey.objects[row]), grades[row]) for row in rows]
+        export_figure(survey, basis, noted, style, Naming(by_id=True), path, workers)

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from skimage import draw
@@ -17,6 +17,7 @@ from lensview.model.bands import colour_bands, tilt_between
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp, LensviewError, StretchedPixels
+from lensview.model.field import scale_of
 from lensview.model.lazy import lazy
 from lensview.model.settings import IslandParameters, Settings
 from lensview.model.shapes import Persistence, ShapeOptions
@@ -46,6 +47,7 @@ from lensview.science.subtraction.residual import Residual
 from lensview.science.subtraction.robust import RobustSubtraction
 from lensview.workflows.pipeline.colour import in_colour
 
+_ARC_REACH_ARCSEC = 3  # few galaxies have a wider ring
 _MOST_ISLAND_POINTS = 1e30  # the table holds single precision
 
 
@@ -74,7 +76,8 @@ class step(lazy[T]):
 class Analysis:
     """Each part is computed when it is first asked for, and kept. Any may raise `BadStamp`.
 
-    `typical` are the objects that set the white balance of its colours. To add a step, add a `step`.
+    `typical` are the objects that set the white balance of its colours, and `rgb` are their bands if
+    not the usual ones. To add a step, add a `step`.
     """
 
     def __init__(
@@ -86,6 +89,7 @@ class Analysis:
         corrections: Corrections | None = None,
         islands: IslandParameters | None = None,
         typical: tuple[StampLocation, ...] = (),
+        rgb: tuple[str, ...] = (),
     ) -> None:
         basis.check_components(components)
         if stamp.is_stretched:
@@ -96,12 +100,13 @@ class Analysis:
         self._corrections = corrections or Corrections()
         self._islands = islands or IslandParameters()
         self._typical = typical
+        self._rgb = rgb
         self._bands: dict[str, BandImages | None] = {}
 
     @classmethod
-    def of(cls, stamp: Stamp, basis: Basis, settings: Settings) -> Self:
-        """The analysis with a survey's settings."""
-        return cls(stamp, basis, components=settings.components, islands=settings.islands)
+    def of(cls, stamp: Stamp, basis: Basis, settings: Settings, **more: Any) -> Self:
+        """The analysis with a survey's settings. `more` are the constructor's other options."""
+        return cls(stamp, basis, components=settings.components, islands=settings.islands, **more)
 
     def with_components(self, components: int | None) -> Self:
         """Another analysis, which shares the costly fits of this one."""
@@ -120,7 +125,7 @@ class Analysis:
         try:
             if self.basis.recipe == "published":
                 return PublishedSubtraction(frame, self.basis, centre=corrections.centre)
-            ignore = _ignored_pixels(self._corrections, frame.image.shape)
+            ignore = ignored_pixels(self._corrections, frame.image.shape)
             return RobustSubtraction(fit_scene(frame, corrections, ignore), self.basis)
         except (ValueError, RuntimeError) as error:
             raise BadStamp(f"the galaxy could not be fitted ({error})") from error
@@ -137,7 +142,9 @@ class Analysis:
     @step
     def residual_limit(self) -> float:
         """The end of the residual's colour scale, in σ. It is the same for every component count."""
-        return residual_limit(self.subtraction.residual() / self.subtraction.noise)
+        fit = self.subtraction
+        radius_px = _ARC_REACH_ARCSEC / scale_of(self.stamp.sky.pixel_arcsec)
+        return residual_limit(fit.residual() / fit.noise, fit.centre, radius_px)
 
     @step
     def search_image(self) -> SearchImage:
@@ -269,8 +276,12 @@ class Analysis:
     @step
     def colours(self) -> tuple[ColourImage, ColourImage] | None:
         """The original and the residual; None with fewer than two usable bands."""
-        names = dict.fromkeys([self.stamp.band, *colour_bands(self.stamp.bands or ("",))])
-        return in_colour({name: band for name in names if (band := self.band(name))}, self._typical)
+        names = dict.fromkeys(
+            [self.stamp.band, *colour_bands(self.stamp.bands or ("",), self._rgb)]
+        )
+        return in_colour(
+            {name: band for name in names if (band := self.band(name))}, self._typical, self._rgb
+        )
 
     def persistence(self, options: ShapeOptions) -> Persistence:
         return vectors.persistence_of(self.stamp.image, self.search_image, options)
@@ -310,7 +321,7 @@ def _checked(corrections: Corrections, shape: tuple[int, ...]) -> Corrections:
     )
 
 
-def _ignored_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask | None:
+def ignored_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask | None:
     if not corrections.ignored:
         return None
     ignored = np.zeros(shape, bool)

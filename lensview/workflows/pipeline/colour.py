@@ -19,10 +19,10 @@ from lensview.science.image.grid_map import GridMap
 
 
 def in_colour(
-    bands: Mapping[str, BandImages], typical: tuple[StampLocation, ...]
+    bands: Mapping[str, BandImages], typical: tuple[StampLocation, ...], wanted: Sequence[str] = ()
 ) -> tuple[ColourImage, ColourImage] | None:
     """The original and the residual; None with fewer than two bands. The analysed band comes first."""
-    rgb = colour_bands(list(bands))
+    rgb = colour_bands(list(bands), wanted)
     if len(rgb) < 2:
         return None
     own_fluxes = {name: abs(bands[name].galaxy_flux) + 1e-30 for name in rgb}

@@ -26,7 +26,7 @@ def scored(
 ) -> Iterator[Scoring]:
     """A finished `Scoring`, whose cache lasts at least as long as the block."""
     if residuals:
-        _check_residual_folder(survey, residuals)
+        check_output_folder(survey, residuals)
     with cache_folder(survey.workspace, output) as folder:
         scoring = Scoring(survey, learn_basis(survey, workers, cache=folder), folder)
         scoring.run(workers, residuals and residuals.resolve())
@@ -78,10 +78,10 @@ def result_columns(
     return {name: values[order] for name, values in columns.items()}
 
 
-def _check_residual_folder(survey: Survey, folder: Path) -> None:
+def check_output_folder(survey: Survey, folder: Path) -> None:
     folder = folder.resolve()
     inputs = [*survey.inputs, *map(Path, survey.settings.basis_from)]
     inputs += survey.inventory.paths if survey.inventory else ()
     if any(map(folder.is_relative_to, inputs)) or survey.has_fits_files_in(folder):
-        raise LensviewError(f"{folder} holds stamps; write the residuals somewhere else")
+        raise LensviewError(f"{folder} holds stamps; choose another for the files to write")
     check_writable(folder / "residual.fits")

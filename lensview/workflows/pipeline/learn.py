@@ -59,6 +59,10 @@ def learn_basis(
     return basis
 
 
+def basis_if_linear(survey: Survey, workers: Workers) -> Basis | None:
+    return None if survey.description.is_stretched else learn_basis(survey, workers)
+
+
 def stored_basis(
     survey: Survey, stamps: int | None = None, cache: Path | None = None
 ) -> Basis | None:

@@ -13,6 +13,7 @@ from lensview.io.resources import built_in_scorer
 from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.handwork import Handwork
 from lensview.model.results import OK, ResultBatch
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp, StampLocation
@@ -52,10 +53,7 @@ def measure_stamps(
         analysis = Analysis.of(stamp, basis, settings)
         row = analysis.row
         if residuals:
-            image = analysis.residual.image.astype(stamp.image.dtype)
-            cards: dict[str, Any] = {"NCOMP": (row["components"], "PCA components")}
-            cards["BASIS"] = basis.name
-            write_image(residuals / file_name(stamp.id), image, stamp.sky, stamp.unit, **cards)
+            write_residual(analysis, Handwork(), residuals)
         return row, analysis.description
 
     return measure_each(locations, settings.band, feature_count(), measure)
@@ -65,3 +63,18 @@ def feature_count() -> int:
     """The length of `Analysis.description`."""
     arrays = built_in_scorer()
     return len(arrays["hidden biases"]) + len(arrays["features"])
+
+
+def write_residual(analysis: Analysis, work: Handwork, folder: Path) -> None:
+    stamp = analysis.stamp
+    image = analysis.residual.image.astype(stamp.image.dtype)
+    cards = fit_cards(analysis, work)
+    write_image(folder / file_name(stamp.id), image, stamp.sky, stamp.unit, **cards)
+
+
+def fit_cards(analysis: Analysis, work: Handwork) -> dict[str, Any]:
+    cards = {
+        "NCOMP": (analysis.residual.components, "PCA components"),
+        "BASIS": analysis.basis.name,
+    }
+    return cards | ({"BY_HAND": work.words, "BY_WHOM": work.grader} if work.parts else {})

@@ -25,6 +25,6 @@ def picture_of(stamp: Stamp, bands: tuple[str, ...]) -> np.ndarray:
     return np.round((rgb - low) * (_WHITE / (white - low))).astype(np.uint8)
 
 
-def picture_bands(stamp: Stamp, *, in_colour: bool) -> tuple[str, ...]:
+def picture_bands(stamp: Stamp, *, in_colour: bool, rgb: tuple[str, ...] = ()) -> tuple[str, ...]:
     """The bands to show. A colour picture is always shown in colour."""
-    return stamp.channels or (colour_bands(stamp.bands) if in_colour else (stamp.band,))
+    return stamp.channels or (colour_bands(stamp.bands, rgb) if in_colour else (stamp.band,))

@@ -51,6 +51,7 @@ class Scoring:
         self.results = ResultTable(len(survey)) if results is None else results
         trained = hashlib.sha256(built_in_scorer()["hidden weights"].tobytes()).hexdigest()
         unused = {"basis_from": (), "catalogue": "", "repeat_share": 0.0, "painted_share": 0.0}
+        unused["zero_points"] = ()
         settings = replace(survey.settings, scorer="built-in", blind_model=False, **unused)  # type: ignore[arg-type]
         key = cache_key(basis.name, basis.photon_noise, basis.sharpest_core_px, trained, settings)
         usual = survey.workspace.cache if survey.workspace else folder

@@ -1,4 +1,4 @@
-"""Small RGB pictures of objects, for the mosaic and for contact sheets."""
+"""Small RGB pictures of objects, for the mosaic."""
 
 from dataclasses import dataclass, replace
 
@@ -7,20 +7,14 @@ import numpy as np
 from lensview.io.images.stamps import read_stamp
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
+from lensview.model.field import WHOLE_FIELD, side_px
 from lensview.model.labels.grades import Label
+from lensview.model.settings import PANELS_OF_KIND
 from lensview.model.stamp import Stamp, StampLocation
-from lensview.science.image.frame import make_frame
-from lensview.science.image.stretch import (
-    colour_table,
-    original_levels,
-    tinted,
-    tinted_residual,
-    to_indices,
-)
 from lensview.science.subtraction.residual import Residual
-from lensview.workflows.pipeline.pictures import picture_bands, picture_of
+from lensview.workflows.pipeline.panels import Panels, fitted_panels, plain_panel
 
-_LARGEST_SIDE_PX = 256
+_LEAST_SIDE_PX, _LARGEST_SIDE_PX = 8, 256
 
 
 @dataclass(frozen=True)
@@ -29,14 +23,19 @@ class ThumbnailStyle:
     band: str
     basis: Basis | None
     typical: tuple[StampLocation, ...] = ()  # for the white balance
-    zoom: float = 1.0
+    field_arcsec: float = WHOLE_FIELD
+    rgb: tuple[str, ...] = ()
+
+    def side_of(self, stamp: Stamp) -> int:
+        whole = min(stamp.image.shape)
+        side = side_px(self.field_arcsec, stamp.sky.pixel_arcsec, whole)
+        return max(round(side), _LEAST_SIDE_PX)
 
 
 @dataclass(frozen=True, eq=False)
 class Thumbnail:
     seen: Label  # with no grade: which object it is, and what the picture shows of it
     pixels: np.ndarray | None = None  # (row, column, RGB), top row first; None if unreadable
-    width: str = ""  # of one picture, with its unit
     problem: str = ""
 
 
@@ -44,38 +43,22 @@ def make_thumbnail(location: StampLocation, style: ThumbnailStyle) -> Thumbnail:
     """Draw a thumbnail. With no basis it shows the original, and with one band it has no colour."""
     try:
         stamp = read_stamp(location, style.band)
-        pictures, seen = _pictures(location, stamp, style)
+        pictures, seen = _pictures(stamp, style)
     except BadStamp as error:
         return Thumbnail(Label(location.id), problem=str(error))
-    pixels = np.ascontiguousarray(np.hstack([_square(picture, style.zoom) for picture in pictures]))
-    side_px = _side(stamp.image.shape, style.zoom)
-    arcsec = side_px * stamp.sky.pixel_arcsec
-    return Thumbnail(seen, pixels, f"{arcsec:.1f}″" if np.isfinite(arcsec) else f"{side_px} px")
+    side = style.side_of(stamp)
+    return Thumbnail(seen, np.hstack([_square(picture, side) for picture in pictures.values()]))
 
 
-def _pictures(
-    location: StampLocation, stamp: Stamp, style: ThumbnailStyle
-) -> tuple[list[np.ndarray], Label]:
-    if stamp.is_stretched:
-        bands = picture_bands(stamp, in_colour=style.kind.startswith("colour"))
-        return [picture_of(stamp, bands)], label_of(stamp)
-    image = make_frame(stamp.image, stamp.rms).with_gaps
-    original = colour_table("grey")[to_indices(image, *original_levels(image))]
-    if style.basis is None or style.kind == "original":
-        return [original], label_of(stamp)
+def _pictures(stamp: Stamp, style: ThumbnailStyle) -> tuple[Panels, Label]:
+    names = PANELS_OF_KIND[style.kind]
+    if stamp.is_stretched or style.basis is None or style.kind == "original":
+        return plain_panel(stamp, names, style.rgb), label_of(stamp)
     from lensview.workflows.pipeline.analysis import Analysis  # slow to load; originals do without
 
-    analysis = Analysis(stamp, style.basis, typical=style.typical)
-    limit = analysis.residual_limit
-    indices = to_indices(analysis.residual.significance, -limit, limit)
-    residual = colour_table("blue and orange")[indices]
-    if style.kind.startswith("colour") and (pair := analysis.colours):
-        original = tinted(pair[0], *original_levels(pair[0].brightness))
-        residual = tinted_residual(pair[1], limit)
-    if style.kind == "colour":
-        return [original], label_of(stamp)
-    pictures = [residual] if style.kind == "residual" else [original, residual]
-    return pictures, label_of(stamp, analysis.residual)
+    analysis = Analysis(stamp, style.basis, typical=style.typical, rgb=style.rgb)
+    seen = label_of(stamp, None if style.kind == "colour" else analysis.residual)
+    return fitted_panels(analysis, names), seen
 
 
 def label_of(stamp: Stamp, residual: Residual | None = None) -> Label:
@@ -86,12 +69,7 @@ def label_of(stamp: Stamp, residual: Residual | None = None) -> Label:
     return replace(label, basis=residual.basis, components=residual.components, q=residual.q)
 
 
-def _side(shape: tuple[int, ...], zoom: float) -> int:
-    return max(round(min(shape[:2]) / max(zoom, 1)), 8)
-
-
-def _square(picture: np.ndarray, zoom: float) -> np.ndarray:
-    side = _side(picture.shape, zoom)
+def _square(picture: np.ndarray, side: int) -> np.ndarray:
     top, left = ((length - side) // 2 for length in picture.shape[:2])
     step = -(-side // _LARGEST_SIDE_PX)
     return picture[top : top + side : step, left : left + side : step][::-1]

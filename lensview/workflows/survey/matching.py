@@ -117,7 +117,7 @@ class Matcher:
                 raise
             return rows  # the ids matched, so invalid positions do not matter
         by_name = rows.copy()
-        apart = self._separations(rows, ra, dec, spot_check=spot_check)
+        apart = self.separations(rows, ra, dec, spot_check=spot_check)
         disagrees = apart > self._radius_arcsec
         rest = disagrees | (rows < 0)
         rows[rest] = self.rows_at(ra[rest], dec[rest], taken=None if may_repeat else rows[~rest])
@@ -140,7 +140,7 @@ class Matcher:
                 )
         return rows
 
-    def _separations(self, rows: Ints, ra: Floats, dec: Floats, *, spot_check: bool) -> Floats:
+    def separations(self, rows: Ints, ra: Floats, dec: Floats, *, spot_check: bool) -> Floats:
         """From each position to the stamp that its row names, in arcseconds; NaN if unknown."""
         named = np.flatnonzero((rows >= 0) & np.isfinite(ra + dec))
         apart = np.full(len(rows), np.nan)

@@ -181,7 +181,12 @@ def open_survey(
         if stored is None or (for_grading and not on_trial):
             manifest = replace(manifest, settings=replace(settings, band="", components=None))
         # What the files are, though, holds for every run.
-        facts = replace(manifest.settings, roles=settings.roles, pixels=settings.pixels)
+        facts = replace(
+            manifest.settings,
+            roles=settings.roles,
+            pixels=settings.pixels,
+            zero_points=settings.zero_points,
+        )
         inventory = Inventory(space, replace(manifest, settings=facts), stored, settings.reading)
         contents = inventory.open(inputs, may_add=for_grading)
         if inventory.absence and not (len(contents.objects) or (may_be_empty and stored)):
@@ -214,6 +219,9 @@ def _given(choices: dict[str, Any], stored: Settings) -> dict[str, Any]:
         given["basis_from"] = tuple(map(str, as_paths(given["basis_from"])))
     if "roles" in given:
         given["roles"] = merged_roles(stored.roles, given["roles"])
+    if "zero_points" in given:
+        stated = {band.lower(): value for band, value in dict(given["zero_points"]).items()}
+        given["zero_points"] = tuple(stated.items())
     if given.get("pixels") == FORGET:
         given["pixels"] = ""
     if "catalogue" in given:

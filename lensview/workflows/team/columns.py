@@ -1,18 +1,22 @@
 """Everything that is known of each object, as columns that are built when they are asked for."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from lensview.io.tables.positions import positions
 from lensview.io.tables.reading import read_table
 from lensview.io.workspace import score_files
 from lensview.model.arrays import Ints, Mask
 from lensview.model.catalogue import Catalogue, plain
+from lensview.model.column_notes import Note
 from lensview.model.errors import LensviewError
 from lensview.model.flags import flag_texts
+from lensview.model.handwork import handwork_of, pooled
 from lensview.model.labels.consensus import Team, Verdict, verdicts_of
 from lensview.model.labels.grades import GRADES, Ledgers, last_marks
 from lensview.model.lens_table import SHARED
@@ -21,11 +25,14 @@ from lensview.model.selection import Condition, select
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.lens_models import has_models, stored_models
 from lensview.workflows.survey.inventory import Joined
-from lensview.workflows.survey.matching import Matcher
+from lensview.workflows.survey.matching import Matcher, rows_by_id
 from lensview.workflows.survey.survey import Survey
 from lensview.workflows.team.imported_scores import imported_scores
 
 TEXT = np.dtypes.StringDType()
+# Of a catalogue that is matched by position.
+OWN_NAME, SEPARATION = "catalogue_name", "separation"
+_OF_A_MATCH = {OWN_NAME: "Its name in {}", SEPARATION: "Its separation, from {}"}
 _OWN = ("grade", "tags", "comment", "mosaic")
 _TEAM = {
     "consensus": "grade",
@@ -48,6 +55,7 @@ def is_built_in(name: str) -> bool:
             "cluster",
             "fingerprint",
             "flags",
+            "by_hand",
             *_OWN,
             *_TEAM,
             *COLUMNS,
@@ -60,9 +68,18 @@ def joined_tables(survey: Survey, workers: Workers | None = None) -> list[Joined
     tables = list(survey.tables)
     if survey.settings.catalogue:
         table = read_table(Path(survey.settings.catalogue))
-        rows = Matcher(survey.objects, workers or Workers(1)).rows_of(table, spot_check=True)
+        matcher = Matcher(survey.objects, workers or Workers(1))
+        rows = matcher.rows_of(table, spot_check=True)
         if not (rows >= 0).any():
             raise LensviewError(f"no row of {table.origin} matches a stamp, by id or position")
+        if not table.id_column or (rows != rows_by_id(survey.objects, table.ids())).any():
+            apart = matcher.separations(rows, *positions(table), spot_check=False)
+            own = {OWN_NAME: np.array(table.ids(), TEXT)} if table.id_column else {}
+            theirs = {
+                f"catalogue_{n}" if n == SEPARATION else n: v for n, v in table.columns.items()
+            }
+            units = table.units | {SEPARATION: "arcsec"}
+            table = replace(table, columns=own | {SEPARATION: apart.round(2)} | theirs, units=units)
         tables.append((rows, table))
     return tables
 
@@ -93,18 +110,24 @@ class ObjectColumns:
         self._makers["votes"] = lambda: self.spread_out(
             {n: len(v.votes) for n, v in self.verdicts.items()}, 0.0
         )
+        self._makers["by_hand"] = lambda: self.spread_out(
+            {name: pooled(works).words for name, works in handwork_of(self._team()).items()}, ""
+        )
         self.extra_names: list[str] = []
+        self.notes: dict[str, Note] = {}  # on the columns that come from outside
         for name, column in SHARED.items() if has_models(survey) else ():
             self.add(name, partial(self._of_models, column))
         for name in score_files.score_names(survey.workspace.scores) if survey.workspace else ():
             self.add(name, partial(self._of_scores, name))
-        for name in dict.fromkeys(
-            name for _, table in tables for name in table.columns if name != table.id_column
-        ):
-            self.add(
-                f"catalogue_{name}" if is_built_in(name) else name,
-                partial(self._of_tables, name, tables),
-            )
+            self.notes[name] = Note("An imported score")
+        homes = {
+            name: table for _, table in tables for name in table.columns if name != table.id_column
+        }
+        for name, table in homes.items():
+            shown = f"catalogue_{name}" if is_built_in(name) else name
+            self.add(shown, partial(self._of_tables, name, tables))
+            description = _OF_A_MATCH.get(name, "From {}").format(Path(table.origin).name)
+            self.notes[shown] = Note(description, table.units.get(name, ""))
 
     @property
     def names(self) -> list[str]:

@@ -10,14 +10,18 @@ from typing import Any
 
 from lensview.io.atomic import WriteError
 from lensview.io.workspace.label_store import LabelStore
+from lensview.model.analysis import Corrections
 from lensview.model.bands import find_band
-from lensview.model.errors import LensviewError
+from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.handwork import Handwork
 from lensview.model.labels.gradebook import GradeBook, LabelChange
-from lensview.model.labels.grades import GRADES, SETTLED, Event, Label
+from lensview.model.labels.grades import BY_HAND, GRADES, SETTLED, Event, Label
 from lensview.model.labels.history import Change, FitChange, History, ImportChange, MarkChange
 from lensview.model.labels.roster import Roster
 from lensview.model.settings import Adjustment, Preferences
+from lensview.model.stamp import Stamp
 from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.candidate import work_on
 from lensview.workflows.survey.description import describe
 from lensview.workflows.survey.survey import Survey
 from lensview.workflows.team.placing import own_ids, pixels_seen
@@ -52,7 +56,7 @@ class Grader:
         self.workspace = survey.inventory.workspace
         self._saved = self.workspace.read_preferences(self.name)
         self.preferences = replace(_snapshot(self._saved), **choices)
-        self.use_band(
+        self._set_band(
             survey.settings.band or find_band(self.preferences.band, survey.description.bands) or ""
         )
         # A test is hidden only where names and scores are.
@@ -71,6 +75,8 @@ class Grader:
         self.history = History()
         self._seen: dict[str, str] = {}  # the fingerprints in the labels given since opening
         self._count_graded_elsewhere()
+        self._load_handwork()
+        self._adopt_corrections()
 
     def _count_graded_elsewhere(self) -> None:
         """Count the grades of objects whose files have gone, and of tests that are not being shown."""
@@ -90,6 +96,7 @@ class Grader:
     def replace_events(self, events: Sequence[Event]) -> None:
         self._store.replace(events)
         self.book.load(events)
+        self._load_handwork()
         self._count_graded_elsewhere()
 
     def label(self, labels: Sequence[Label], ledger: str = GRADES) -> LabelChange:
@@ -115,15 +122,50 @@ class Grader:
         adjustment: Adjustment,
         for_all: int | None,
         gesture: object = None,
+        seen: Stamp | None = None,
     ) -> None:
-        """Change the fit of the object with this id and ledger, and the count that all are shown with."""
-        before = self.preferences.adjustments.get(key[0], Adjustment())
-        change = FitChange(
-            *key, (before, self.preferences.components_for_all), (adjustment, for_all), gesture
-        )
+        """Change the fit of the object with this id and ledger, and the count that all are shown with.
+
+        A change to its corrections or marks needs the stamp that was `seen`, and is saved as a label is.
+        """
+        before = self.preferences.adjustment_of(*key)
+        states = (before, self.preferences.components_for_all), (adjustment, for_all)
+        change = FitChange(*key, *states, gesture)
+        if seen and key[1] == GRADES:
+            change = replace(change, seen=_record_of(seen))
         if change.before != change.after:
             self._apply(change, is_undo=False)
             self.history.add(change)
+
+    def _save_handwork(self, seen: Label, adjustment: Adjustment) -> None:
+        text = Handwork(adjustment.corrections, adjustment.marks).as_text()
+        if text != self.book.label(seen.id, BY_HAND).comment:
+            self.book.set([replace(seen, comment=text)], BY_HAND)
+
+    def _load_handwork(self) -> None:
+        """Take corrections and marks from the labels, onto the pixels of the analysed band."""
+        names = {event.label.id for event in self.events if event.ledger == BY_HAND}
+        works = {name: Handwork.of(self.book.label(name, BY_HAND)) for name in names}
+        band = self.survey.description.band
+        elsewhere = {name for name, work in works.items() if work.parts and work.band != band}
+        for name, row in (self.survey.objects.rows_named(elsewhere) if elsewhere else {}).items():
+            with suppress(BadStamp):
+                works[name] = work_on(self.survey[row], works[name])
+        for name, work in works.items():
+            own = self.preferences.adjustment_of(name, GRADES)
+            own = replace(own, corrections=work.corrections, marks=work.marks)
+            self.preferences.set_adjustment(name, GRADES, own)
+
+    def _adopt_corrections(self) -> None:
+        """Save the corrections that lensview 0.1 kept only in the preferences."""
+        saved = self.book.ledgers.get(BY_HAND, {})
+        adjustments = self.preferences.adjustments
+        old = {
+            n for n, own in adjustments.items() if own.corrections != Corrections()
+        } - saved.keys()
+        for name, row in (self.survey.objects.rows_named(old) if old else {}).items():
+            with suppress(BadStamp, WriteError):
+                self._save_handwork(_record_of(self.survey[row]), adjustments[name])
 
     def mark(self, name: str, ledger: str, mark: str) -> None:
         """Set a mark in the mosaic, which is pending until its page is confirmed."""
@@ -156,12 +198,13 @@ class Grader:
                     self._apply(part, is_undo=is_undo)
                 self._count_graded_elsewhere()
             case FitChange():
-                adjustment, preferences.components_for_all = (
-                    change.before if is_undo else change.after
-                )
-                preferences.adjustments[change.id] = adjustment
-                if adjustment == Adjustment():
-                    del preferences.adjustments[change.id]
+                adjustment, for_all = change.before if is_undo else change.after
+                if change.seen:
+                    self._save_handwork(change.seen, adjustment)
+                preferences.components_for_all = for_all
+                preferences.set_adjustment(change.id, change.ledger, adjustment)
+                if change.seen and change.seen.band != self.survey.description.band:
+                    self._load_handwork()
             case MarkChange():
                 mark = change.before if is_undo else change.after
                 self.set_pending_mark(change.id, change.ledger, mark)
@@ -184,6 +227,10 @@ class Grader:
 
     def use_band(self, band: str) -> None:
         """The band to analyse, for this grader alone."""
+        self._set_band(band)
+        self._load_handwork()
+
+    def _set_band(self, band: str) -> None:
         survey = self.survey
         self.preferences.band = band
         if band != survey.settings.band:
@@ -199,9 +246,16 @@ class Grader:
         self.survey = replace(self.survey, settings=replace(self.survey.settings, **changes))
 
     def save_preferences(self) -> None:
+        """What the labels hold is left out, as it follows the pixels and not the id."""
         if self.preferences != self._saved:
+            stored = _snapshot(self.preferences)
+            for name in self.book.ledgers.get(BY_HAND, {}):
+                own = stored.adjustment_of(name, GRADES)
+                stored.set_adjustment(
+                    name, GRADES, Adjustment(own.components, lens_hint=own.lens_hint)
+                )
             with suppress(WriteError):  # a grade that cannot be saved will say so soon enough
-                self.workspace.write_preferences(self.name, self.preferences)
+                self.workspace.write_preferences(self.name, stored)
                 self._saved = _snapshot(self.preferences)
 
     def close(self) -> None:
@@ -211,6 +265,10 @@ class Grader:
         for name, row in (objects.rows_named(self._seen) if self._seen else {}).items():
             objects.fingerprints[row] = objects.fingerprints[row] or self._seen[name]
         self.survey.save_fingerprints()
+
+
+def _record_of(stamp: Stamp) -> Label:
+    return Label(stamp.id, stamp.fingerprint, *stamp.position, band=stamp.band)
 
 
 def _snapshot(preferences: Preferences) -> Preferences:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 
 from lensview.io.workspace.label_folder import LabelFolder, LabelRecord
 from lensview.model.errors import LensviewError
-from lensview.model.labels.consensus import performances, verdicts_of
 from lensview.model.labels.grades import (
     GRADES,
     SETTLED,
@@ -73,33 +72,3 @@ def events_by_grader(
         earlier = events.get(record.grader)
         events[record.grader] = merged(earlier, placed) if earlier else placed
     return events
-
-
-def team_report(survey: Survey) -> str:
-    team = read_team(survey)
-    if not team:
-        raise LensviewError("nobody has graded these stamps yet")
-
-    def percent(share: float, count: int | None = None) -> str:
-        return "–" if share != share else f"{share:.0%}" + (f" of {count}" if count else "")
-
-    lines = [f"{'grader':20}{'graded':>8}{'agrees':>8}{'repeats alike':>16}{'painted found':>16}"]
-    for name, each in performances(team, survey.scheme).items():
-        tests = f"{percent(each.consistency, each.repeats):>16}{percent(each.completeness, each.painted):>16}"
-        lines.append(f"{name:20}{each.graded:8}{percent(each.agreement):>8}{tests}")
-    verdicts = verdicts_of(team, survey.scheme).values()
-    counts = ", ".join(
-        f"{sum(v.grade == grade.name for v in verdicts)} {grade.name}"
-        for grade in survey.scheme.grades
-    )
-    shared = [v for v in verdicts if sum(bool(label.grade) for label in v.labels.values()) > 1]
-    disputed = sum(verdict.disputed for verdict in shared)
-    return "\n".join(
-        [
-            *lines,
-            "(agrees: same grade as a colleague on shared objects; – : nothing to count yet)",
-            "",
-            f"Consensus: {counts}",
-            f"The grades differ on {disputed} of the {len(shared)} objects that have several.",
-        ]
-    )

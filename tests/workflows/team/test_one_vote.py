@@ -348,14 +348,16 @@ def test_a_released_workspace_opens_whole(released, exported):
             old = {unicodedata.normalize("NFC", name): value for name, value in old.items()}
             assert old.items() <= rows[old["id"]].items()
         with sit(space, "ana") as ana, sit(space, "José") as jose:
-            assert (len(ana.events), len(jose.events), ana.graded_count) == (10, 2, 2)
+            assert (len(ana.events), len(jose.events), ana.graded_count) == (10, 3, 2)
             assert jose.preferences.adjustments["g0"].corrections.centre == (8, 7)
+    assert exported(space)["g0"]["by_hand"] == "centre,mask"  # José's third event
     with h5py.File(space / "labels" / "ana.h5") as file:
         assert list(file["id"].asstr()) == ["g0", "g1", "g5"]
 
 
 def test_released_exports_come_back(released, run, exported):
-    before = exported(released / "workspace")
+    with sit(released / "workspace", "José"):
+        before = exported(released / "workspace")
     run("import", released / "workspace", released / "catalogue-1.csv", released / "qt-stamp-1.csv")
     assert exported(released / "workspace") == before
     run("import", released / "stamps", released / "catalogue-1.csv")

@@ -1,0 +1,193 @@
+"""The columns of the exported catalogue."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from lensview.io.tables.writing import Columns
+from lensview.model.arrays import Floats, Ints
+from lensview.model.catalogue import Catalogue
+from lensview.model.column_notes import Note, Notes, note_on
+from lensview.model.flags import flag_texts
+from lensview.model.handwork import pooled
+from lensview.model.labels.consensus import (
+    NO_VERDICT,
+    Verdict,
+    latest_settlements,
+)
+from lensview.model.labels.grades import REJECTED, Label
+from lensview.model.results import COLUMNS
+from lensview.model.sky import Naming
+from lensview.workflows.exchange.labelled_survey import LabelledSurvey
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.learn import basis_if_linear
+from lensview.workflows.pipeline.photometry import measure_candidate
+from lensview.workflows.survey.matching import Matcher
+from lensview.workflows.team.reading import last_changes
+
+_MOST_NAMED = 150  # graders with columns of their own; each has up to five, and FITS allows 999
+
+
+def catalogue_columns(
+    labelled: LabelledSurvey,
+    rows: Ints,
+    workers: Workers,
+    naming: Naming | None = None,
+    measures_all: bool = False,
+) -> dict[str, np.ndarray]:
+    """Objects that were marked or corrected by hand are always measured."""
+    columns = verdict_columns(labelled, rows)
+    _read_positions(labelled, rows, columns, workers)
+    if labelled.results.done.any():
+        values = labelled.results.values[rows]
+        columns |= {name: values[name] for name in COLUMNS if name not in columns}
+        columns["flags"] = flag_texts(values["flags"])
+    measured = _measurements(labelled, rows, workers, measures_all)
+    places = np.transpose(published_positions(columns | measured)).tolist()
+    names = [(naming or Naming()).iau_name(*place) for place in places]
+    columns |= ({"iau_name": np.array(names, object)} if any(names) else {}) | measured
+    records = _records(labelled, rows)
+    for name in labelled.columns.extra_names:
+        extra = labelled.columns[name][rows]
+        own = f"catalogue_{name}" if name in measured or name == "iau_name" else name
+        if own not in columns and own not in records:
+            columns[own] = extra if extra.dtype.kind == "f" else np.array(extra.tolist(), object)
+    return columns | {name: column for name, column in records.items() if name not in columns}
+
+
+def published_positions(columns: Columns) -> tuple[Floats, Floats]:
+    """The RA and Dec that name each object: a centre set by hand, or else the stamp's middle."""
+    ra, dec = columns["ra"], columns["dec"]
+    if "by_hand" not in columns or "host_ra" not in columns:
+        return ra, dec
+    is_set = np.isfinite(columns["host_ra"]) & ["centre" in words for words in columns["by_hand"]]
+    return np.where(is_set, columns["host_ra"], ra), np.where(is_set, columns["host_dec"], dec)
+
+
+def columns_named(columns: Columns, wanted: Sequence[str]) -> list[str]:
+    """The exact names of the `wanted` columns, in any spelling."""
+    listing = Catalogue("the catalogue", dict(columns), {})
+    return [listing.require([name], name) for name in wanted]
+
+
+def notes_on(labelled: LabelledSurvey, columns: Columns) -> Notes:
+    theirs = {
+        f"catalogue_{name}" if f"catalogue_{name}" in columns else name: note
+        for name, note in labelled.columns.notes.items()
+    }
+    notes = {name: theirs.get(name) or note_on(name) or Note("") for name in columns}
+    if len(units := set(columns.get("flux_unit", ())) - {""}) == 1:
+        notes |= {name: notes[name]._replace(unit=min(units)) for name in ("arc_flux", "host_flux")}
+    return notes
+
+
+def verdict_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarray]:
+    verdicts = labelled.verdicts(rows)
+    values = labelled.results.values[rows]
+
+    def each(measure: Callable[[Verdict], Any], kind: type = object) -> np.ndarray:
+        return np.array([measure(verdict) for verdict in verdicts], kind)
+
+    def count(grade: str) -> np.ndarray:
+        return each(lambda v: sum(label.grade == grade for label in v.labels.values()), np.int32)
+
+    columns = {
+        "id": np.array([labelled.objects.ids[row] for row in rows.tolist()], object),
+        "grade": each(lambda v: v.grade),
+    }
+    places = each(lambda v: (v.pooled.ra, v.pooled.dec), float).reshape(-1, 2)
+    for name, recorded in zip(("ra", "dec"), places.T, strict=True):
+        columns[name] = np.where(np.isnan(values[name]), recorded, values[name])
+    columns |= {
+        "source": each(lambda v: v.source),
+        "votes": each(lambda v: len(v.votes), np.int32),
+        "mean_vote": each(lambda v: v.mean, float),
+        "agreement": each(lambda v: v.agreement, float),
+        **{f"n_{grade}": count(grade) for grade in labelled.survey.scheme.names},
+        "mosaic_marked": each(
+            lambda v: sum(m.grade != REJECTED for m in v.marks.values()), np.int32
+        ),
+        "mosaic_rejected": each(
+            lambda v: sum(m.grade == REJECTED for m in v.marks.values()), np.int32
+        ),
+        "tags": each(lambda v: v.pooled.tags),
+        "comment": each(lambda v: v.pooled.comment),
+        **{f"grade_{grader}": _own(verdicts, grader, "grade") for grader in _named(labelled)},
+        "status": np.array([labelled.statuses[row] for row in rows.tolist()], object),
+    }
+    return columns
+
+
+def _named(labelled: LabelledSurvey) -> list[str]:
+    return [] if len(labelled.team) > _MOST_NAMED else list(labelled.team)
+
+
+def _own(verdicts: Sequence[Verdict], grader: str, part: str) -> np.ndarray:
+    labels = ((v.marks if part == "mosaic" else v.labels).get(grader) for v in verdicts)
+    name = "grade" if part == "mosaic" else part
+    return np.array([getattr(label, name) if label else "" for label in labels], object)
+
+
+def _read_positions(
+    labelled: LabelledSurvey, rows: Ints, columns: Columns, workers: Workers
+) -> None:
+    """Fill in the positions that neither a score nor a label has recorded."""
+    is_recorded = labelled.results.done[rows] | [
+        v is not NO_VERDICT for v in labelled.verdicts(rows)
+    ]
+    unplaced = np.flatnonzero(
+        np.isnan(columns["ra"]) & ~is_recorded & (rows < len(labelled.survey))
+    )
+    records = Matcher(labelled.objects, workers).records(rows[unplaced].tolist())
+    for place, record in zip(unplaced, records, strict=True):
+        columns["ra"][place] = record.ra
+        columns["dec"][place] = record.dec
+
+
+def _measurements(
+    labelled: LabelledSurvey, rows: Ints, workers: Workers, measures_all: bool
+) -> dict[str, np.ndarray]:
+    survey = labelled.survey
+    works = [labelled.handwork.get(labelled.objects.ids[row], ()) for row in rows.tolist()]
+    is_marked = np.array([bool(own) for own in works])
+    columns = {}
+    if is_marked.any():
+        columns["by_hand"] = np.array([pooled(own).words if own else "" for own in works], object)
+        columns["by_hand_grader"] = np.array(
+            [pooled(own).grader if own else "" for own in works], object
+        )
+    wanted = np.flatnonzero((is_marked | measures_all) & (rows < len(survey)))
+    if not len(wanted):
+        return columns
+    basis = None if survey.description.doubt else basis_if_linear(survey, workers)
+    candidates = labelled.candidates(rows[wanted])
+    found = workers.each("Measuring", measure_candidate, candidates, basis, survey.settings)
+    by_length = sorted(found, key=len, reverse=True)  # the fullest row sets the order
+    for name, value in {name: v for own in by_length for name, v in own.items()}.items():
+        blank = "" if isinstance(value, str) else math.nan
+        columns[name] = np.full(len(rows), blank, object if isinstance(value, str) else float)
+        columns[name][wanted] = [own.get(name, blank) for own in found]
+    return columns
+
+
+def _records(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarray]:
+    """What it takes to import the catalogue again."""
+    verdicts = labelled.verdicts(rows)
+    ids = [labelled.objects.ids[row] for row in rows.tolist()]
+    records = {
+        f"{part}_{grader}": column
+        for part in ("tags", "comment", "mosaic")
+        for grader in _named(labelled)
+        if (column := _own(verdicts, grader, part)).any()
+    }
+    for grader, events in labelled.events.items() if len(labelled.team) <= _MOST_NAMED else ():
+        times = last_changes(events)
+        records[f"time_{grader}"] = np.array([times.get(name, "") for name in ids], object)
+    settlements = latest_settlements(labelled.team)
+    settled = [settlements.get(name, ("", Label(name))) for name in ids]
+    records["settled_by"] = np.array([grader for grader, _ in settled], object)
+    records["settled_time"] = np.array([label.time for _, label in settled], object)
+    records["fingerprint"] = np.array([v.pooled.fingerprint for v in verdicts], object)
+    return records

@@ -1,0 +1,109 @@
+"""Contact sheets and finder charts."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from lensview.model.basis import Basis
+from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.field import LENSING_FIELD_ARCSEC, side_px
+from lensview.model.portrait import Portrait
+from lensview.model.settings import PANELS, PANELS_OF_KIND, Settings
+from lensview.model.sky import Naming
+from lensview.model.stamp import StampLocation
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.candidate import Candidate, corrected, published_position
+from lensview.workflows.pipeline.panels import fitted_panels, plain_panel
+from lensview.workflows.pipeline.photometry import image_offsets
+from lensview.workflows.survey.survey import Survey
+
+
+@dataclass(frozen=True)
+class FigureStyle:
+    panels: tuple[str, ...] = PANELS_OF_KIND["colour pair"]
+    field_arcsec: float = LENSING_FIELD_ARCSEC
+    zoom: float = 1.0  # on top of that
+    rgb: tuple[str, ...] = ()
+    components: Mapping[str, int] = field(default_factory=dict)  # by id, if not the survey's count
+
+    def __post_init__(self) -> None:
+        if not self.panels or not set(self.panels) <= set(PANELS):
+            raise LensviewError(f"choose the panels from {', '.join(PANELS)}")
+
+
+def export_figure(
+    survey: Survey,
+    basis: Basis | None,
+    noted: Sequence[tuple[Candidate, str]],
+    style: FigureStyle,
+    naming: Naming,
+    path: Path,
+    workers: Workers,
+    *,
+    is_finder: bool = False,
+) -> None:
+    """Each candidate comes with the note that stands beside its name."""
+    from lensview.io.plots.contact_sheet import check_sheet, write_contact_sheet
+    from lensview.io.plots.finder_chart import check_charts, write_finder_charts
+
+    (check_charts if is_finder else check_sheet)(path, len(noted))
+    shared = basis, survey.settings, survey.typical, style, naming, is_finder
+    portraits = workers.each("Drawing", _portrait, noted, *shared)
+    (write_finder_charts if is_finder else write_contact_sheet)(portraits, path)
+
+
+def grade_or_score(grade: str, score: float) -> str:
+    return grade or (f"score {score:.1f}" if math.isfinite(score) else "")
+
+
+def _portrait(
+    noted: tuple[Candidate, str],
+    basis: Basis | None,
+    settings: Settings,
+    typical: tuple[StampLocation, ...],
+    style: FigureStyle,
+    naming: Naming,
+    is_finder: bool,
+) -> Portrait:
+    candidate, note = noted
+    try:
+        stamp, work = candidate.read(settings.band)
+        panels = plain_panel(stamp, style.panels, style.rgb)
+    except BadStamp:
+        return Portrait(candidate.location.id, "unreadable")
+    whole = panels["original"]
+    host = work.corrections.centre or stamp.middle
+    with suppress(BadStamp):  # then the original will do
+        if basis:
+            settings = replace(
+                settings, components=style.components.get(stamp.id, settings.components)
+            )
+            analysis = corrected(stamp, work, basis, settings, typical=typical, rgb=style.rgb)
+            panels = fitted_panels(analysis, style.panels)
+            host = analysis.residual.centre
+    sky = stamp.sky
+    side = side_px(style.field_arcsec, sky.pixel_arcsec, min(stamp.image.shape)) / max(
+        style.zoom, 1
+    )
+    kept = math.ceil(side) + 2
+    left, bottom = (
+        max(min(round(middle - kept / 2), length - kept), 0)
+        for middle, length in zip(host, stamp.image.shape[::-1], strict=True)
+    )
+    return Portrait(
+        naming.name(stamp.id, *published_position(stamp, work)),
+        note,
+        {name: each[bottom : bottom + kept, left : left + kept] for name, each in panels.items()},
+        (left, bottom),
+        host,
+        side,
+        sky.pixel_arcsec,
+        sky.compass(*host),
+        sky.position(*host) if sky.wcs else stamp.position,
+        work.marks,
+        image_offsets(stamp, host, work.marks),
+        whole if is_finder else None,
+        stamp.band,
+    )

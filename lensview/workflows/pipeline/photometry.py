@@ -1,0 +1,120 @@
+"""An object's measurements: the size of its ring, and the light of its arc and its host."""
+
+import math
+from contextlib import suppress
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+
+from lensview.io.images.zero_points import POSSIBLE_MAGS, zero_point
+from lensview.model.arrays import Floats, Mask, Point
+from lensview.model.bands import wavelength_order
+from lensview.model.basis import Basis
+from lensview.model.errors import BadStamp
+from lensview.model.handwork import Marks
+from lensview.model.settings import Settings
+from lensview.model.stamp import Stamp
+from lensview.science.photometry.arcs import arc_pixels, flux_and_error, grown
+from lensview.workflows.pipeline.analysis import Analysis
+from lensview.workflows.pipeline.candidate import Candidate, corrected
+
+Measurements = dict[str, float]  # by the catalogue's column
+
+
+def circle_of(analysis: Analysis, marks: Marks) -> tuple[float, ...]:
+    """The one that was set by hand, or else the Einstein radius that the detectors found."""
+    return marks.circle or (*analysis.residual.centre, analysis.findings.einstein_radius_px)
+
+
+def arc_of(analysis: Analysis, marks: Marks) -> Mask:
+    search = analysis.search_image
+    return arc_pixels(search.image, search.correlation, circle_of(analysis, marks), marks.images)
+
+
+def measure(analysis: Analysis, marks: Marks, settings: Settings) -> Measurements:
+    """All bands share the arc's pixels, which are widened to suit the most blurred."""
+    stamp = analysis.stamp
+    names = sorted(stamp.bands or (stamp.band,), key=wavelength_order)
+    bands = {name: images for name in names if (images := analysis.band(name))}
+    fit = analysis.subtraction
+    arc = grown(arc_of(analysis, marks), max(band.blur_px for band in bands.values())) & fit.valid
+    correlation = analysis.search_image.correlation
+    found: Measurements = {}
+    mags: dict[str, dict[str, float]] = {"arc": {}, "host": {}}
+    for name in sorted(bands, key=lambda name: name != stamp.band):
+        band = bands[name]
+        noise = band.noise * band.sigma
+        _, host_error = flux_and_error(band.residual, noise, correlation, fit.aperture)
+        fluxes = {
+            "arc": flux_and_error(band.residual * band.sigma, noise, correlation, arc),
+            "host": (band.galaxy_flux, host_error),
+        }
+        zero = zero_point_of(stamp, name, band.galaxy_flux, settings)
+        for part, (flux, error) in fluxes.items():
+            mags[part][name] = zero - 2.5 * math.log10(flux) if flux > 0 else math.nan
+            ending = "" if name == stamp.band else f"_{name}"
+            found[f"{part}_flux{ending}"] = flux
+            found[f"{part}_mag{ending}"] = mags[part][name]
+            found[f"{part}_snr{ending}"] = flux / error
+    for part, own in mags.items():
+        found |= {f"{part}_{blue}-{red}": own[blue] - own[red] for blue, red in pairwise(bands)}
+    found |= _lengths(stamp, host_aperture=fit.aperture_px)
+    return found | _geometry(stamp, fit.centre, circle_of(analysis, marks), marks)
+
+
+def zero_point_of(stamp: Stamp, band: str, host_flux: float, settings: Settings) -> float:
+    """The user's, else the header's, else 0; but NaN if the host's magnitude would be impossible."""
+    stated = dict(settings.zero_points)
+    if (given := stated.get(band.lower(), stated.get(""))) is not None:
+        return given
+    brightest, faintest = POSSIBLE_MAGS
+    with suppress(BadStamp):
+        own = stamp.read_band(band) if stamp.read_band and band != stamp.band else stamp
+        zero = float(np.nan_to_num(zero_point(own.header or {}, own.sky.pixel_arcsec, band)))
+        if host_flux > 0 and brightest < zero - 2.5 * math.log10(host_flux) < faintest:
+            return zero
+    return math.nan
+
+
+def _lengths(stamp: Stamp, **pixels: float) -> Measurements:
+    units = {"px": 1, "arcsec": stamp.sky.pixel_arcsec}
+    return {f"{name}_{unit}": n * per for name, n in pixels.items() for unit, per in units.items()}
+
+
+def _geometry(stamp: Stamp, host: Point, circle: tuple[float, ...], marks: Marks) -> Measurements:
+    names = "host_x", "host_y", "host_ra", "host_dec"
+    found = dict(zip(names, (*host, *stamp.sky.position(*host)), strict=True))
+    if circle:
+        found |= {"circle_x": circle[0], "circle_y": circle[1]} | _lengths(stamp, circle=circle[2])
+    if marks.ruler:
+        found |= _lengths(stamp, ruler=math.dist(*marks.ruler))
+    if pairs := list(combinations(marks.images, 2)):
+        found |= _lengths(stamp, image_separation=max(math.dist(*pair) for pair in pairs))
+    offsets = image_offsets(stamp, host, marks).tolist()
+    for number, ((x, y), (east, north)) in enumerate(zip(marks.images, offsets, strict=True), 1):
+        own = {"x": x, "y": y, "east": east, "north": north}
+        found |= {f"image{number}_{name}": value for name, value in own.items()}
+    return found
+
+
+def image_offsets(stamp: Stamp, host: Point, marks: Marks) -> Floats:
+    """(image, 2): east and north of the host, in arcseconds. NaN with no WCS."""
+    ra, dec = stamp.sky.positions(*np.transpose([host, *marks.images]))
+    east = ((ra[1:] - ra[0] + 180) % 360 - 180) * np.cos(np.radians(dec[0]))
+    return np.column_stack([east, dec[1:] - dec[0]]) * 3600
+
+
+def measure_candidate(
+    candidate: Candidate, basis: Basis | None, settings: Settings
+) -> dict[str, Any]:
+    """By column. A stamp that cannot be fitted has only its marks; one that cannot be read, nothing."""
+    found: dict[str, Any] = {}
+    with suppress(BadStamp):
+        stamp, work = candidate.read(settings.band)
+        host = work.corrections.centre or stamp.middle
+        found = _geometry(stamp, host, work.marks.circle, work.marks)
+        if basis:
+            measured = measure(corrected(stamp, work, basis, settings), work.marks, settings)
+            return {**measured, "flux_band": stamp.band, "flux_unit": stamp.unit}
+    return found
