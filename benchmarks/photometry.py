@@ -28,7 +28,7 @@ def flux_ratios(folder: Path) -> np.ndarray:
         subprocess.run([*command, "--all", "--measure", "-w", Path(scratch) / "work"], check=True)
         measured = Table.read(path)["id", "arc_flux"].filled(0)
     truth = Table.read(folder / "truth.csv", converters={"id": str})
-    rows = join(truth[truth["snr"] > _LEAST_SNR], measured, keys="id")
+    rows = join(truth[truth["snr"] > _LEAST_SNR][["id"]], measured)
     true = [fits.getdata(folder / "arcs" / f"{name}.fits").sum() for name in rows["id"]]
     return np.array(rows["arc_flux"]) / true
 

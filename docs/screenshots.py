@@ -22,6 +22,26 @@ def save(window, name: str) -> None:
     picture.save(str(DOCS / "images" / f"{name}.png"), quality=0)
 
 
+def publish(window) -> Script:
+    from lensview.workflows.inspection import tasks
+
+    inspection, act = window.inspection, window.commands
+    inspection.grader.change_settings(zero_points=(("", 33.9),))
+    for name in ("persistence", "enlarge", "circle"):
+        act[name].trigger()
+    yield 2.0
+    save(window, "measuring")
+    for name in ("circle", "object", *["enlarge"] * 3):
+        act[name].trigger()
+    for _ in range(5):
+        yield lambda: inspection.viewer.seen_at
+        inspection.grade("A")
+    panels = "colour", "colour residual"
+    tasks.export_figure_to(
+        inspection, DOCS / "images" / "sheet.png", panels, inspection.order.entries[:6]
+    )
+
+
 def script(window) -> Script:
     inspection = window.inspection
     act, mosaic = window.commands, inspection.mosaic
@@ -30,7 +50,6 @@ def script(window) -> Script:
     act["sort by score"].trigger()
     yield lambda: inspection.viewer.seen_at
     inspection.grade("A")
-    act["zoom in"].trigger()
     yield 1.0
     save(window, "window")
     act["lens model"].trigger()
@@ -42,6 +61,7 @@ def script(window) -> Script:
     act["persistence"].trigger()
     yield 3.0
     save(window, "colour")
+    yield from publish(window)
     inspection.sort("file order", descending=False)
     act["mosaic"].trigger()
     yield lambda: mosaic.is_seen
