@@ -77,30 +77,25 @@ def one_core(work: Path) -> None:
     report("One core", figures)
 
 
-def scaling(work: Path, small: int) -> None:
+def _find(work: Path, count: int, jobs: int) -> float:
     with tempfile.TemporaryDirectory(dir=work) as scratch:
-        runs = {
-            (count, jobs): command(
-                "find",
-                repeated_stamps(work, count),
-                "-o",
-                Path(scratch) / "t.csv",
-                "--jobs",
-                jobs,
-            )
-            for count, jobs in ((small, 1), (small, 2), (10 * small, 2))
-        }
-    for (count, jobs), (seconds, gigabytes) in runs.items():
-        report(
-            f"find, {count} stamps, {jobs} process(es)",
-            {"seconds": seconds, "largest process (GB)": gigabytes},
+        output = Path(scratch) / "t.csv"
+        seconds, gigabytes = command(
+            "find", repeated_stamps(work, count), "-o", output, "--jobs", jobs
         )
-    ratios = {"two processes, times as fast": runs[small, 1][0] / runs[small, 2][0]}
-    report(
-        "Scaling",
-        ratios
-        | {"ten times the stamps, times as long": runs[10 * small, 2][0] / runs[small, 2][0]},
-    )
+    figures = {"seconds": seconds, "largest process (GB)": gigabytes}
+    report(f"find, {count} stamps, {jobs} process(es)", figures)
+    return seconds
+
+
+def two_processes(work: Path) -> None:
+    one, two = (_find(work, 5000, jobs) for jobs in (1, 2))
+    report("Two processes", {"times as fast": one / two})
+
+
+def scaling(work: Path, small: int) -> None:
+    few, many = (_find(work, count, 2) for count in (small, 10 * small))
+    report("Ten times the stamps", {"times as long": many / few})
 
 
 def tile(work: Path) -> None:

@@ -6,6 +6,7 @@ Large sets are a small simulated one, repeated under other ids. WORK keeps them.
 """
 
 import argparse
+import compileall
 import os
 from pathlib import Path
 
@@ -14,11 +15,15 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import batches
 import window
 
+import lensview
+
 PARTS = {
     "core": lambda work, _: batches.one_core(work),
+    "processes": lambda work, _: batches.two_processes(work),
     "scaling": batches.scaling,
     "tile": lambda work, _: batches.tile(work),
     "basis": lambda work, _: window.basis(work),
+    "launch": lambda work, _: window.launch(work),
     "window": lambda work, _: window.everyday(work),
     "endurance": lambda work, _: window.endurance(work),
     "million": lambda work, _: window.million(work),
@@ -30,5 +35,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
     parser.add_argument("--stamps", type=int, default=10_000, help="the smaller set of the scaling")
     options = parser.parse_intermixed_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    compileall.compile_dir(Path(lensview.__file__).parent, quiet=1)  # as pip does on installing
     for part in options.parts:
         PARTS[part](options.work.resolve(), options.stamps)

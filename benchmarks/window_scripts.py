@@ -54,6 +54,21 @@ def _bare_painting() -> float:
     return median(times)
 
 
+def launch(window) -> Script:
+    viewer = window.inspection.viewer
+    figures = {}
+
+    def note(name: str, is_there: object) -> None:
+        if is_there:
+            figures.setdefault(name, _since_launch())
+
+    window.panels.original.drawn.connect(lambda: note("first picture (s)", viewer.view.stamp))
+    window.panels.residual.drawn.connect(lambda: note("first residual (s)", viewer.view.residual))
+    while len(figures) < 2:
+        yield 0.1  # seldom, so that watching slows nothing
+    _finish(window, figures)
+
+
 def everyday(window) -> Script:
     """Scoring runs behind all of this. A step ends when the event loop turns after its painting."""
     inspection = window.inspection
@@ -65,12 +80,9 @@ def everyday(window) -> Script:
     window.panels.denoised.drawn.connect(
         lambda: denoised.append(window.panels.denoised.picture.image)
     )
-    yield lambda: viewer.seen_at
-    figures = {"first picture (s)": _since_launch()}
-    yield lambda: residuals and residuals[-1]
-    figures["first residual (s)"] = _since_launch()
     window.activateWindow()
-    yield 1.0
+    yield lambda: residuals and residuals[-1]
+    yield _LOOK_S
 
     times = []
     for _ in range(100):
@@ -86,9 +98,15 @@ def everyday(window) -> Script:
         )
         times.append(_milliseconds(start))
         yield _LOOK_S
-    figures |= {
+    bare = _bare_painting()
+    p99 = quantiles(times, n=100, method="inclusive")[-1]
+    figures = {
         "grade and advance, median (ms)": median(times),
-        "grade and advance, p99 (ms)": quantiles(times, n=100)[-1],
+        "bare painting, median (ms)": bare,
+        "times that painting": median(times) / bare,
+        "grade and advance, p99 (ms)": p99,
+        "times the median": p99 / median(times),
+        "the slowest (ms)": max(times),
     }
 
     slider, times = window.components.slider, []
@@ -107,7 +125,6 @@ def everyday(window) -> Script:
         yield 0.004
     figures["dragging: residual and q (frames/s)"] = len(set(residuals)) / elapsed
     figures["dragging: all panels (frames/s)"] = len(set(map(id, denoised))) / elapsed
-    figures["bare painting, median (ms)"] = _bare_painting()
 
     inspection.grader.preferences.mosaic_size, times = 100, []
     window.commands["mosaic"].trigger()
@@ -150,10 +167,10 @@ def endurance(window) -> Script:
     )
 
 
-def million(window) -> Script:
+def sorting(window) -> Script:
     inspection = window.inspection
-    yield lambda: inspection.viewer.seen_at
-    figures = {"first picture (s)": _since_launch()}
+    yield lambda: inspection.viewer.view.detection
+    figures = {}
     inspection.scoring.stop()
     import numpy as np
 

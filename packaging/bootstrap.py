@@ -75,6 +75,8 @@ def main() -> None:
     venv = [] if find_spec("ensurepip") else [f"python3.{sys.version_info.minor}-venv"]
     install_system_packages([*_QT.split(), *venv, *([] if testing else _X11)])
     install_python_packages("[dev]" if testing else "")
+    # pip compiles what it copies, but not an editable install.
+    run(PYTHON, "-m", "compileall", "-q", "lensview")
     if testing:
         run(PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *rest)
     elif options.action == "demo":

@@ -34,12 +34,13 @@ class Basis:
     photon_noise: float  # variance added per unit of light, in units of the sky noise
     galaxy_count: int
     sharpest_core_px: float = np.nan  # the half-width of the sharpest objects, if that is known
+    is_built_in: bool = False  # made of simulated galaxies alone, to serve until the survey has one
 
     @lazy
     def name(self) -> str:
         """Identifies the basis in label files."""
         content = b"".join(part.components.tobytes() for part in self.bins)
-        return hashlib.sha256(content).hexdigest()[:12]
+        return "built-in-" * self.is_built_in + hashlib.sha256(content).hexdigest()[:12]
 
     @property
     def most_components(self) -> int:

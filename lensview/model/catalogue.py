@@ -68,7 +68,7 @@ class Catalogue:
     def text(self, name: str) -> list[str]:
         values = self.columns[name]
         if values.dtype.kind in "OT" and not np.ma.isMaskedArray(values):
-            return list(values.tolist())
+            return values.tolist()  # type: ignore[no-any-return]
         return list(
             np.where(np.ma.getmaskarray(values), "", np.ma.getdata(values).astype(str)).tolist()
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lensview.model.arrays import Floats, Ints
+from lensview.model.lazy import lazy
 from lensview.model.stamp import FINGERPRINT
 
 COLUMNS = (
@@ -31,7 +32,7 @@ FATAL = "it crashed the process that analysed it"
 
 
 def blank_rows(count: int) -> np.ndarray:
-    return np.full(count, np.nan, ROW)
+    return np.tile(np.full(1, np.nan, ROW).view(np.uint8), count).view(ROW)  # quicker than by field
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +70,15 @@ class ResultTable:
     """A row for each object, filled as measurements arrive. What is unknown is NaN."""
 
     def __init__(self, count: int) -> None:
-        self.values = blank_rows(count)
         self.built_in = np.full(count, np.nan, np.float32)  # the score before any adaptation
         self.done = np.zeros(count, bool)
         self.fingerprints = np.zeros(count, FINGERPRINT)
         self.problems: dict[int, str] = {}
+
+    @lazy
+    def values(self) -> np.ndarray:
+        """Made on first use, since a million rows would delay the first picture."""
+        return blank_rows(len(self.done))
 
     def fill(self, rows: Ints, batch: ResultBatch) -> None:
         self.values[rows] = batch.values

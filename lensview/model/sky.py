@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from lensview.model.arrays import Floats
 from lensview.model.lazy import lazy
 from lensview.model.quiet import quietly
+from lensview.model.tangent import Tangent
 
 if TYPE_CHECKING:
     from astropy.wcs import WCS
@@ -28,6 +29,14 @@ class SkyMap:
             self.stated_pixel_arcsec,
             self.stated_position,
         )  # without the cached WCS
+
+    @lazy
+    def _tangent(self) -> Tangent | None:
+        return Tangent.of(self.cards)
+
+    @property
+    def has_wcs(self) -> bool:
+        return bool(self._tangent) or self.wcs is not None
 
     @lazy
     def wcs(self) -> "WCS | None":
@@ -50,6 +59,8 @@ class SkyMap:
         return float(ra), float(dec)
 
     def positions(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        if self._tangent:
+            return self._tangent.positions(x, y)
         if self.wcs is None or not np.size(x):
             return np.full(np.shape(x), np.nan), np.full(np.shape(x), np.nan)
         system = self.wcs.wcs
@@ -77,6 +88,8 @@ class SkyMap:
 
     @lazy
     def pixel_arcsec(self) -> float:
+        if self._tangent:
+            return self._tangent.pixel_arcsec
         if self.wcs is None:
             return self.stated_pixel_arcsec
         return float(np.sqrt(abs(np.linalg.det(self.wcs.pixel_scale_matrix))) * 3600)

@@ -1,7 +1,7 @@
 """A galaxy's picture, and where to find it."""
 
 import hashlib
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -39,7 +39,7 @@ class Objects:
 
     root: Path
     ids: list[str]
-    locators: list[str]
+    locators: Sequence[str]
     signatures: Ints
     revisions: Ints
     inodes: Ints  # these tell that a folder, or a file on Windows, has been exchanged for another
@@ -74,13 +74,26 @@ class Objects:
         }
         ids = self.ids + [other.ids[row] for row in rows]
         return replace(
-            self, ids=ids, locators=self.locators + [other.locators[row] for row in rows], **arrays
+            self,
+            ids=ids,
+            locators=[*self.locators, *(other.locators[row] for row in rows)],
+            **arrays,
         )
 
-    def rows_named(self, names: Container[str]) -> dict[str, int]:
+    def rows_named(self, names: Collection[str]) -> dict[str, int]:
         """The row of each of `names` that is present. It does not build the index of all ids."""
-        rows = compress(range(len(self.ids)), map(names.__contains__, self.ids))
-        return {self.ids[row]: row for row in rows}
+        found = self._rows_found
+        if new := set(names).difference(found):
+            rows = list(compress(range(len(self.ids)), map(new.__contains__, self.ids)))
+            found |= dict.fromkeys(new, -1) | dict(
+                zip(map(self.ids.__getitem__, rows), rows, strict=True)
+            )
+        return {name: row for name in names if (row := found[name]) >= 0}
+
+    @cached_property
+    def _rows_found(self) -> dict[str, int]:
+        """Of the ids that have been looked for; -1 for one that is not there."""
+        return {}
 
     @cached_property
     def row_of(self) -> dict[str, int]:
@@ -94,7 +107,8 @@ class Objects:
 
     def rows_of(self, names: Iterable[str]) -> Ints:
         """The rows of these ids, skipping any that is not present."""
-        return np.array([self.row_of[name] for name in names if name in self.row_of], int)
+        rows = self.rows_named(names := list(names))
+        return np.array([rows[name] for name in names if name in rows], int)
 
     def rows_with(self, signatures: Ints) -> tuple[Ints, Mask]:
         """A row for each signature, and a mask of the signatures that were found."""
@@ -151,7 +165,7 @@ class Stamp:
     @cached_property
     def position(self) -> tuple[float, float]:
         """RA and Dec of the stamp's middle, in degrees; NaN if unknown."""
-        if self.sky.wcs is None:
+        if not self.sky.has_wcs:
             return self.sky.stated_position
         return self.sky.position(*self.middle)
 

@@ -54,7 +54,9 @@ class User:
             self.until(lambda: self.viewer.seen_at and self.is_idle)
 
     def wait_for_scores(self):
-        self.until(lambda: self.inspection.scoring.is_complete and self.is_idle)
+        self.until(lambda: self.inspection.scoring.is_complete)
+        self.viewer.catch_up()
+        self.until(lambda: self.is_idle)
         return self
 
 

@@ -174,8 +174,8 @@ class MosaicPage(QWidget):
             e.problem or book.label(e.seen.id, mosaic.ledger).grade for e in page
         ):
             parts.append("confirmed")
-        if self._inspection.scoring.is_possible and not style.basis and style.kind != "original":
-            parts.append("originals, until the basis is learnt")
+        if style.basis and style.basis.is_built_in:
+            parts.append("provisional residuals")
         self.title.setText("  ·  ".join(parts))
         self._show_controls()
 

@@ -23,6 +23,7 @@ _FILTER_TIP = (
     "  comment~arc      mosaic=lens      consensus=A      spread>1\n"
     "A bare word is looked for in the id. The box beside this lists every column."
 )
+_MEASURED_IDS = 50_000  # evenly spread, for the width of the list
 
 
 class FilterBox(QLineEdit):
@@ -66,7 +67,12 @@ class ListPane(QWidget):
         column.addWidget(self.objects)
         self._model = ObjectModel(self._cell)
         self._show_list()
-        longest = "" if self._preferences.is_blind else max(inspection.survey.ids, key=len)
+        ids = inspection.survey.ids
+        longest = (
+            ""
+            if self._preferences.is_blind
+            else max(ids[:: len(ids) // _MEASURED_IDS + 1], key=len)
+        )
         self.objects.show_model(self._model, self._shown(longest))
         for widget, section in ((self.filter, _ID), (self.sort_by, _VALUE)):
             widget.setVisible(not self._preferences.is_blind)
@@ -169,6 +175,8 @@ class ListPane(QWidget):
         results = inspection.scoring.results
         if values is None and entry in results.problems:
             return "failed", theme.WARNING
+        if values is None and not results.done[entry]:
+            return "", theme.MUTED
         value = (results.values["score"] if values is None else values)[entry]
         if not isinstance(value, str):
             value = "" if np.isnan(value) else format(value, ".2f" if values is None else ".4g")

@@ -272,9 +272,8 @@ class Pictures(Panels):
         if is_other or view.problem or (is_new and is_overlaid):
             self._draw_original(view)
         if view.residual is None:
-            waiting = "Subtracting…" if view.request.basis else "Waiting for the PCA basis…"
             problem = sentence(str(view.problem)) if view.stamp else ""
-            self.residual.show_message("PCA residual", problem if view.problem else waiting)
+            self.residual.show_message("PCA residual", problem if view.problem else "Subtracting…")
             self.quality.empty()
             self._clear_detection()
         elif is_new:
@@ -375,6 +374,8 @@ class Pictures(Panels):
         else:
             pixels = self._about_zero(view, residual.significance)
             legend = Legend("PCA residual", count, limit_sigma=limit)
+        if view.is_provisional:
+            legend = replace(legend, title=f"{legend.title}, provisional")
         panel.show_picture(*pixels, legend)
         if self._shows_mask:
             aperture = markers.circle(residual.centre, residual.aperture_px, theme.TEXT)

@@ -27,6 +27,7 @@ from lensview.io.images.readers import open_container, stem
 from lensview.io.images.roles import MOST_BANDS, Layer, layers_of, planes_are
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import AmbiguousLayout, BadStamp, LensviewError
+from lensview.model.locators import Locators
 from lensview.model.reading import Reading
 from lensview.model.stamp import FINGERPRINT, Objects
 from lensview.model.text import storable
@@ -57,7 +58,7 @@ class Listing:
     root: Path
     reading: Reading
     ids: list[str] = field(default_factory=list)
-    locators: list[str] = field(default_factory=list)
+    locators: Locators = field(default_factory=Locators)
     namings: bytearray = field(default_factory=bytearray)
     tables: list[tuple[int, Catalogue]] = field(default_factory=list)  # from which row on
     set_aside: list[str] = field(default_factory=list)  # each with its reason
@@ -112,8 +113,7 @@ class Listing:
             name = storable(name)
             self.ids += [given or f"{name}_{index}" for index, given in enumerate(own)]
             self.namings += bytes(Naming.STATED if given else Naming.ROW for given in own)
-        locator = locator_of(parts)
-        self.locators += [f"{locator}{index}" for index in range(count)]
+        self.locators.append(locator_of(parts), count)
         signature, revision, inode = self._hashes(parts)
         self._signatures.frombytes(
             (np.arange(count, dtype=np.uint64) + np.uint64(signature)).tobytes()

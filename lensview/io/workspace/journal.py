@@ -70,8 +70,11 @@ def read_heading(path: Path) -> Heading | None:
 
 def read_journal(path: Path, known: Mapping[str, Event]) -> list[Event]:
     """The events of all whole steps. Those that are `known`, by uid, are not parsed again."""
+    content = when_free(path.read_bytes)
+    if known and _holds_just(content, known):
+        return list(known.values())
     events: list[Event] = []
-    for line in when_free(lambda: path.read_text("ascii", "replace")).splitlines():
+    for line in content.decode("ascii", "replace").splitlines():
         with suppress(ValueError, TypeError, KeyError):
             uids = _UID.findall(line)
             if line.endswith("}}]") and "\0" not in line and all(map(known.__contains__, uids)):
@@ -79,6 +82,13 @@ def read_journal(path: Path, known: Mapping[str, Event]) -> list[Event]:
             elif uids:
                 events += [_event(**entry) for entry in json.loads(line)]
     return events
+
+
+def _holds_just(content: bytes, known: Mapping[str, Event]) -> bool:
+    """Whether every step is whole, and the events are the `known` ones in their order."""
+    is_whole = content.count(b"\n") == content.count(b"}}]\n") + content.endswith(b"}}]")
+    uids = b" ".join(re.findall(_UID.pattern.encode(), content))
+    return is_whole and b"\0" not in content and uids == " ".join(known).encode()
 
 
 def _event(label: dict[str, Any], **rest: Any) -> Event:

@@ -28,7 +28,7 @@ class GridMap:
     def between(cls, main: Stamp, other: Stamp) -> "GridMap":
         """By the two WCS; failing that, both are taken to be centred on the same place."""
         middle = (np.array(main.image.shape) - 1) / 2
-        if main.sky.wcs and other.sky.wcs and main.sky != other.sky:
+        if main.sky.has_wcs and other.sky.has_wcs and main.sky != other.sky:
             y, x = (middle + np.array([[0, 0], [10, 0], [0, 10]])).T
             there = np.array(other.sky.pixels(*main.sky.positions(x, y))[::-1])
             if np.isfinite(there).all():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,7 @@ from lensview.model.basis import RESCALED_RADIUS_PX, Basis, Eigenbasis
 from lensview.science.defects.pixels import without_bad_pixels
 from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import Frame, pixel_axes
-from lensview.science.image.noise import photon_noise
+from lensview.science.image.noise import TYPICAL_PHOTON_NOISE, photon_noise
 from lensview.science.mge.align import align
 from lensview.science.mge.gaussians import Mge
 from lensview.science.scene.flags import core_radius_px, sharpest_core_px
@@ -78,6 +79,13 @@ def build_basis(galaxies: Sequence[CleanGalaxy], sizes: str = "one") -> Basis:
     return Basis(
         bins, edges, "lensview", rescales, typical_photon_noise(galaxies), len(usable), sharpest
     )
+
+
+@lru_cache(maxsize=2)
+def built_in_basis(side_px: int) -> Basis:
+    """A basis of simulated galaxies alone, for stamps of this size. It takes a tenth of a second."""
+    bins = (_eigenbasis([], side_px, rescales=False),)
+    return Basis(bins, np.zeros(0), "lensview", False, TYPICAL_PHOTON_NOISE, 0, is_built_in=True)
 
 
 def typical_photon_noise(galaxies: Sequence[CleanGalaxy]) -> float:

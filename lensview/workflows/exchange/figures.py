@@ -101,7 +101,7 @@ def _portrait(
         side,
         sky.pixel_arcsec,
         sky.compass(*host),
-        sky.position(*host) if sky.wcs else stamp.position,
+        sky.position(*host) if sky.has_wcs else stamp.position,
         work.marks,
         image_offsets(stamp, host, work.marks),
         whole if is_finder else None,

@@ -10,13 +10,14 @@ class Events:
     model_changed = Signal()  # the lens model is ready or gone, or has been turned on or off
     marks_changed = Signal()  # the ruler, the circle, the marked images or the measured pixels
     catalogue_changed = Signal()  # it has been matched to the objects
+    drawn = Signal()  # an object, or a page of the mosaic, is on the screen
     seen = Signal()  # an object, or a page of the mosaic, has been on the screen for long enough
     choices_changed = Signal()  # of the display, or of the tool
     count_changed = Signal()  # the wanted component count, or whether it is for every stamp
     labels_changed = Signal(object)  # at this position in the list, or anywhere if it is None
     save_tried = Signal()  # a change to the labels has been written, or could not be
     list_changed = Signal(object)  # the entries, in their new order
-    basis_changed = Signal(object)  # None while a new one is being learnt
+    basis_changed = Signal(object)  # None, then the built-in one, and then the survey's own
     scoring_changed = Signal()  # its progress, results or thresholds
     page_changed = Signal()
     mosaic_changed = Signal()

@@ -88,7 +88,8 @@ class Facts:
         ]
         if self._measured and math.isnan(self._measured["host_mag"]):
             measured.append(("magnitudes", "need a zero point"))
-        found = {"Stamp": self._stamp(is_blind), "Measured": measured}
+        title = "Measured, provisionally" if inspection.view.is_provisional else "Measured"
+        found = {"Stamp": self._stamp(is_blind), title: measured}
         if not is_blind:
             row = inspection.viewer.entry
             values = inspection.scoring.results.values[row]

@@ -60,7 +60,7 @@ class Inspection:
         self.pool = ThreadPoolExecutor(_THREADS, "viewer")
         self.viewer = Viewer(grader, events, loop, self.pool)
         self.order = Order(grader, events)
-        self.scoring = BackgroundScoring(grader, events, loop)
+        self.scoring = BackgroundScoring(grader, events, loop, self.pool)
         self.mosaic = Mosaic(grader, events, loop, self.pool, self.order.entries)
         self.colleagues = Colleagues(grader, events, loop, self.pool)
         self.labelling = Labelling(grader, events, self.viewer, self.order)
@@ -70,7 +70,16 @@ class Inspection:
         self.modelling = Modelling(grader, events, loop, self.pool, self.viewer, self.fitting)
         self.overlay: Overlay | None = None
         self.own_columns: dict[str, np.ndarray] = {}  # made in this window: learned, cluster
+        events.view_changed.connect(self._start_scoring)
+        events.seen.connect(self._start_scoring)
         self._keep_saving_choices()
+
+    def _start_scoring(self) -> None:
+        """Not before the first residual, which starting the workers would delay."""
+        if self.scoring.is_due and (
+            self.view.detection or self.view.problem or self.mosaic.is_seen
+        ):
+            self.scoring.start()
 
     def resume(self) -> None:
         if not self._go_to_key(self.preferences.current_id, self.preferences.current_ledger):
@@ -84,6 +93,7 @@ class Inspection:
         self.catalogues.close()
         for lane in (
             *self.viewer.lanes,
+            self.scoring.lane,
             self.modelling.lane,
             self.mosaic.lane,
             self.colleagues.lane,

@@ -1,6 +1,5 @@
 """The first pass: mark the promising ones on pages of thumbnails."""
 
-from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 
@@ -41,6 +40,7 @@ class Mosaic:
         self._is_stale = True
         self._look = Look(loop, self._on_seen)
         self._basis: Basis | None = None
+        self._next_basis: Basis | None = None  # for the next page, so that this one holds still
         self._thumbnails: dict[str, Thumbnail] = {}
         self.style = self._wanted_style()
         self.lane = Lane(pool, loop, self._receive)
@@ -112,6 +112,7 @@ class Mosaic:
         self.group = group
         self.start = position - position % self._preferences.mosaic_size
         self._is_stale = False
+        self._basis = self._next_basis
         if not self.is_open:
             self.is_open = True
             self._events.page_changed.emit()
@@ -159,6 +160,7 @@ class Mosaic:
             self._events.mosaic_changed.emit()
 
     def note_drawn(self) -> None:
+        self._events.drawn.emit()
         if all(name in self._thumbnails for name in self._ids()):
             self._look.start()
 
@@ -167,10 +169,11 @@ class Mosaic:
         self._events.seen.emit()
         self._make(self._ids(pages_ahead=1))
 
-    def _ids(self, pages_ahead: int = 0) -> list[str]:
+    def _ids(self, pages_ahead: int = 0) -> dict[str, int]:
+        """Those of a page, with their rows."""
         size = self._preferences.mosaic_size
         rows = self.members[self.start + pages_ahead * size :][:size]
-        return [self._grader.survey.ids[row] for row in rows.tolist()]
+        return {self._grader.survey.ids[row]: row for row in rows.tolist()}
 
     def _use_list(self, entries: Ints) -> None:
         self._listed = entries
@@ -178,8 +181,10 @@ class Mosaic:
         self.set_open(self.is_open)
 
     def _use_basis(self, basis: Basis | None) -> None:
-        self._basis = basis
-        self.refresh()
+        self._next_basis = basis
+        if not (self.is_open and self._basis and basis):
+            self._basis = basis
+            self.refresh()
 
     def _wanted_style(self) -> ThumbnailStyle:
         kind = self._preferences.mosaic_kind
@@ -189,11 +194,11 @@ class Mosaic:
         rgb = tuple(self._preferences.colour_bands)
         return ThumbnailStyle(kind, survey.settings.band, basis, survey.typical, field, rgb=rgb)
 
-    def _make(self, names: Sequence[str]) -> None:
+    def _make(self, names: dict[str, int]) -> None:
         """Start making the missing thumbnails of these objects, and stop making any others."""
         style = self.style
         objects = self._grader.survey.objects
-        missing = [objects[objects.row_of[name]] for name in names if name not in self._thumbnails]
+        missing = [objects[row] for name, row in names.items() if name not in self._thumbnails]
         for name in self._thumbnails.keys() & names:
             self._thumbnails[name] = self._thumbnails.pop(name)  # now the newest
         if missing:

@@ -8,6 +8,7 @@ from lensview.io.atomic import WriteError
 from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
 from lensview.model.selection import parse_conditions
+from lensview.model.text import text_order
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.team.columns import ObjectColumns, sort_keys
 from lensview.workflows.team.grader import Grader
@@ -40,11 +41,15 @@ class Order:
             entries = self._grader.roster.shuffled(preferences.shuffle_seed)
         elif column == FILE_ORDER:
             entries = np.arange(len(survey))[:: -1 if descending else 1]
+        elif (column := columns.resolve(column)) == "id":
+            entries = text_order(survey.ids)[:: -1 if descending else 1]
         else:
-            column = columns.resolve(column)
             values = columns[column]
             keys = sort_keys(values, survey.scheme.ranks)
-            entries = np.argsort(-keys if descending else keys, kind="stable")
+            is_missing = np.isnan(keys)
+            known = np.flatnonzero(~is_missing)
+            order = np.argsort(-keys[known] if descending else keys[known], kind="stable")
+            entries = np.concatenate([known[order], np.flatnonzero(is_missing)])
         if text.strip() and not preferences.is_blind:
             entries = entries[columns.meeting(parse_conditions(text))[entries]]
             if not len(entries):

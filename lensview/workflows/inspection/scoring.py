@@ -1,5 +1,7 @@
 """Learn the basis and score the whole survey, in the background."""
 
+from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import suppress
 from functools import partial
 
@@ -7,27 +9,51 @@ from lensview.model.basis import Basis
 from lensview.model.errors import Cancelled, LensviewError
 from lensview.model.results import ResultTable
 from lensview.workflows.inspection.events import Events
-from lensview.workflows.inspection.jobs import EventLoop, Task
+from lensview.workflows.inspection.jobs import EventLoop, Lane, Task
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.thresholds import Thresholds, thresholds_for
 from lensview.workflows.team.grader import Grader
 
 
 class BackgroundScoring:
-    def __init__(self, grader: Grader, events: Events, loop: EventLoop) -> None:
+    """`basis` is the survey's own. Until it is ready, `basis_changed` has announced a built-in one."""
+
+    def __init__(self, grader: Grader, events: Events, loop: EventLoop, pool: Executor) -> None:
         self._grader = grader
         self._events = events
         self._loop = loop
         self._task: Task | None = None
         self._forget()
+        self.lane = Lane(pool, loop, self._take_first_basis)
         self.is_possible = not grader.survey.description.is_stretched
-        events.seen.connect(self.start)  # the first picture comes first
+        self.is_due = self.is_possible  # to start by itself, once the first residual has been shown
+        if self.is_possible:
+            events.drawn.connect(self._find_first_basis)  # the first picture comes first
 
     def _forget(self) -> None:
         self.basis: Basis | None = None
         self.results = ResultTable(len(self._grader.survey))
         self.thresholds: Thresholds | None = None
         self.is_complete = False
+
+    def _find_first_basis(self) -> None:
+        self._events.drawn.disconnect(self._find_first_basis)
+        survey = self._grader.survey
+        results = self.results
+
+        def find() -> Iterator[tuple[ResultTable, Basis]]:
+            from lensview.workflows.pipeline.learn import basis_at_hand, keep_basis
+
+            yield results, (basis := basis_at_hand(survey))
+            keep_basis(basis, self._grader.workspace.bases)  # labels will name it
+
+        self.lane.submit(find)
+
+    def _take_first_basis(self, found: tuple[ResultTable, Basis]) -> None:
+        results, basis = found
+        if results is self.results and self.basis is None:
+            self.basis = None if basis.is_built_in else basis
+            self._events.basis_changed.emit(basis)
 
     @property
     def is_running(self) -> bool:
@@ -41,7 +67,7 @@ class BackgroundScoring:
         return self.basis
 
     def start(self) -> None:
-        self._events.seen.disconnect(self.start)
+        self.is_due = False
         if self.is_possible:
             self._task = Task(
                 partial(self._work, self.results), self._loop, self._report, self._end
@@ -59,10 +85,12 @@ class BackgroundScoring:
         self.stop()
         self._forget()
         self._events.basis_changed.emit(None)
+        if self.is_possible:
+            self._find_first_basis()
         self.start()
 
     def stop(self) -> None:
-        self._events.seen.disconnect(self.start)
+        self.is_due = False
         task = self._task
         self._task = None
         if task:
@@ -90,8 +118,9 @@ class BackgroundScoring:
         return fwhm_of(results.values)
 
     def _use_basis(self, basis: Basis) -> None:
-        self.basis = basis
-        self._events.basis_changed.emit(basis)
+        if self.basis is None:
+            self.basis = basis
+            self._events.basis_changed.emit(basis)
 
     def _report(self, stage: str, done: int, total: int) -> None:
         self.progress = stage, done, total

@@ -17,12 +17,15 @@ _MOST_VIEWS, _MOST_PIXELS = 24, 6_000_000  # that are kept, for going back
 
 
 class Viewer:
+    """A provisional residual stays as it is until the user moves on, or asks for another picture."""
+
     def __init__(self, grader: Grader, events: Events, loop: EventLoop, pool: Executor) -> None:
         self._grader = grader
         self._events = events
         self._typical = grader.survey.typical
         self._fwhm_px = grader.preferences.fwhm_px  # fixed, so that a hidden arc never changes
         self._basis: Basis | None = None
+        self._provisional: Basis | None = None  # that the current object is being left with
         self._look = Look(loop, self._on_seen)
         self._upcoming: Sequence[int] = ()
         self._views: dict[tuple[str, str], View] = {}
@@ -34,13 +37,19 @@ class Viewer:
         self.view = View(self._request_for(0))
         self.seen_at: float | None = None  # when the current object was first on the screen
         events.basis_changed.connect(self._use_basis)
+        events.choices_changed.connect(self.catch_up)
 
     def show(self, entry: int, upcoming: Sequence[int]) -> None:
         """Move to an object. The `upcoming` ones are prepared once it has been drawn."""
         self._current.interrupt()
         self._search.interrupt()
+        was_upcoming = entry in self._upcoming
         self.entry = entry
         self._upcoming = upcoming
+        self._provisional = None
+        ready = self._views.get(self._grader.roster.key(entry))
+        if was_upcoming and self._basis and ready and ready.is_provisional and ready.detection:
+            self._provisional = ready.request.basis  # better than a wait
         self.seen_at = None
         self._look.cancel()
         self.view = self._kept(entry)
@@ -51,6 +60,7 @@ class Viewer:
 
     def refresh(self) -> None:
         """Bring the current object up to date with the basis and the user's choices."""
+        self._provisional = None
         request = self._request_for(self.entry)
         earlier = self.view
 
@@ -62,8 +72,13 @@ class Viewer:
 
         self._current.submit(as_far_as_the_residual)
 
+    def catch_up(self) -> None:
+        if self._provisional not in (None, self._basis):
+            self.refresh()
+
     def note_drawn(self) -> None:
         if self.view.stamp or self.view.problem:
+            self._events.drawn.emit()
             self._look.start()
 
     def _on_seen(self) -> None:
@@ -77,10 +92,11 @@ class Viewer:
         name, ledger = self._grader.roster.key(entry)
         adjustment = preferences.adjustment_of(name, ledger)
         count = preferences.components_for_all or adjustment.components
-        if self._basis and count:
-            adjustment = replace(adjustment, components=min(count, self._basis.most_components))
+        basis = (self._provisional if entry == self.entry else None) or self._basis
+        if basis and count:
+            adjustment = replace(adjustment, components=min(count, basis.most_components))
         location = survey.objects[self._grader.roster.row(entry)]
-        fit = self._basis, adjustment, survey.settings.islands
+        fit = basis, adjustment, survey.settings.islands
         return Request(
             location,
             survey.settings.band,
@@ -100,6 +116,12 @@ class Viewer:
         self._basis = basis
         if basis is None:
             self.show(self.entry, self._upcoming)
+        elif self.view.is_provisional:
+            self._provisional = self.view.request.basis
+            self._events.say(
+                "The survey's own basis is ready. It shows from the next object, or on A."
+            )
+            self._prefetch()
         else:
             self.refresh()
 

@@ -33,7 +33,7 @@ _TEST_SEED = 50  # clear of those that the scorer trains on
 class Request:
     location: StampLocation
     band: str
-    basis: Basis | None  # None while it is being learnt
+    basis: Basis | None  # None for the moment that it takes to load one
     adjustment: Adjustment
     islands: IslandParameters
     ledger: str = GRADES  # `PAINTED` asks for a hidden arc
@@ -91,6 +91,11 @@ class View:
     @property
     def residual(self) -> Residual | None:
         return self.analysis.residual if self.analysis and self.stage >= Stage.RESIDUAL else None
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether it has a residual from the built-in basis."""
+        return bool(self.residual and self.request.basis and self.request.basis.is_built_in)
 
     @property
     def colours(self) -> tuple[ColourImage, ColourImage] | None:
@@ -190,8 +195,7 @@ def _load(request: Request) -> Original | Picture:
         ranges = replace(arc_ranges_for(stamp, request.fwhm_px), snr=_TEST_SNR)
         stamp, _, _ = painted(stamp, ranges, _TEST_SEED)
     frame = make_frame(stamp.image, stamp.rms)
-    height, width = stamp.image.shape
-    compass = stamp.sky.compass(width / 2, height / 2)
+    compass = stamp.sky.compass(*stamp.middle)
     return Original(stamp, frame, original_levels(frame.image), compass)
 
 

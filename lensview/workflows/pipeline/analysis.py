@@ -4,10 +4,9 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
-from skimage import draw
 from threadpoolctl import ThreadpoolController
 
 from lensview.io.resources import built_in_scorer, evidence_weights
@@ -26,15 +25,10 @@ from lensview.science.detectors.islands import sharpest_fwhm_px
 from lensview.science.detectors.search import SearchImage, search
 from lensview.science.image.centre import clip_centre
 from lensview.science.image.curvelet import denoise
-from lensview.science.image.frame import make_frame
+from lensview.science.image.frame import make_frame, within
 from lensview.science.image.noise import sky_correlation
 from lensview.science.image.polar import to_polar
 from lensview.science.image.stretch import residual_limit
-from lensview.science.modelling.fit import fit_lens
-from lensview.science.modelling.lens_model import LensModel
-from lensview.science.modelling.observation import observe
-from lensview.science.modelling.solver import Checkpoint
-from lensview.science.morphology import vectors
 from lensview.science.scene.fit import fit_scene
 from lensview.science.scoring import network
 from lensview.science.scoring.colour import OtherBand, colour_evidence
@@ -46,6 +40,11 @@ from lensview.science.subtraction.published import PublishedSubtraction
 from lensview.science.subtraction.residual import Residual
 from lensview.science.subtraction.robust import RobustSubtraction
 from lensview.workflows.pipeline.colour import in_colour
+
+# Lens models and shapes load when they are first used, so that the first residual does not wait for them.
+if TYPE_CHECKING:
+    from lensview.science.modelling.lens_model import LensModel
+    from lensview.science.modelling.solver import Checkpoint
 
 _ARC_REACH_ARCSEC = 3  # few galaxies have a wider ring
 _MOST_ISLAND_POINTS = 1e30  # the table holds single precision
@@ -243,12 +242,16 @@ class Analysis:
         }
 
     @step
-    def lens_model(self) -> LensModel:
+    def lens_model(self) -> "LensModel":
         """The lens that best explains the residual."""
         return self.model_lens(None)
 
-    def model_lens(self, hint: LensHint | None, checkpoint: Checkpoint = None) -> LensModel:
+    def model_lens(self, hint: LensHint | None, checkpoint: "Checkpoint" = None) -> "LensModel":
         """Fit a lens anew, from the user's hint if there is one. `checkpoint` may raise to end it."""
+        from lensview.science.modelling.fit import fit_lens
+        from lensview.science.modelling.lens_model import LensModel
+        from lensview.science.modelling.observation import observe
+
         if hint and hint.radius_px is not None and not 0 < hint.radius_px < np.inf:
             raise LensviewError(f"a radius must be a positive number, not {hint.radius_px}")
         correlation = self.search_image.correlation
@@ -284,9 +287,13 @@ class Analysis:
         )
 
     def persistence(self, options: ShapeOptions) -> Persistence:
+        from lensview.science.morphology import vectors
+
         return vectors.persistence_of(self.stamp.image, self.search_image, options)
 
     def shape_vector(self, options: ShapeOptions) -> Floats:
+        from lensview.science.morphology import vectors
+
         return vectors.vector_of(self.stamp.image, self.search_image, options)
 
 
@@ -326,5 +333,5 @@ def ignored_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask | N
         return None
     ignored = np.zeros(shape, bool)
     for x, y, radius in corrections.ignored:
-        ignored[draw.disk((y, x), radius + 1e-9, shape=shape)] = True  # with the pixels on its edge
+        ignored |= within(shape, (x, y), radius)
     return ignored

@@ -9,7 +9,6 @@ from lensview.model.basis import Basis
 from lensview.model.handwork import Handwork, pooled
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp, StampLocation
-from lensview.science.image.grid_map import GridMap
 
 if TYPE_CHECKING:
     from lensview.workflows.pipeline.analysis import Analysis
@@ -30,6 +29,8 @@ def work_on(stamp: Stamp, work: Handwork) -> Handwork:
     """The work may have been done in another band, with other pixels."""
     if work.band == stamp.band or work.band not in stamp.bands or not stamp.read_band:
         return work
+    from lensview.science.image.grid_map import GridMap  # slow to load
+
     grid = GridMap.between(stamp.read_band(work.band), stamp)
     return work.moved(grid.place, math.sqrt(grid.area), stamp.band)
 
@@ -45,4 +46,4 @@ def corrected(
 def published_position(stamp: Stamp, work: Handwork) -> tuple[float, float]:
     """The RA and Dec that name an object: a centre set by hand, or else the stamp's middle."""
     centre = work.corrections.centre
-    return stamp.sky.position(*centre) if centre and stamp.sky.wcs else stamp.position
+    return stamp.sky.position(*centre) if centre and stamp.sky.has_wcs else stamp.position

@@ -20,6 +20,7 @@ from lensview.science.image.frame import make_frame
 from lensview.science.subtraction.basis import (
     CleanGalaxy,
     build_basis,
+    built_in_basis,
     clean_galaxy,
     typical_photon_noise,
 )
@@ -28,7 +29,8 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.resuming import cache_key
 from lensview.workflows.survey.survey import Survey, open_survey
 
-TRAINING_STAMPS = 600  # each costs time before the first residual
+TRAINING_STAMPS = 600  # each costs time before the first score
+_USUAL_SIDE_PX = 128
 _PUBLISHED_TRAINING_STAMPS = 1000  # as in the paper
 
 
@@ -50,13 +52,26 @@ def learn_basis(
     basis = stored_basis(survey, stamps, cache)
     basis = basis or _learn(_training_stamps(survey, stamps), survey.settings, workers)
     if folders := _folders(survey, cache):
-        with suppress(WriteError):  # a full disk need not stop anyone looking
-            if not (path := folders[0] / f"{basis.name}.h5").exists():
-                save_basis(basis, path)
-            if not _saved_basis(survey):
+        keep_basis(basis, folders[0])
+        if not _saved_basis(survey):
+            with suppress(WriteError):
                 pointer = _pointer(survey, folders[1], stamps)
                 write_bytes(pointer, basis.name.encode(), durable=False)
     return basis
+
+
+def keep_basis(basis: Basis, folder: Path) -> None:
+    if not (path := folder / f"{basis.name}.h5").exists():
+        with suppress(WriteError):  # a full disk need not stop anyone looking
+            save_basis(basis, path)
+
+
+def basis_at_hand(survey: Survey) -> Basis:
+    """The survey's own if it has been learnt before, or else the built-in one."""
+    with suppress(LensviewError):  # learning it will say what is wrong
+        if basis := stored_basis(survey):
+            return basis
+    return built_in_basis(survey.description.side_px or _USUAL_SIDE_PX)
 
 
 def basis_if_linear(survey: Survey, workers: Workers) -> Basis | None:

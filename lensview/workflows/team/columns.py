@@ -176,10 +176,10 @@ class ObjectColumns:
 
     def spread_out(self, values: Mapping[str, Any], missing: Any) -> np.ndarray:
         """A column from values by id."""
-        column = np.full(len(self._survey), missing, TEXT if isinstance(missing, str) else float)
-        row_of = self._survey.objects.row_of
-        present = [name for name in values if name in row_of]
-        column[[row_of[name] for name in present]] = [values[name] for name in present]
+        count = len(self._survey)
+        column = np.zeros(count, TEXT) if missing == "" else np.full(count, missing, float)
+        rows = self._survey.objects.rows_named(values)
+        column[list(rows.values())] = [values[name] for name in rows]
         return column
 
     def _of_own(self, name: str) -> np.ndarray:

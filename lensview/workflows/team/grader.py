@@ -82,8 +82,8 @@ class Grader:
         """Count the grades of objects whose files have gone, and of tests that are not being shown."""
         tests = map(self.roster.key, range(len(self.survey), len(self.roster)))
         others = self.book.graded.difference(tests)
-        gone = {name for name, ledger in others if ledger == GRADES}.difference(self.survey.ids)
-        self._graded_elsewhere = len(gone) + sum(ledger != GRADES for _, ledger in others)
+        present = self.survey.objects.rows_named([n for n, ledger in others if ledger == GRADES])
+        self._graded_elsewhere = len(others) - len(present)
 
     def _save(self, events: list[Event]) -> None:
         self._store.append(events)

@@ -6,6 +6,7 @@ pixels.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import compress
 
 import numpy as np
 
@@ -35,9 +36,13 @@ def own_ids(
         return {}
     objects = inventory.objects
     rows = objects.rows_named(seen)
+    recorded = objects.fingerprints[list(rows.values())]
+    is_same = recorded == np.array([seen[name].encode() for name in rows], "S")
+    same = set(compress(rows, is_same.tolist()))
     strays = {
         name: fingerprint
         for name, fingerprint in seen.items()
+        if name not in same
         if not (
             _holds(objects, rows[name], fingerprint)
             if name in rows
@@ -90,8 +95,6 @@ def _apart(name: str, fingerprint: str, inventory: Inventory) -> str:
 def _holds(objects: Objects, row: int, fingerprint: str) -> bool:
     """Whether any plane of the object has this fingerprint. An unreadable stamp is assumed to."""
     known = objects.fingerprints[row].decode()
-    if known == fingerprint:
-        return True
     source = objects[row]
     found = all_fingerprints(source) if is_as_listed(source) else []
     if found and fingerprint not in found:
