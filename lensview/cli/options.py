@@ -125,7 +125,7 @@ def add_survey_options(parser: Parser, *, paths: str | int = "+", grader: str = 
         action="append",
     )
     add_reading_options(parser)
-    add("--catalogue --catalog TABLE", "further columns, by id or position", type=Path)
+    add("--catalogue --catalog TABLE", "further columns, by id or position; or none", type=Path)
     add("--recipe", "published: the paper's subtraction, as a baseline", choices=RECIPES)
     add("--sizes", "one basis (default), one per size bin, or rescaled", choices=SIZE_HANDLINGS)
     add("--scorer", "adapted: also learn from arcs painted into these stamps", choices=SCORERS)

@@ -110,9 +110,11 @@ def measuring_outlines(marks: Marks, pixel_arcsec: float) -> list[Outline]:
         outlines.append(Outline(x, y, theme.BY_HAND, caption=size(math.dist(*marks.ruler))))
     if marks.circle:
         x, y, radius = marks.circle
-        first, second = centre_cross((x, y), theme.BY_HAND)
+        label = Outline(
+            np.array([x]), np.array([y + radius + 1]), theme.BY_HAND, caption=size(radius)
+        )
         ring = replace(circle((x, y), radius, theme.BY_HAND), dashed=False)
-        outlines += [ring, first, replace(second, caption=size(radius))]
+        outlines += [ring, *centre_cross((x, y), theme.BY_HAND), label]
     return outlines
 
 

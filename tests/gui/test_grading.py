@@ -7,6 +7,7 @@ import pytest
 from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QKeyEvent
 from PyQt6.QtWidgets import QApplication
+from skies import kept, ring
 
 from lensview.workflows.inspection import views
 from lensview.workflows.pipeline import learn
@@ -115,7 +116,7 @@ def test_reopening_resumes_place_order_and_grades(user, sit_down, stamps):
     assert (again.grades, again.inspection.grader.preferences.stretch) == (user.grades, "linear")
 
 
-def test_the_original_shows_and_takes_a_grade_before_the_basis(sit_down, stamps, monkeypatch):
+def test_a_provisional_residual_comes_first_and_holds_still(sit_down, stamps, monkeypatch):
     def never(sources, settings, workers):
         while True:
             workers.check_cancelled()
@@ -123,13 +124,27 @@ def test_the_original_shows_and_takes_a_grade_before_the_basis(sit_down, stamps,
 
     monkeypatch.setattr(learn, "_learn", never)
     user = sit_down(stamps)
-    user.press("1")
-    assert (user.book.label("g0").grade, user.book.label("g0").basis) == ("A", "")
+    scoring, panel = user.inspection.scoring, user.window.panels.residual
+    user.until(lambda: scoring.is_running)
+    user.press("1", "J")
+    assert panel.legend.title == "PCA residual, provisional"
+    assert kept(user.viewer.view.residual.image, ring()) == pytest.approx(1, abs=0.1)
+    picture = panel.picture.image
     user.window.status.stop.click()
-    user.until(lambda: not user.inspection.scoring.is_running)
+    user.until(lambda: not scoring.is_running)
     monkeypatch.undo()
     user.window.status.stop.click()
-    assert user.wait_for_scores().viewer.view.residual
+    user.until(lambda: scoring.is_complete and user.is_idle)
+    assert panel.picture.image is picture
+    user.press("2", "3")
+    assert panel.legend.title == "PCA residual"
+    first, second, third = (user.book.label(name).basis for name in ("g0", "g2", "g3"))
+    assert first.startswith("built-in-") and (second, third) == (first, scoring.basis.name)
+    assert (user.inspection.grader.workspace.bases / f"{first}.h5").exists()
+    user.window.close()
+    again = sit_down(stamps)
+    again.until(lambda: again.viewer.view.residual)
+    assert again.viewer.view.residual.basis == third
 
 
 APPLICATION = """

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.request import url2pathname
@@ -38,6 +39,7 @@ def program(hub):
         def receive(_, __, call, kind, fields, ___):
             client.received.append((kind, fields))
             if call:
+                time.sleep(0.05)  # pyvo's hub loses a reply that comes before it has begun to wait
                 client.ereply(call, "samp.ok", {})
 
         for kind in kinds:

@@ -4,11 +4,12 @@ from astropy.io import fits
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QDialog, QFileDialog
-from skies import CENTRE, galaxy, noisy, ring, wcs_header, write_colour_stamps
+from skies import CENTRE, galaxy, noisy, read_csv, ring, wcs_header, write_colour_stamps, write_fits
 
 from lensview.gui.parts import analysis_menu, file_menu
 from lensview.io.atomic import WriteError
 from lensview.model.handwork import Marks
+from lensview.workflows.inspection import tasks
 
 
 def drag(user, start, end=None):
@@ -128,6 +129,8 @@ def test_the_pane_tells_all_except_to_the_blind(sit_down, stamps, tmp_path, vote
     assert not pane(blind).keys() & {"id", "name", "RA,", "zlens", "ben", "score", "circle_arcsec"}
     assert "host_flux" in pane(blind) and len(blind.window.object_pane.pages) == 1
     assert not blind.window.heading.known.text()
+    tasks.export_to(blind.inspection, tmp_path / "blind.csv")
+    assert not read_csv(tmp_path / "blind.csv")[0].keys() & {"score", "zlens", "separation"}
 
 
 def test_plots_hide_and_an_enlarged_panel_takes_a_grade(user):
@@ -178,3 +181,20 @@ def test_the_file_menu_publishes_the_list(user, tmp_path, monkeypatch):
     assert (tmp_path / "candidates.reg").read_text().count("circle") == 2
     assert sorted(path.name for path in (tmp_path / "m").iterdir()) == ["g0.fits", "g1.fits"]
     assert (tmp_path / "finder.pdf").stat().st_size > 10_000
+
+
+def test_a_zero_point_is_the_headers_until_one_is_typed(sit_down, tmp_path, monkeypatch):
+    write_fits(tmp_path / "s" / "a.fits", noisy(galaxy()), MAGZERO=28)
+    user = sit_down(tmp_path / "s").wait_for_scores()
+    user.press("I")
+    mag = float(pane(user)["host_mag"])
+    for typed, change in (("", 0), ("29,5", 1.5), (" ", 0)):
+        monkeypatch.setattr(analysis_menu, "ask_form", lambda *_, typed=typed: [typed])
+        user.window.commands["zero points"].trigger()
+        assert float(pane(user)["host_mag"]) == pytest.approx(mag + change, abs=0.01)
+
+
+def test_a_colleagues_handwork_is_announced(sit_down, stamps, by_hand):
+    by_hand(stamps, "ben", "g0", centre=CENTRE)
+    user = sit_down(stamps)
+    user.until(lambda: "ben set centre" in user.window.heading.others.text())

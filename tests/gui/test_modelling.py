@@ -6,7 +6,7 @@ from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtTest import QTest
 from skies import CENTRE, galaxy, lensed, noisy, write_fits
 
-from lensview.workflows.pipeline import analysis
+from lensview.science.modelling import fit as lens_fit
 
 HOST = galaxy(radius=7, peak=200)
 
@@ -76,8 +76,8 @@ def test_the_filter_has_the_models_of_a_batch(sit_down, lenses, run, tmp_path):
 
 
 def test_a_grade_does_not_wait_for_the_model(sit_down, lenses, monkeypatch):
-    fit, may_end = analysis.fit_lens, threading.Event()
-    monkeypatch.setattr(analysis, "fit_lens", lambda *given: may_end.wait(60) and fit(*given))
+    fit, may_end = lens_fit.fit_lens, threading.Event()
+    monkeypatch.setattr(lens_fit, "fit_lens", lambda *given: may_end.wait(60) and fit(*given))
     user = sit_down(lenses).wait_for_scores()
     user.press("Q", "1")
     assert (user.grades, user.current, user.inspection.modelling.model) == ({"g0": "A"}, "g1", None)
@@ -86,7 +86,7 @@ def test_a_grade_does_not_wait_for_the_model(sit_down, lenses, monkeypatch):
 
 
 def test_a_fit_is_given_up_when_the_user_moves_on(sit_down, lenses, monkeypatch):
-    fit, began, may_go_on, ended = analysis.fit_lens, threading.Event(), threading.Event(), []
+    fit, began, may_go_on, ended = lens_fit.fit_lens, threading.Event(), threading.Event(), []
 
     def held(*given):
         began.set()
@@ -94,7 +94,7 @@ def test_a_fit_is_given_up_when_the_user_moves_on(sit_down, lenses, monkeypatch)
         ended.append(fit(*given))
         return ended[-1]
 
-    monkeypatch.setattr(analysis, "fit_lens", held)
+    monkeypatch.setattr(lens_fit, "fit_lens", held)
     user = sit_down(lenses).wait_for_scores()
     user.press("Q")
     user.until(began.is_set)

@@ -1,6 +1,8 @@
 """Look into the method, and change it: bands, basis, recipe, thresholds and ranking."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from PyQt6.QtWidgets import QInputDialog, QWidget
@@ -15,8 +17,6 @@ from lensview.model.errors import Cancelled, LensviewError
 from lensview.workflows.inspection import tasks
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.inspection.views import COLOUR
-
-_USUAL_ZERO_POINT = 30.0
 
 
 class AnalysisMenu:
@@ -82,14 +82,18 @@ class AnalysisMenu:
         stated = dict(survey.settings.zero_points)
         bands = [band.lower() for band in survey.description.bands]
         questions = {
-            band or "Zero point": Number(
-                stated.get(band, stated.get("", _USUAL_ZERO_POINT)), -100, 100, 3
-            )
-            for band in bands
+            band or "Zero point": str(stated.get(band, stated.get("", ""))) for band in bands
         }
-        explanation = "The AB magnitude of a flux of 1. These overrule the headers, for everyone."
-        values = ask_form(self._parent, "Zero points", explanation, questions)
-        self._inspection.grader.change_settings(zero_points=tuple(zip(bands, values, strict=True)))
+        explanation = (
+            "The AB magnitude of a flux of 1, for everyone. An empty box means the header's."
+        )
+        texts = ask_form(self._parent, "Zero points", explanation, questions)
+        given = [
+            (band, _zero_point(text))
+            for band, text in zip(bands, texts, strict=True)
+            if text.strip()
+        ]
+        self._inspection.grader.change_settings(zero_points=tuple(given))
         self._inspection.events.view_changed.emit()
 
     def _flip(self) -> None:
@@ -135,3 +139,10 @@ class AnalysisMenu:
         tell(
             self._parent, str(scoring.thresholds or "Thresholds are set once scoring has finished.")
         )
+
+
+def _zero_point(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(value := float(text.replace(",", "."))):
+            return value
+    raise LensviewError(f"“{text}” is not a zero point; write it like 29.5")

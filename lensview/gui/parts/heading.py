@@ -85,6 +85,9 @@ class Heading(QWidget):
         for grader, ledgers in colleagues.others.items():
             if label := ledgers[GRADES].get(name):
                 parts.append(f"{grader}: {label.grade} {label.comment[:_LONGEST_COMMENT]}".strip())
+        for grader, words in colleagues.handwork_on(name).items():
+            if grader in colleagues.others:
+                parts.append(f"{grader} set {words.replace(',', ', ')}")
         self.others.setText("   ".join(parts))
         self.others.setVisible(bool(parts or colleagues.others))
 
@@ -95,7 +98,8 @@ class Heading(QWidget):
             return
         findings = view.detection.findings
         parts = []
-        score = scoring.results.values["score"][self._inspection.viewer.entry]
+        entry = self._inspection.viewer.entry
+        score = scoring.results.values["score"][entry] if scoring.results.done[entry] else np.nan
         will_adapt = (
             self._inspection.survey.settings.scorer == "adapted" and not scoring.is_complete
         )

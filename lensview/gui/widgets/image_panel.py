@@ -10,12 +10,11 @@ from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QApplication
 
 from lensview.gui import theme
-from lensview.gui.widgets.outlines import Outline, draw_outlines, repaint_on_request
+from lensview.gui.widgets.outlines import SHADE, Outline, draw_outlines, repaint_on_request
 from lensview.model.arrays import Mask
 from lensview.model.field import round_down
 
 _MASK_COLOURS = np.array([[0, 0, 0, 0], [235, 90, 200, 70]], np.uint8)
-_SHADE = QColor(0, 0, 0, 150)
 
 
 @dataclass(frozen=True)
@@ -145,7 +144,7 @@ class ImagePanel(pg.GraphicsView):
         length = round_down(across / 4)
         width = length / across * self.box.width()
         left = area.bottomLeft()
-        painter.fillRect(QRectF(left.x() - 2, left.y() - 5, width + 4, 7), _SHADE)
+        painter.fillRect(QRectF(left.x() - 2, left.y() - 5, width + 4, 7), SHADE)
         painter.fillRect(QRectF(left.x(), left.y() - 3, width, 3), QColor(theme.TEXT))
         corner = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft
         _caption(painter, area.adjusted(0, 0, 0, -6), corner, f"{length:g}{unit}", theme.TEXT)
@@ -153,7 +152,7 @@ class ImagePanel(pg.GraphicsView):
 
 def _caption(painter: QPainter, area: QRectF, corner: int, text: str, colour: str) -> None:
     if text:
-        painter.fillRect(painter.boundingRect(area, corner, text).adjusted(-3, 0, 3, 0), _SHADE)
+        painter.fillRect(painter.boundingRect(area, corner, text).adjusted(-3, 0, 3, 0), SHADE)
         painter.setPen(QColor(colour))
         painter.drawText(area, corner, text)
 

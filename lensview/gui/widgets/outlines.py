@@ -11,6 +11,8 @@ from PyQt6.QtGui import QColor, QPainter, QPen
 from lensview.gui import theme
 from lensview.model.arrays import Floats
 
+SHADE = QColor(0, 0, 0, 150)  # behind text on a picture
+
 
 @dataclass(frozen=True, eq=False)
 class Outline:
@@ -40,7 +42,10 @@ def draw_outlines(painter: QPainter, box: pg.ViewBox, outlines: Iterable[Outline
         painter.setPen(QPen(QColor(outline.colour), 1, style))
         painter.drawPolyline(line)
         if outline.caption:
-            painter.drawText(line.boundingRect().topRight(), outline.caption)
+            corner = line.boundingRect().topRight()
+            area = painter.fontMetrics().tightBoundingRect(outline.caption).adjusted(-2, -2, 2, 2)
+            painter.fillRect(area.translated(corner.toPoint()), SHADE)
+            painter.drawText(corner, outline.caption)
     painter.restore()
 
 

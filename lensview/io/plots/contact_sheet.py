@@ -43,14 +43,14 @@ def _page(portraits: Sequence[Portrait], across: int, panels: int, side_in: floa
     height = -(-len(portraits) // across) * (side_in + _NAME_IN)
     figure = Figure(figsize=(width, height))
     own_in = panels * side_in
-    letters = max(len(each.name) + len(each.note) + 1 for each in portraits)
-    size = min(_TEXT_PT, 72 * own_in / (_LETTER_WIDTH * letters))
     for number, portrait in enumerate(portraits):
         row, column = divmod(number, across)
         left = column * (own_in + _GAP_IN)
         bottom = height - (row + 1) * (side_in + _NAME_IN)
         line = (bottom + side_in + _SEAM_IN) / height
         right = (left + own_in - _SEAM_IN) / width
+        letters = len(portrait.name) + len(portrait.note) + 1
+        size = min(_TEXT_PT, 72 * own_in / (_LETTER_WIDTH * letters))
         text = {"size": size, "va": "bottom", "parse_math": False}
         figure.text(left / width, line, portrait.name, text)
         figure.text(right, line, portrait.note, text, ha="right", weight="bold")

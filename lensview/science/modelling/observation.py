@@ -14,7 +14,7 @@ from lensview.science.subtraction.base import Subtraction
 FWHM_PER_SIGMA = 2.355
 # A simulated early type's core is this much wider than the PSF, times this power of its
 # half-light radius over that core.
-_CORE_PER_PSF, _CORE_POWER = 1.65, 0.25
+CORE_PER_PSF, _CORE_POWER = 1.65, 0.25
 _LEAST_FWHM_PX = 1.3
 _LEAST_SIDE_PX = 20  # a smaller stamp cannot hold both a resolved ring and some sky
 _WIDEST_PSF = 1.3  # times the galaxy's core; a wider one must be sampled on finer pixels
@@ -55,7 +55,7 @@ def observe(fit: Subtraction, residual: Floats, correlation: float, stamp: Stamp
     psf = stamp.psf
     if psf is not None and not (psf.max() > 0 and _fwhm_px(psf) < _WIDEST_PSF * core_px):
         psf = None
-    guess_px = core_px / _CORE_PER_PSF * (core_px / fit.half_light_radius_px) ** _CORE_POWER
+    guess_px = core_px / CORE_PER_PSF * (core_px / fit.half_light_radius_px) ** _CORE_POWER
     return Observation(
         residual=np.where(fit.valid, residual, 0),
         weight=np.where(fit.valid, (fit.noise * correlation) ** -2.0, 0),

@@ -24,6 +24,7 @@ _ROUNDS = 5
 _MOST_LARGE_DEFECTS = 5  # stars and lines; each costs another fit
 _CLICK_PX = 3  # a position from the user means the source that lies this near
 _AT_MIDDLE_PX = 1  # a host further off may be a blend of a lens and its inner image
+_MOST_RESTARTS, _SETTLED_PX = 3, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Sc
     frame = without_bad_pixels(frame)
     stars: list[Point] = []
     for turn in range(_MOST_LARGE_DEFECTS + 1):
-        frame, alone, trial = _first_fits(frame, corrections.centre, ignore)
+        frame, alone, trial = _first_fits(frame, corrections.centre, ignore, is_clicked=True)
         if turn == _MOST_LARGE_DEFECTS:
             break
         for source in _undecided(trial, corrections):
@@ -103,13 +104,15 @@ def _peak_near(frame: Frame, host: Galaxy, place: Point) -> Point:
 
 
 def _first_fits(
-    frame: Frame, centre: Point | None, ignore: Mask | None
+    frame: Frame, centre: Point | None, ignore: Mask | None, *, is_clicked: bool = False
 ) -> tuple[Frame, MgeFit, MgeFit]:
     """The frame with its noise checked; the host's fit alone; and its fit with every candidate."""
     start = centre or find_centre(
         frame.patched if ignore is None else np.where(ignore, 0, frame.patched)
     )
     frame, alone = align(frame, start, ignore=ignore, rounds=_ROUNDS)
+    if is_clicked and centre:
+        frame, alone = _settled(frame, alone, centre, ignore)
     trial = alone
     if others := candidates(frame, alone):
         centres = [clip_centre(alone.host.centre, frame.image.shape), *others]
@@ -119,3 +122,18 @@ def _first_fits(
             if middle := hidden_host(frame, trial, source):
                 return _first_fits(frame, middle, ignore)
     return frame, alone, trial
+
+
+def _settled(frame: Frame, fit: MgeFit, click: Point, ignore: Mask | None) -> tuple[Frame, MgeFit]:
+    """Fit again from where the centre went, unless that leads away from the user's click.
+
+    The first mask comes from mirroring the galaxy about its start, so a rough click spoils it.
+    """
+    start = click
+    again = frame, fit
+    for _ in range(_MOST_RESTARTS):
+        if math.dist(again[1].host.centre, start) < _SETTLED_PX:
+            break
+        start = clip_centre(again[1].host.centre, frame.image.shape)
+        again = align(frame, start, ignore=ignore, rounds=_ROUNDS)
+    return again if math.dist(again[1].host.centre, click) <= _CLICK_PX else (frame, fit)

@@ -59,11 +59,8 @@ def catalogue_columns(
 
 def published_positions(columns: Columns) -> tuple[Floats, Floats]:
     """The RA and Dec that name each object: a centre set by hand, or else the stamp's middle."""
-    ra, dec = columns["ra"], columns["dec"]
-    if "by_hand" not in columns or "host_ra" not in columns:
-        return ra, dec
-    is_set = np.isfinite(columns["host_ra"]) & ["centre" in words for words in columns["by_hand"]]
-    return np.where(is_set, columns["host_ra"], ra), np.where(is_set, columns["host_dec"], dec)
+    ra, dec = (columns.get(f"centre_{name}", columns[name]) for name in ("ra", "dec"))
+    return np.where(np.isnan(ra), columns["ra"], ra), np.where(np.isnan(dec), columns["dec"], dec)
 
 
 def columns_named(columns: Columns, wanted: Sequence[str]) -> list[str]:
@@ -78,8 +75,10 @@ def notes_on(labelled: LabelledSurvey, columns: Columns) -> Notes:
         for name, note in labelled.columns.notes.items()
     }
     notes = {name: theirs.get(name) or note_on(name) or Note("") for name in columns}
-    if len(units := set(columns.get("flux_unit", ())) - {""}) == 1:
-        notes |= {name: notes[name]._replace(unit=min(units)) for name in ("arc_flux", "host_flux")}
+    for name in (name for name in columns if name.startswith("flux_unit") and name not in theirs):
+        if len(units := set(columns[name]) - {""}) == 1:
+            for flux in (name.replace("flux_unit", part) for part in ("arc_flux", "host_flux")):
+                notes[flux] = notes[flux]._replace(unit=min(units))
     return notes
 
 

@@ -12,7 +12,7 @@ from lensview.io.tables.writing import TABLE_SUFFIXES, write_table
 from lensview.model.arrays import Ints, Mask
 from lensview.model.errors import LensviewError
 from lensview.model.labels.regrading import grades_in_use
-from lensview.model.results import OK
+from lensview.model.results import OK, ResultTable
 from lensview.model.selection import Condition
 from lensview.model.settings import FINDER, MODELLING, QT_STAMP
 from lensview.model.sky import Naming
@@ -26,6 +26,7 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.find import check_output_folder, results_for
 from lensview.workflows.pipeline.learn import basis_if_linear, learn_basis
 from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.columns import match_report
 
 _SHEET_OBJECTS = 60
 _TABLE, _LATEX, _REGIONS, _STACK, _SHEET = "table", "LaTeX", "regions", "stack", "sheet"
@@ -48,6 +49,7 @@ class ExportChoices:
     columns: tuple[str, ...] = ()  # of a table, if not the usual ones
     only: Ints | None = None  # these rows, labelled or not
     keeps_order: bool = False  # that of `only`; otherwise the best come first
+    is_blind: bool = False  # then it holds no scores, and no other table's columns
     more_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
@@ -55,7 +57,11 @@ def export(survey: Survey, path: Path, choices: ExportChoices, workers: Workers)
     """Write the export, and return a sentence on it. Scores are included if the workspace has them."""
     form = _checked_form(survey, path, choices)
     results = results_for(survey, choices.conditions, workers, needs_scores=form == _SHEET)
+    if choices.is_blind:
+        results = ResultTable(len(survey))
     labelled = LabelledSurvey.of(survey, results, workers, choices.grader)
+    if choices.is_blind:
+        labelled.columns.extra_names.clear()
     if form == QT_STAMP:
         said = export_qt_stamp(labelled, path, choices.grader, choices.seed)
         lost = len(labelled.objects) - len(survey)
@@ -139,7 +145,9 @@ def _table(
         publishing.write_paper_table(columns, notes, chosen, choices.naming, path)
     elif form == _REGIONS:
         arcsec = survey.description.pixel_arcsec
-        count = publishing.write_catalogue_regions(columns, survey.scheme, arcsec, path)
+        count = publishing.write_catalogue_regions(
+            columns, survey.scheme, arcsec, choices.naming, path
+        )
         written = f"{count} circles" + f" ({len(rows) - count} have no position)" * (
             count < len(rows)
         )
@@ -147,11 +155,13 @@ def _table(
         write_table({name: columns[name] for name in chosen or columns}, path, notes)
     unwell = sum(labelled.statuses[row] != OK for row in rows.tolist())
     note = f"; {unwell} of the stamps have changed, gone or cannot be read (see the status column)"
-    lacks_zero = "host_mag" in columns and np.isnan(columns["host_mag"]).all()
+    lacks_zero = form != _REGIONS and "host_mag" in columns and np.isnan(columns["host_mag"]).all()
     remarks = [note if unwell else "", _outside(labelled), _strange_grades(labelled)]
     remarks.append(
         "; magnitudes need a zero point (--zero-point, or the Measure menu)" * bool(lacks_zero)
     )
+    if not choices.is_blind and (matched := match_report(survey, labelled.columns.tables)):
+        remarks.append(f"; {matched}")
     return f"Wrote {written} to {path}{''.join(remarks)}"
 
 

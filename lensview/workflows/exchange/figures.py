@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.field import LENSING_FIELD_ARCSEC, side_px
@@ -18,6 +20,10 @@ from lensview.workflows.pipeline.candidate import Candidate, corrected, publishe
 from lensview.workflows.pipeline.panels import fitted_panels, plain_panel
 from lensview.workflows.pipeline.photometry import image_offsets
 from lensview.workflows.survey.survey import Survey
+
+_ROOM_FOR_MARKS = (
+    2.5  # the side of a finder chart's panels, over the distance of the furthest image
+)
 
 
 @dataclass(frozen=True)
@@ -87,13 +93,16 @@ def _portrait(
     side = side_px(style.field_arcsec, sky.pixel_arcsec, min(stamp.image.shape)) / max(
         style.zoom, 1
     )
+    if is_finder and work.marks.images:
+        reach = np.abs(np.subtract(work.marks.images, host)).max()
+        side = min(max(side, _ROOM_FOR_MARKS * reach), max(stamp.image.shape))
     kept = math.ceil(side) + 2
     left, bottom = (
         max(min(round(middle - kept / 2), length - kept), 0)
         for middle, length in zip(host, stamp.image.shape[::-1], strict=True)
     )
     return Portrait(
-        naming.name(stamp.id, *published_position(stamp, work)),
+        naming.name(stamp.id, *published_position(stamp, work)) + "†" * bool(work.parts),
         note,
         {name: each[bottom : bottom + kept, left : left + kept] for name, each in panels.items()},
         (left, bottom),

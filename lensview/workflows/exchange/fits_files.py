@@ -82,11 +82,14 @@ def _write_for_modelling(
     planes = {
         "DATA": data,
         "NOISE": modelling_noise(fit, band.residual),
-        "MASK": modelling_mask(fit, arc_of(analysis, work.marks), circle, brushed),
+        "MASK": modelling_mask(
+            fit, analysis.search_image.peaks, arc_of(analysis, work.marks), circle, brushed
+        ),
         "MODEL": data - residual,
         "RESIDUAL": residual,
         "SKY": np.nan_to_num(stamp.image - data),
     }
+    psf, fwhm_px = psf_of(seen, basis.sharpest_core_px)
     ra, dec = stamp.sky.position(*fit.centre)
     numbers = {
         "LENS_RA": (ra, "[deg] of the main galaxy"),
@@ -98,7 +101,7 @@ def _write_for_modelling(
         "MAGZERO": (zero_point_of(stamp, stamp.band, band.galaxy_flux, settings), "AB"),
         "SKY_RMS": (band.sigma, "the noise of blank sky, per pixel"),
         "NOISECOR": (correlation, "noise of a wide sum, over that of white noise"),
-        "PSF_FWHM": (seen.fwhm_px, "[px]"),
+        "PSF_FWHM": (fwhm_px, "[px]"),
     }
     cards: dict[str, Any] = {"ID": stamp.id, "GRADE": grade, "FILTER": stamp.band}
     cards["OBJECT"] = naming.name(stamp.id, *published_position(stamp, work))
@@ -106,5 +109,5 @@ def _write_for_modelling(
     cards["PSF_FROM"] = "the stamp's file" if seen.psf is not None else "a Gaussian, only a guess"
     cards["MASKBITS"] = ", ".join(f"{bit} {meaning}" for meaning, bit in MASK_BITS.items())
     cards |= fit_cards(analysis, work)
-    write_planes(folder / file_name(stamp.id), planes, psf_of(seen), stamp.sky, stamp.unit, cards)
+    write_planes(folder / file_name(stamp.id), planes, psf, stamp.sky, stamp.unit, cards)
     return ""

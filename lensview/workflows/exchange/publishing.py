@@ -15,10 +15,11 @@ from lensview.model.errors import LensviewError
 from lensview.model.field import scale_of
 from lensview.model.labels.scheme import Scheme
 from lensview.model.sky import Naming, sexagesimal
+from lensview.science.subtraction.residual import FitVerdict
 from lensview.workflows.exchange.catalogue import published_positions
 from lensview.workflows.team.columns import OWN_NAME
 
-_DAGGER, _EMPTY = r"$^\dagger$", r"\dots"
+_DAGGER, _DOUBT, _EMPTY = r"$^\dagger$", r"$^\ast$", r"\dots"
 # The title, unit and format of each. Of several in a group, the first that has any value is shown.
 _USUAL = (
     {"grade": ("Grade", "", "")},
@@ -45,6 +46,7 @@ def write_paper_table(
         _signed(escaped(naming.name(name, *place))) + _DAGGER * bool(words)
         for name, place, words in zip(columns["id"], places, by_hand, strict=True)
     ]
+    names = [name + _DOUBT * doubt for name, doubt in zip(names, _doubts(columns), strict=True)]
     table = [Column("Name", "", names, "l")]
     if np.isfinite(ra + dec).any():
         texts = [sexagesimal(*p) if math.isfinite(sum(p)) else (_EMPTY, _EMPTY) for p in places]
@@ -62,6 +64,11 @@ def write_paper_table(
         cells = [_cell(value, form) for value in columns[name].tolist()]
         table.append(Column(title, unit, cells, "l" if columns[name].dtype == object else "r"))
     write_latex(table, _caption(columns, is_usual=not chosen), path)
+
+
+def _doubts(columns: Columns) -> list[bool]:
+    verdicts = columns.get("fit_verdict", [""] * len(columns["id"]))
+    return [verdict not in ("", FitVerdict.GOOD, FitVerdict.OVERFIT) for verdict in verdicts]
 
 
 def _usual(columns: Columns) -> list[str]:
@@ -82,6 +89,7 @@ def _caption(columns: Columns, *, is_usual: bool) -> str:
         caption += " The galaxy is measured on its model,"
         caption += f" and the arc on the residual{f', in {bands}' * bool(bands)}."
         caption += " Magnitudes are AB." * ("host_mag" in _usual(columns))
+    caption += f" {_DOUBT}The galaxy's fit is doubtful." * any(_doubts(columns))
     return caption + f" {_DAGGER}Corrected or marked by hand." * ("by_hand" in columns)
 
 
@@ -95,15 +103,22 @@ def _cell(value: object, form: str) -> str:
         return _signed(escaped(value)) or _EMPTY
     if not isinstance(value, int | float) or not math.isfinite(value):
         return _EMPTY
-    text = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", format(value, form).rstrip("."))
+    text = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", format(value, f"z{form}").rstrip("."))
     return f"${text}$" if "-" in text or "^" in text else text
 
 
 def write_catalogue_regions(
-    columns: Columns, scheme: Scheme, pixel_arcsec: float, path: Path
+    columns: Columns, scheme: Scheme, pixel_arcsec: float, naming: Naming, path: Path
 ) -> int:
     """A circle on each object, on the sky or else on its tile. Returns how many have a place."""
     x, y = published_positions(columns)
+    by_hand = columns.get("by_hand", [""] * len(x))
+    names = columns["iau_name"] if naming.prefix and "iau_name" in columns else columns["id"]
+    radii = np.full(len(x), _REGION_ARCSEC)
+    if "circle_ra" in columns:
+        is_drawn = np.isfinite(columns["circle_ra"]) & ["circle" in words for words in by_hand]
+        drawn = [columns[f"circle_{name}"] for name in ("ra", "dec", "arcsec")]
+        x, y, radii = np.where(is_drawn, drawn, [x, y, radii])
     system, per_arcsec = "icrs", 1 / 3600
     if (
         np.isnan(x).all()
@@ -112,22 +127,13 @@ def write_catalogue_regions(
     ):
         system, per_arcsec = "image", 1 / scale_of(pixel_arcsec)
         x, y = columns["x"] + 1, columns["y"] + 1
-    colours = dict(
-        zip(sorted(scheme.votes, key=lambda g: -scheme.votes[g]), _REGION_COLOURS, strict=False)
-    )
+    best_first = sorted(scheme.votes, key=lambda grade: -scheme.votes[grade])
+    colours = dict(zip(best_first, _REGION_COLOURS, strict=False))
     regions = []
     for row in np.flatnonzero(np.isfinite(x + y)).tolist():
-        is_drawn = (
-            "circle_arcsec" in columns
-            and "by_hand" in columns
-            and "circle" in columns["by_hand"][row]
-        )
-        radius = np.nan_to_num(
-            columns["circle_arcsec"][row] if is_drawn else np.nan, nan=_REGION_ARCSEC
-        )
         grade = columns["grade"][row]
-        text = f"{columns['id'][row]} {grade}".strip()
-        numbers = x[row], y[row], radius * per_arcsec
+        text = " ".join(filter(None, (names[row], grade, by_hand[row] and "(by hand)")))
+        numbers = x[row], y[row], radii[row] * per_arcsec
         regions.append(Region("circle", numbers, colours.get(grade, "cyan"), text))
     if not regions:
         raise LensviewError("these objects have no positions, so there are no regions to write")

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import Executor
 
 from lensview.io.workspace.label_folder import LabelFolder, LabelRecord
+from lensview.model.handwork import handwork_of
 from lensview.model.labels.consensus import NO_VERDICT, Team, Verdict, verdicts_of
 from lensview.model.labels.grades import Ledgers
 from lensview.model.text import grader_key
@@ -42,6 +43,10 @@ class Colleagues:
 
     def verdict_on(self, name: str) -> Verdict:
         return verdicts_of(self.team_on(name), self._grader.survey.scheme).get(name, NO_VERDICT)
+
+    def handwork_on(self, name: str) -> dict[str, str]:
+        """What each grader has set by hand. Exports use everyone's."""
+        return {work.grader: work.words for work in handwork_of(self.team_on(name)).get(name, ())}
 
     def refresh(self) -> None:
         self.lane.submit(lambda: [self.read()])

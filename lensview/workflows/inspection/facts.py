@@ -9,13 +9,14 @@ from psygnal import Signal
 from lensview.model.arrays import Mask
 from lensview.model.bands import wavelength_order
 from lensview.model.errors import BadStamp
-from lensview.model.handwork import Marks
+from lensview.model.handwork import Handwork, Marks
 from lensview.model.quiet import quietly
 from lensview.model.results import COLUMNS
 from lensview.model.sky import position_name, sexagesimal
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.inspection.jobs import Lane
 from lensview.workflows.inspection.views import View
+from lensview.workflows.pipeline.candidate import published_position
 
 Section = list[tuple[str, str]]  # names and values
 
@@ -43,12 +44,16 @@ class Facts:
         view = inspection.view
         settings = inspection.survey.settings
         marks = inspection.fitting.adjustment.marks
-        wanted = (view.analysis, marks, settings) if view.detection else None
+        wanted = (view.analysis, marks, settings) if view.detection else (view.picture, marks)
         if wanted != self._wanted:
             self._wanted = wanted
             self._measured = {}
             inspection.measuring.show_arc(None)
-            if wanted:
+            if view.picture:
+                from lensview.workflows.pipeline.photometry import measure_by_hand
+
+                self._measured = measure_by_hand(view.picture.stamp, Handwork(marks=marks))
+            elif view.detection:
                 self.lane.submit(lambda: self._measure(wanted, view, marks))
         self.changed.emit()
 
@@ -86,7 +91,7 @@ class Facts:
                 is_blind and name.startswith("circle") and not inspection.measuring.marks.circle
             )
         ]
-        if self._measured and math.isnan(self._measured["host_mag"]):
+        if math.isnan(self._measured.get("host_mag", 0)):
             measured.append(("magnitudes", "need a zero point"))
         title = "Measured, provisionally" if inspection.view.is_provisional else "Measured"
         found = {"Stamp": self._stamp(is_blind), title: measured}
@@ -94,6 +99,8 @@ class Facts:
             row = inspection.viewer.entry
             values = inspection.scoring.results.values[row]
             found["Grades"] = self._grades()
+            works = inspection.colleagues.handwork_on(inspection.view.request.key[0])
+            found["Set by hand, and exported"] = list(works.items())
             found["Catalogue"] = list(inspection.catalogues.row(row).items())
             found["Scores"] = [
                 (name, _text(values[name]))
@@ -109,7 +116,9 @@ class Facts:
         rows = [] if is_blind else [("id", stamp.id)]
         ra, dec = stamp.position
         if math.isfinite(ra + dec) and not is_blind:
-            rows += [("name", position_name(ra, dec)), ("RA, Dec", f"{ra:.6f} {dec:+.6f}")]
+            work = Handwork(self._inspection.fitting.adjustment.corrections)
+            name = position_name(*published_position(stamp, work))
+            rows += [("name", name), ("RA, Dec", f"{ra:.6f} {dec:+.6f}")]
             rows.append(("", " ".join(sexagesimal(ra, dec))))
         height, width = stamp.image.shape
         scale = stamp.sky.pixel_arcsec

@@ -20,6 +20,7 @@ from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.survey.doubts import planes_to_show
 from lensview.workflows.survey.matching import Matcher
+from lensview.workflows.team.columns import match_report
 from lensview.workflows.team.report import team_report
 
 if TYPE_CHECKING:
@@ -74,11 +75,12 @@ def use_catalogue(inspection: Inspection, path: Path) -> None:
     before = inspection.survey.settings.catalogue
     inspection.grader.change_settings(catalogue=str(path.resolve()))
     try:
-        added = inspection.columns().extra_names
+        columns = inspection.columns()
     except Exception:
         inspection.grader.change_settings(catalogue=before)
         raise
-    inspection.events.say(f"You can now filter and sort by {', '.join(added)}." if added else "")
+    matched = match_report(inspection.survey, columns.tables)
+    inspection.events.say(f"{matched}. Its columns: {', '.join(columns.extra_names)}.")
 
 
 def import_files(
@@ -111,7 +113,8 @@ def export_to(inspection: Inspection, path: Path, **choices: Any) -> None:
     def work(workers: Workers) -> str:
         from lensview.workflows.exchange.export import ExportChoices, export
 
-        chosen = ExportChoices(more_columns=inspection.own_columns, **choices)
+        is_blind = inspection.preferences.is_blind
+        chosen = ExportChoices(more_columns=inspection.own_columns, is_blind=is_blind, **choices)
         return export(inspection.survey, path, chosen, workers)
 
     inspection.labelling.keep_comment()

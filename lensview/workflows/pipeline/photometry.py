@@ -12,13 +12,14 @@ from lensview.model.arrays import Floats, Mask, Point
 from lensview.model.bands import wavelength_order
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
-from lensview.model.handwork import Marks
+from lensview.model.handwork import Handwork, Marks
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp
 from lensview.science.photometry.arcs import arc_pixels, flux_and_error, grown
 from lensview.workflows.pipeline.analysis import Analysis
 from lensview.workflows.pipeline.candidate import Candidate, corrected
 
+_LEAST_SNR = 3  # fainter light has no magnitude worth the name
 Measurements = dict[str, float]  # by the catalogue's column
 
 
@@ -52,7 +53,9 @@ def measure(analysis: Analysis, marks: Marks, settings: Settings) -> Measurement
         }
         zero = zero_point_of(stamp, name, band.galaxy_flux, settings)
         for part, (flux, error) in fluxes.items():
-            mags[part][name] = zero - 2.5 * math.log10(flux) if flux > 0 else math.nan
+            mags[part][name] = (
+                zero - 2.5 * math.log10(flux) if flux > _LEAST_SNR * error else math.nan
+            )
             ending = "" if name == stamp.band else f"_{name}"
             found[f"{part}_flux{ending}"] = flux
             found[f"{part}_mag{ending}"] = mags[part][name]
@@ -82,11 +85,15 @@ def _lengths(stamp: Stamp, **pixels: float) -> Measurements:
     return {f"{name}_{unit}": n * per for name, n in pixels.items() for unit, per in units.items()}
 
 
+def _place(stamp: Stamp, name: str, place: Point) -> Measurements:
+    values = *place, *stamp.sky.position(*place)
+    return {f"{name}_{axis}": v for axis, v in zip(("x", "y", "ra", "dec"), values, strict=True)}
+
+
 def _geometry(stamp: Stamp, host: Point, circle: tuple[float, ...], marks: Marks) -> Measurements:
-    names = "host_x", "host_y", "host_ra", "host_dec"
-    found = dict(zip(names, (*host, *stamp.sky.position(*host)), strict=True))
+    found = _place(stamp, "host", host)
     if circle:
-        found |= {"circle_x": circle[0], "circle_y": circle[1]} | _lengths(stamp, circle=circle[2])
+        found |= _place(stamp, "circle", (circle[0], circle[1])) | _lengths(stamp, circle=circle[2])
     if marks.ruler:
         found |= _lengths(stamp, ruler=math.dist(*marks.ruler))
     if pairs := list(combinations(marks.images, 2)):
@@ -105,6 +112,13 @@ def image_offsets(stamp: Stamp, host: Point, marks: Marks) -> Floats:
     return np.column_stack([east, dec[1:] - dec[0]]) * 3600
 
 
+def measure_by_hand(stamp: Stamp, work: Handwork) -> Measurements:
+    """What the marks show without a fit."""
+    centre = work.corrections.centre
+    found = _geometry(stamp, centre or stamp.middle, work.marks.circle, work.marks)
+    return found | (_place(stamp, "centre", centre) if centre else {})
+
+
 def measure_candidate(
     candidate: Candidate, basis: Basis | None, settings: Settings
 ) -> dict[str, Any]:
@@ -112,9 +126,14 @@ def measure_candidate(
     found: dict[str, Any] = {}
     with suppress(BadStamp):
         stamp, work = candidate.read(settings.band)
-        host = work.corrections.centre or stamp.middle
-        found = _geometry(stamp, host, work.marks.circle, work.marks)
+        found = measure_by_hand(stamp, work)
         if basis:
-            measured = measure(corrected(stamp, work, basis, settings), work.marks, settings)
-            return {**measured, "flux_band": stamp.band, "flux_unit": stamp.unit}
+            analysis = corrected(stamp, work, basis, settings)
+            measured = measure(analysis, work.marks, settings)
+            found = measured | found | measured  # the fitted ones win, and come first
+            found |= {"fit_verdict": str(analysis.residual.verdict), "flux_band": stamp.band}
+            found["flux_unit"] = stamp.unit
+            for name in stamp.bands:
+                if f"host_flux_{name}" in found and stamp.read_band:
+                    found[f"flux_unit_{name}"] = stamp.read_band(name).unit
     return found

@@ -221,10 +221,13 @@ def _given(choices: dict[str, Any], stored: Settings) -> dict[str, Any]:
         given["roles"] = merged_roles(stored.roles, given["roles"])
     if "zero_points" in given:
         stated = {band.lower(): value for band, value in dict(given["zero_points"]).items()}
-        given["zero_points"] = tuple(stated.items())
+        earlier = {} if "" in stated else dict(stored.zero_points)
+        given["zero_points"] = tuple((earlier | stated).items())
     if given.get("pixels") == FORGET:
         given["pixels"] = ""
-    if "catalogue" in given:
+    if str(given.get("catalogue")) == "none":
+        given["catalogue"] = ""
+    elif "catalogue" in given:
         given["catalogue"] = str(as_paths(given["catalogue"])[0])
     return given
 

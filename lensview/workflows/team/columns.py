@@ -1,6 +1,7 @@
 """Everything that is known of each object, as columns that are built when they are asked for."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -32,6 +33,8 @@ from lensview.workflows.team.imported_scores import imported_scores
 TEXT = np.dtypes.StringDType()
 # Of a catalogue that is matched by position.
 OWN_NAME, SEPARATION = "catalogue_name", "separation"
+_MOST_KNOWN = 4000  # each one's stamp is read for its position
+_NAMESAKE_ARCSEC = 60  # an entry with an object's id that lies further off is another object
 _OF_A_MATCH = {OWN_NAME: "Its name in {}", SEPARATION: "Its separation, from {}"}
 _OWN = ("grade", "tags", "comment", "mosaic")
 _TEAM = {
@@ -64,24 +67,40 @@ def is_built_in(name: str) -> bool:
 
 
 def joined_tables(survey: Survey, workers: Workers | None = None) -> list[Joined]:
-    """The tables that came with the stamps, and the one that the settings name."""
+    """The tables that came with the stamps, and last the one that the settings name."""
     tables = list(survey.tables)
     if survey.settings.catalogue:
         table = read_table(Path(survey.settings.catalogue))
         matcher = Matcher(survey.objects, workers or Workers(1))
         rows = matcher.rows_of(table, spot_check=True)
-        if not (rows >= 0).any():
-            raise LensviewError(f"no row of {table.origin} matches a stamp, by id or position")
-        if not table.id_column or (rows != rows_by_id(survey.objects, table.ids())).any():
-            apart = matcher.separations(rows, *positions(table), spot_check=False)
-            own = {OWN_NAME: np.array(table.ids(), TEXT)} if table.id_column else {}
-            theirs = {
-                f"catalogue_{n}" if n == SEPARATION else n: v for n, v in table.columns.items()
-            }
-            units = table.units | {SEPARATION: "arcsec"}
-            table = replace(table, columns=own | {SEPARATION: apart.round(2)} | theirs, units=units)
+        is_by_id = table.id_column and (rows == rows_by_id(survey.objects, table.ids())).all()
+        # A table that has only a few of the objects, among others, is a list of known ones.
+        is_other_list = (rows < 0).any() and 2 * np.count_nonzero(rows >= 0) < min(
+            len(survey), _MOST_KNOWN
+        )
+        if is_other_list or not is_by_id:
+            with suppress(LensviewError):  # it has no positions, or none that can be read
+                apart = matcher.separations(rows, *positions(table), spot_check=False)
+                rows = np.where(apart > _NAMESAKE_ARCSEC, -1, rows)
+                table = _with_separations(table, apart)
         tables.append((rows, table))
     return tables
+
+
+def _with_separations(table: Catalogue, apart_arcsec: np.ndarray) -> Catalogue:
+    named = table.find("name objectname designation") or table.id_column
+    own = {OWN_NAME: np.array(table.text(named), TEXT)} if named else {}
+    theirs = {f"catalogue_{n}" if n == SEPARATION else n: v for n, v in table.columns.items()}
+    columns = own | {SEPARATION: apart_arcsec.round(2)} | theirs
+    return replace(table, columns=columns, units=table.units | {SEPARATION: "arcsec"})
+
+
+def match_report(survey: Survey, tables: Sequence[Joined]) -> str:
+    """A phrase on the catalogue among `joined_tables`; empty if there is none."""
+    if not survey.settings.catalogue:
+        return ""
+    rows, table = tables[-1]
+    return f"{len(np.unique(rows[rows >= 0]))} of the objects are in {Path(table.origin).name}"
 
 
 class ObjectColumns:
@@ -98,6 +117,7 @@ class ObjectColumns:
         self._survey = survey
         self._own = own
         self._team = team
+        self.tables = tables
         self._makers: dict[str, Callable[[], np.ndarray]] = {
             "id": lambda: np.array(survey.ids, TEXT)
         }

@@ -167,7 +167,7 @@ def test_regions(marked, tmp_path, run):
     run("export", marked, "-o", tmp_path / "c.reg")
     assert (tmp_path / "c.reg").read_text().splitlines()[1:4] == [
         "icrs",
-        "circle(150.0200000,2.0000000,0.0006667) # color=green text={g2 A}",
+        "circle(150.0199555,1.9999556,0.0006667) # color=green text={g2 A (by hand)}",
         "circle(150.0500000,2.0000000,0.0008333) # color=yellow text={g5 B}",
     ]
 
@@ -191,7 +191,7 @@ def test_a_contact_sheet_has_names_grades_scale_and_compass(marked, tmp_path, ru
     show = "--show", "original, model,denoised", "--field", 10
     run("export", marked, "-o", tmp_path / "s.pdf", "--top", 2, *show)
     (page,) = pages
-    assert texts(page) == ["J100004.80+020000.0", "A", "J100012.00+020000.0", "B"]
+    assert texts(page) == ["J100004.80+020000.0†", "A", "J100012.00+020000.0", "B"]
     first = page.axes[0]
     assert (len(page.axes), texts(first)) == (6, ["original", "2″", "N", "E"])
     assert first.get_xlim() == pytest.approx((CENTRE[0] - 25, CENTRE[0] + 25), abs=0.3)
@@ -200,14 +200,14 @@ def test_a_contact_sheet_has_names_grades_scale_and_compass(marked, tmp_path, ru
     north, east = arms[0] - arms[1], arms[2] - arms[1]
     assert north[1] > 10 * abs(north[0]) and -east[0] > 10 * abs(east[1])
     run("export", marked, "-o", tmp_path / "s.png", "--top", 1, "--ids", "--zoom", 1)
-    assert (texts(pages[0])[0], np.ptp(pages[0].axes[0].get_xlim())) == ("g2", min(SHAPE))
+    assert (texts(pages[0])[0], np.ptp(pages[0].axes[0].get_xlim())) == ("g2†", min(SHAPE))
 
 
 def test_a_finder_chart_gives_the_offsets(marked, tmp_path, run, pages):
     run("export", marked, "-o", tmp_path / "f.pdf", "--format", "finder", "--where", "grade=A,B")
     assert len(pages) == 2
     name, position, _, first, second = texts(pages[0])
-    assert name.split() == ["J100004.80+020000.0", "A"] and "RA 10:00:04.7" in position
+    assert name.split() == ["J100004.80+020000.0†", "A"] and "RA 10:00:04.7" in position
     assert list(map(float, first.split())) == pytest.approx(
         [1, 2.4, 0, 2.4, 90], abs=0.05, rel=0.02
     )
@@ -255,3 +255,25 @@ def test_a_wrong_choice_is_named(marked, tmp_path, monkeypatch, capsys, words, c
     assert main(["export", "stamps", *words.split()]) == 1
     assert cause in capsys.readouterr().err.splitlines()[-1]
     assert (marked / "g2.fits").read_bytes() == before
+
+
+def test_a_recentred_object_has_one_name_and_its_light(
+    stamps, tmp_path, vote, by_hand, run, exported, pages
+):
+    vote(stamps, "ana", g2="A")
+    before = exported(stamps, "--measure")["g2"]
+    by_hand(stamps, "ana", "g2", centre=(CENTRE[0] + 2, CENTRE[1] + 1))
+    row = exported(stamps)["g2"]
+    assert float(row["arc_flux"]) == pytest.approx(float(before["arc_flux"]), rel=0.03)
+    assert (float(row["centre_x"]), float(row["host_x"])) == pytest.approx((38.3, 36.3), abs=0.1)
+    run("export", stamps, "-o", tmp_path / "s.pdf", "--top", 1)
+    assert texts(pages[0])[0] == f"{row['iau_name']}†" != f"{before['iau_name']}†"
+
+
+def test_known_lenses_may_match_nothing_or_have_a_namesake(marked, tmp_path, exported, capsys):
+    (tmp_path / "k.csv").write_text("name,ra,dec,z\ng2,100,5,0.3\nother,10,10,0.4\n")
+    rows = exported(marked, "--catalogue", tmp_path / "k.csv")
+    assert {row["separation"] + row["z"] for row in rows.values()} == {""}
+    assert "0 of the objects are in k.csv" in capsys.readouterr().err
+    (tmp_path / "k.csv").write_text("id,name,ra,dec\n1,Eye,150.02,2\n2,other,10,10\n")
+    assert exported(marked, "--catalogue", tmp_path / "k.csv")["g2"]["catalogue_name"] == "Eye"
