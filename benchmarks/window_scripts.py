@@ -77,9 +77,7 @@ def everyday(window) -> Script:
     window.panels.residual.drawn.connect(lambda: residuals.append(viewer.view.residual))
     window.panels.denoised.drawn.connect(lambda: finished.append(viewer.view.detection))
     denoised = []
-    window.panels.denoised.drawn.connect(
-        lambda: denoised.append(window.panels.denoised.picture.image)
-    )
+    window.panels.denoised.drawn.connect(lambda: denoised.append(window.panels.denoised.picture))
     window.activateWindow()
     yield lambda: residuals and residuals[-1]
     yield _LOOK_S

@@ -67,6 +67,8 @@ def _run_window(paths: list[Path], options: Namespace, *, demo: bool = False) ->
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise LensviewError("there is no display for the window; `lensview find` needs none")
+    # The analysis would otherwise have to turn BLAS's threads off, and on again, at every step.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # it would slow the imports; the window collects on a timer
     try:
         from lensview.gui.app import run

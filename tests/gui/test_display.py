@@ -29,13 +29,13 @@ def test_the_picture_lies_as_in_ds9(sit_down, tmp_path):
 
 def test_the_slider_changes_the_residual_but_not_the_levels(user):
     bar, panel = user.window.components, user.window.panels.residual
-    before, limit = panel.picture.image.copy(), panel.legend.limit_sigma
+    before, limit = panel.picture.pixels.copy(), panel.legend.limit_sigma
     bar.slider.setValue(30)
     user.until(lambda: user.is_idle)
     residual = user.viewer.view.residual
     assert residual.components == 30
     assert f"q {residual.q:.2f}" in bar.quality.text()
-    assert (panel.picture.image != before).any()
+    assert (panel.picture.pixels != before).any()
     assert panel.legend.limit_sigma == limit
     assert not bar.automatic.isChecked()
 
@@ -61,11 +61,11 @@ def test_zoom_is_linked_and_outlasts_the_object(user):
 def test_blink_model_and_mask(user):
     panel = user.window.panels.original
     user.press("J", "J")
-    core = int(panel.picture.image[29, 36])
+    core = int(panel.picture.pixels[29, 36])
     user.press("B")
-    assert panel.picture.image[29, 36] < core / 2
+    assert panel.picture.pixels[29, 36] < core / 2
     user.press("M")
-    assert (panel.legend.title, panel.picture.image[29, 36]) == (
+    assert (panel.legend.title, panel.picture.pixels[29, 36]) == (
         "Model",
         pytest.approx(core, abs=3),
     )
@@ -109,7 +109,7 @@ def test_nothing_of_one_object_stays_beside_the_next(user, monkeypatch):
         user.hit("End")  # which has its residual, but has not been searched
         assert user.viewer.view.residual and not user.viewer.view.detection
         assert not (panels.residual.outlines or panels.profile.lines)
-        assert not (panels.denoised.picture.isVisible() or panels.polar.picture.isVisible())
+        assert not (panels.denoised.picture or panels.polar.picture)
         assert user.window.heading.findings.text() == ""
     finally:
         release.set()

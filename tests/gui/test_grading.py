@@ -77,7 +77,7 @@ def test_a_slow_file_is_not_graded_nor_drawn_late(user, monkeypatch):
     user.window.repaint()
     user.qtbot.wait(20)
     user.hit("1")
-    assert not user.window.panels.original.picture.isVisible()
+    assert not user.window.panels.original.picture
     user.hit("Home")
     release.set()
     user.until(lambda: user.is_idle)
@@ -90,7 +90,7 @@ def test_an_unreadable_file_is_a_placeholder(sit_down, stamps):
     user.press("1", "2")
     assert (user.current, user.grades) == ("g1", {"g0": "A"})
     assert "truncated" in user.window.panels.original.message
-    assert not user.window.panels.residual.picture.isVisible()
+    assert not user.window.panels.residual.picture
 
 
 def test_a_grade_that_cannot_be_saved_says_so_and_stays_put(user):
@@ -129,13 +129,13 @@ def test_a_provisional_residual_comes_first_and_holds_still(sit_down, stamps, mo
     user.press("1", "J")
     assert panel.legend.title == "PCA residual, provisional"
     assert kept(user.viewer.view.residual.image, ring()) == pytest.approx(1, abs=0.1)
-    picture = panel.picture.image
+    picture = panel.picture.pixels
     user.window.status.stop.click()
     user.until(lambda: not scoring.is_running)
     monkeypatch.undo()
     user.window.status.stop.click()
     user.until(lambda: scoring.is_complete and user.is_idle)
-    assert panel.picture.image is picture
+    assert panel.picture.pixels is picture
     user.press("2", "3")
     assert panel.legend.title == "PCA residual"
     first, second, third = (user.book.label(name).basis for name in ("g0", "g2", "g3"))

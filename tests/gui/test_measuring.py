@@ -148,12 +148,12 @@ def test_all_bands_and_a_choice_of_colours(sit_down, tmp_path, monkeypatch):
     assert [panel.legend.title for panel in user.window.band_strip.panels] == ["g", "r", "i"]
     user.press("End", "V")
     panel = user.window.panels.original
-    red, _, blue = panel.picture.image[29, 48].astype(int)
+    red, _, blue = panel.picture.pixels[29, 48].astype(int)
     assert blue > red
     monkeypatch.setattr(analysis_menu, "ask_form", lambda *_: ["g", "r", "i"])
     user.window.commands["colour bands"].trigger()
     user.settle()
-    red, _, blue = panel.picture.image[29, 48].astype(int)
+    red, _, blue = panel.picture.pixels[29, 48].astype(int)
     assert red > blue
 
 

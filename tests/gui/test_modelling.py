@@ -41,7 +41,7 @@ def test_one_key_shows_the_model_and_it_follows(sit_down, lenses):
     assert radius(user) == pytest.approx(20, rel=0.03)
     assert lens.isVisible() and not panels.polar.isVisible()
     user.hit("J")
-    assert not (lens.lensed.picture.isVisible() or lens.summary.text().strip())
+    assert not (lens.lensed.picture or lens.summary.text().strip())
     found = radius(user)
     assert found == pytest.approx(12, rel=0.03)
     assert lens.summary.text().startswith("lens") and lens.source.outlines

@@ -45,7 +45,7 @@ def test_stretched_stamps_are_graded_singly_and_in_the_mosaic(sit_down, tmp_path
     user = sit_down(write(tmp_path / "stamps"))
     window = user.window
     np.testing.assert_array_equal(
-        window.panels.original.picture.image, colour_pictures()[0][..., channels]
+        window.panels.original.picture.pixels, colour_pictures()[0][..., channels]
     )
     assert "not linear" in window.panels.original.legend.title
     assert not (window.components.isVisible() or window.panels.residual.isVisible())

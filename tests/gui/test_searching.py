@@ -39,12 +39,12 @@ def test_colour_and_flipping_bands(sit_down, tmp_path):
     user = sit_down(write_colour_stamps(tmp_path / "s")).wait_for_scores()
     panels = user.window.panels
     user.press("V", "End")
-    red, _, blue = panels.residual.picture.image[29, 48]
+    red, _, blue = panels.residual.picture.pixels[29, 48]
     assert (panels.residual.legend.title, blue > 1.5 * red) == ("Colour residual", True)
     user.press("F", "1")
     assert (panels.original.legend.note, user.book.label("c2").band) == ("i", "i")
     user.press("F", "F")
-    assert (panels.original.legend.note, panels.original.picture.image.ndim) == ("r", 2)
+    assert (panels.original.legend.note, panels.original.picture.pixels.ndim) == ("r", 2)
 
 
 def test_the_analysed_band_belongs_to_the_grader(sit_down, tmp_path, monkeypatch):

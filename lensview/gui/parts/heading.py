@@ -6,6 +6,7 @@ from PyQt6.QtWidgets import QHBoxLayout, QWidget
 
 from lensview.gui import theme
 from lensview.gui.widgets.labels import plain_label
+from lensview.model.labels.consensus import latest_settlements
 from lensview.model.labels.grades import GRADES
 from lensview.workflows.inspection.inspection import Inspection
 
@@ -80,7 +81,8 @@ class Heading(QWidget):
     def _show_others(self) -> None:
         colleagues = self._inspection.colleagues
         name = self._inspection.view.request.key[0]
-        settled = colleagues.verdict_on(name).settled
+        _, settlement = latest_settlements(colleagues.team_on(name)).get(name, ("", None))
+        settled = settlement.grade if settlement else ""
         parts = [f"settled as {settled}"] if settled else []
         for grader, ledgers in colleagues.others.items():
             if label := ledgers[GRADES].get(name):

@@ -114,13 +114,13 @@ class LensPanels(QWidget):
         assert stamp is not None
         (x, y), reach = model.source_view
         image = model.source_plane((x, y), reach)
+        area = QRectF(x - reach, y - reach, 2 * reach, 2 * reach)
         self.source.show_picture(
             to_indices(image, 0, float(image.max()), "square root"),
             colour_table(self._inspection.preferences.colour_map),
             Legend(_TITLES[2], pixel_arcsec=stamp.sky.pixel_arcsec),
+            area,
         )
-        area = QRectF(x - reach, y - reach, 2 * reach, 2 * reach)
-        self.source.picture.setRect(area)
         self.source.box.setRange(area, padding=0)
         self.source.show_markers(None, markers.curves(model.caustics))
 

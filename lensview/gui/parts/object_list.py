@@ -65,6 +65,7 @@ class ListPane(QWidget):
         column.setSpacing(3)
         column.addLayout(row_of(self.filter, self.sort_by, stretched=self.filter))
         column.addWidget(self.objects)
+        self._scores_shown = b""
         self._model = ObjectModel(self._cell)
         self._show_list()
         ids = inspection.survey.ids
@@ -94,7 +95,7 @@ class ListPane(QWidget):
         inspection.events.list_changed.connect(self._show_list)
         inspection.events.moved.connect(self._show_position)
         inspection.events.labels_changed.connect(self.objects.refresh)
-        inspection.events.scoring_changed.connect(lambda: self.objects.refresh(None))
+        inspection.events.scoring_changed.connect(self._show_scores)
         commands.connect(
             {
                 "next": lambda: inspection.step(1),
@@ -134,6 +135,17 @@ class ListPane(QWidget):
         self.sort_by.clear()
         self.sort_by.addItems(columns)
         self.sort_by.setCurrentText(self._preferences.sort_by)
+
+    def _show_scores(self) -> None:
+        """Most batches hold none of the rows in sight, and repainting those would delay a key."""
+        results = self._inspection.scoring.results
+        entries = self._inspection.order.entries[self.objects.rows_in_sight]
+        rows = entries[entries < len(results.done)]
+        scores = results.values["score"][rows].tobytes() if results.done[rows].any() else b""
+        shown = scores + results.done[rows].tobytes()
+        if shown != self._scores_shown:
+            self._scores_shown = shown
+            self.objects.refresh(None)
 
     def _show_position(self) -> None:
         self.objects.show_position(self._inspection.position)

@@ -151,7 +151,7 @@ class Pictures(Panels):
 
     def _note_drawn(self, panel: ImagePanel) -> None:
         """An object takes a grade once the leading panel has shown it, or why it cannot."""
-        is_shown = panel.picture.isVisible() or self._inspection.view.problem
+        is_shown = panel.picture or self._inspection.view.problem
         if panel is (self._enlarged or self.original) and is_shown:
             self._inspection.viewer.note_drawn()
 

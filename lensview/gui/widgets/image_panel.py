@@ -1,5 +1,6 @@
 """One picture of a stamp, with its title, scale and markers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,8 @@ from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QApplication
 
 from lensview.gui import theme
-from lensview.gui.widgets.outlines import SHADE, Outline, draw_outlines, repaint_on_request
+from lensview.gui.widgets.outlines import SHADE, Outline, draw_outlines
+from lensview.gui.widgets.picture import Picture
 from lensview.model.arrays import Mask
 from lensview.model.field import round_down
 
@@ -43,12 +45,14 @@ class ImagePanel(pg.GraphicsView):
         self.box = pg.ViewBox(lockAspect=True, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
         self.setCentralItem(self.box)
-        repaint_on_request(self, self.box)
-        self.picture = pg.ImageItem()
-        self._mask = pg.ImageItem()
-        for item in (self.picture, self._mask):
-            item.setPos(-0.5, -0.5)
-            self.box.addItem(item, ignoreBounds=True)
+        # Only on request, so that all panels share one frame and do not each send one.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.viewport().setAutoFillBackground(False)
+        self.box.sigRangeChanged.connect(self._repaint)
+        self.box.sigResized.connect(self._repaint)
+        self.picture: Picture | None = None
+        self._mask: Picture | None = None
         self.legend = Legend(title)
         self.message = ""
         self.outlines: Sequence[Outline] = ()
@@ -56,32 +60,36 @@ class ImagePanel(pg.GraphicsView):
         self._tool_held = False
         self._pressed_at: QPointF | None = None
 
-    def show_picture(self, pixels: np.ndarray, colours: np.ndarray | None, legend: Legend) -> None:
-        """`pixels` are indices into `colours`, or RGB."""
-        self.picture.setLookupTable(colours, update=False)
-        self.picture.setImage(pixels, autoLevels=False, levels=None)
-        self.picture.show()
+    def show_picture(
+        self,
+        pixels: np.ndarray,
+        colours: np.ndarray | None,
+        legend: Legend,
+        area: QRectF | None = None,
+    ) -> None:
+        self.picture = Picture(pixels, colours, area)
         self.legend = legend
         self.message = ""
+        self._repaint()
+
+    def _repaint(self) -> None:
         self.viewport().update()
 
     def show_message(self, title: str, message: str) -> None:
-        self.picture.hide()
+        self.picture = None
         self.legend = Legend(title)
         self.message = message
         self.show_markers(None, ())
 
     def show_markers(self, mask: Mask | None, outlines: Sequence[Outline]) -> None:
-        if mask is not None:
-            self._mask.setImage(_MASK_COLOURS[mask.view(np.uint8)], autoLevels=False, levels=None)
-        self._mask.setVisible(mask is not None)
+        self._mask = None if mask is None else Picture(mask.view(np.uint8), _MASK_COLOURS)
         self.outlines = outlines
-        self.viewport().update()
+        self._repaint()
 
     def show_measures(self, outlines: Sequence[Outline]) -> None:
         if outlines or self.measures:
             self.measures = outlines
-            self.viewport().update()
+            self._repaint()
 
     def hold_tool(self, held: bool) -> None:
         self._tool_held = held
@@ -116,14 +124,19 @@ class ImagePanel(pg.GraphicsView):
         point = self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
         return point.x(), point.y()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
+    def paintEvent(self, _: QPaintEvent) -> None:
+        """The scene only handles the mouse. Painting without it takes a third of the time."""
+        to_screen = self.box.childTransform() * self.box.sceneTransform() * self.viewportTransform()
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(self.rect(), QColor(theme.BACKGROUND))
+            for picture in filter(None, (self.picture, self._mask)):
+                picture.draw(painter, to_screen)
+            draw_outlines(painter, to_screen, [*self.outlines, *self.measures])
+            self._draw_legend(painter)
         self.drawn.emit()
 
-    def drawForeground(self, painter: QPainter, _: QRectF) -> None:
-        area = self.sceneRect().adjusted(6, 6, -6, -6)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        draw_outlines(painter, self.box, [*self.outlines, *self.measures])
+    def _draw_legend(self, painter: QPainter) -> None:
+        area = QRectF(self.rect()).adjusted(6, 6, -6, -6)
         legend = self.legend
         align = Qt.AlignmentFlag
         _caption(painter, area, align.AlignTop | align.AlignLeft, legend.title, theme.TEXT)
@@ -133,10 +146,10 @@ class ImagePanel(pg.GraphicsView):
             painter.drawText(area, align.AlignCenter | Qt.TextFlag.TextWordWrap, self.message)
         if legend.pixel_arcsec is not None:
             self._draw_scale_bar(painter, area, legend.pixel_arcsec)
-        if np.isfinite(legend.compass).all():
+        if math.isfinite(sum(legend.compass)):
             _draw_compass(painter, area.bottomRight() - QPointF(36, 36), legend.compass)
-        if legend.limit_sigma is not None:
-            _draw_colour_bar(painter, area, self.picture.lut, legend.limit_sigma)
+        if legend.limit_sigma is not None and self.picture and self.picture.colours is not None:
+            _draw_colour_bar(painter, area, self.picture.colours, legend.limit_sigma)
 
     def _draw_scale_bar(self, painter: QPainter, area: QRectF, pixel_arcsec: float) -> None:
         unit, per_pixel = ("″", pixel_arcsec) if np.isfinite(pixel_arcsec) else (" px", 1.0)

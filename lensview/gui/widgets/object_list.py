@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PyQt6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, Qt
 from PyQt6.QtGui import QColor
 from PyQt6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
@@ -12,6 +12,7 @@ from lensview.model.arrays import Ints
 Cell = Callable[[int, int], tuple[str, str]]  # (entry, column) -> text, colour
 _NO_PARENT = QModelIndex()
 _MOST_ID_PX = 330  # about 48 letters; more would leave a small screen no room for the pictures
+_TEXT_ROLE, _COLOUR_ROLE = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ForegroundRole)
 
 
 class ObjectModel(QAbstractTableModel):
@@ -38,10 +39,10 @@ class ObjectModel(QAbstractTableModel):
     def multiData(self, index: QModelIndex, span: Any) -> None:
         # One call a cell, where `data` would be called seven times.
         text, colour = self._text_and_colour(index)
-        if display := _slot(span, Qt.ItemDataRole.DisplayRole):
-            display.setData(text)
-        if foreground := _slot(span, Qt.ItemDataRole.ForegroundRole):
-            foreground.setData(QColor(colour))
+        values = {_TEXT_ROLE: text, _COLOUR_ROLE: QColor(colour)}
+        for slot in map(span.__getitem__, range(len(span))):
+            if (role := slot.role()) in values:
+                slot.setData(values[role])
 
     def data(self, index: QModelIndex, role: int = 0) -> Any:
         return self._text_and_colour(index)[0] if role == Qt.ItemDataRole.DisplayRole else None
@@ -49,10 +50,6 @@ class ObjectModel(QAbstractTableModel):
     def _text_and_colour(self, index: QModelIndex) -> tuple[str, str]:
         text, colour = self._cell(int(self._entries[index.row()]), index.column())
         return (text if index.column() else str(index.row() + 1)), colour
-
-
-def _slot(span: Any, role: Qt.ItemDataRole) -> Any:
-    return next((span[i] for i in range(len(span)) if span[i].role() == role), None)
 
 
 class ObjectList(QTableView):
@@ -80,6 +77,7 @@ class ObjectList(QTableView):
 
     def show_model(self, model: ObjectModel, longest_id: str) -> None:
         self.setModel(model)
+        self.header.setSelectionModel(QItemSelectionModel(model, self))  # or each step repaints it
         self.header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         for column, widest in ((0, f"{model.rowCount()}8"), (2, "score888"), (3, "grade88")):
             self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(widest) + 4)
@@ -87,6 +85,11 @@ class ObjectList(QTableView):
         bar = self.verticalScrollBar()
         rest_px = sum(map(self.columnWidth, (0, 2, 3))) + (bar.sizeHint().width() if bar else 0)
         self.setMinimumWidth(id_px + rest_px)
+
+    @property
+    def rows_in_sight(self) -> slice:
+        last = self.rowAt(self.height())
+        return slice(max(self.rowAt(0), 0), None if last < 0 else last + 1)
 
     def show_position(self, position: int) -> None:
         """Scroll a page at a time, so that most steps repaint only two rows."""

@@ -1,12 +1,11 @@
 """Lines drawn straight onto a view. As scene items they would cost most of a frame's time."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-import pyqtgraph as pg
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QPainter, QPen
+from PyQt6.QtCore import QPointF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from lensview.gui import theme
 from lensview.model.arrays import Floats
@@ -25,32 +24,20 @@ class Outline:
     caption: str = ""
 
 
-def draw_outlines(painter: QPainter, box: pg.ViewBox, outlines: Iterable[Outline]) -> None:
-    to_scene = box.childTransform() * box.sceneTransform()
-    painter.save()
-    painter.setClipRect(box.sceneBoundingRect())
+def draw_outlines(painter: QPainter, to_screen: QTransform, outlines: Iterable[Outline]) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for outline in outlines:
-        places = np.column_stack([outline.x, outline.y])
-        places = places[np.isfinite(places).all(axis=1)]
-        if not len(places):
-            continue
-        points = pg.functions.create_qpolygonf(len(places))
-        pg.functions.ndarray_from_qpolygonf(points)[:] = places
-        line = to_scene.map(points)
+        line = to_screen.map(_polygon(outline))
         style = Qt.PenStyle.DashLine if outline.dashed else Qt.PenStyle.SolidLine
         painter.setPen(QPen(QColor(outline.colour), 1, style))
         painter.drawPolyline(line)
-        if outline.caption:
+        if outline.caption and len(line):
             corner = line.boundingRect().topRight()
             area = painter.fontMetrics().tightBoundingRect(outline.caption).adjusted(-2, -2, 2, 2)
             painter.fillRect(area.translated(corner.toPoint()), SHADE)
             painter.drawText(corner, outline.caption)
-    painter.restore()
 
 
-def repaint_on_request(view: pg.GraphicsView, box: pg.ViewBox) -> None:
-    """Repaint a view only when asked, so that all views share one frame and do not each send one."""
-    view.setViewportUpdateMode(view.ViewportUpdateMode.NoViewportUpdate)
-    box.sigRangeChanged.connect(lambda *_: view.viewport().update())
-    box.sigResized.connect(lambda *_: view.viewport().update())
+def _polygon(outline: Outline) -> QPolygonF:
+    places = zip(outline.x.tolist(), outline.y.tolist(), strict=True)
+    return QPolygonF([QPointF(x, y) for x, y in places if math.isfinite(x + y)])

@@ -126,5 +126,6 @@ class Panels(QWidget):
         for panel in self._linked:
             self._place(panel)
         reach = min(self._side_px, *self._shape) / 2
-        self.polar.set_heights(0, reach)
-        self.profile.setXRange(0, reach, padding=0)
+        self.polar.heights = self.profile.widths = (0, reach)
+        self.polar.update()
+        self.profile.update()

@@ -164,9 +164,15 @@ def _is_even(section: _Section, correlation: float) -> bool:
 
 def _misfit(section: _Section, profiles: Floats, reach_px: float = _STEP_WINDOW_PX) -> Floats:
     """The rms that the section and a sloping sky leave in profiles across the line."""
-    terms, window = _terms(section.width_px, section.place_px, reach_px)
-    left = profiles[..., window] @ (np.eye(len(terms)) - terms @ np.linalg.pinv(terms))
+    unexplained, window = _unexplained(section.width_px, section.place_px, reach_px)
+    left = profiles[..., window] @ unexplained
     return np.asarray(np.sqrt(np.mean(left**2, axis=-1)))
+
+
+@cache
+def _unexplained(width_px: float, place_px: float, reach_px: float) -> tuple[Floats, Mask]:
+    terms, window = _terms(width_px, place_px, reach_px)
+    return np.eye(len(terms)) - terms @ np.linalg.pinv(terms), window
 
 
 def _described(
@@ -187,20 +193,22 @@ def _described(
 def _measure(frame: Frame, host: Floats, line: Line) -> list[_Section]:
     """The most significant step and ridge near a line; nothing if it is too short."""
     pixels = _strip(frame.has_data, line)
-    strip = frame.patched[pixels] - host[pixels]
+    on_host = host.take(pixels)
+    strip = frame.patched.take(pixels) - on_host
     count = len(strip) // _SEGMENT_PX
     if count < _LEAST_SEGMENTS:
         return []
     rows = np.arange(count * _SEGMENT_PX).reshape(count, -1) + len(strip) % _SEGMENT_PX // 2
-    levels = host[pixels][rows].max(axis=(1, 2))
+    levels = on_host[rows].max(axis=(1, 2))
     is_judged = levels <= max(np.quantile(levels, 1 - _HOST_SHARE), _HOST_LEVEL)
     rows = rows[is_judged]
-    level = float(np.median(host[pixels][rows, _HALF_STRIP_PX]))
+    level = float(np.median(on_host[rows, _HALF_STRIP_PX]))
     segments = np.sort(strip[rows], axis=1)[:, _SEGMENT_PX // 2]
     count = len(rows)
     filters = _filters()
-    heights = np.sort(filters @ segments.T)[..., count // 3 : count - count // 3].mean(axis=-1)
-    noise = np.linalg.norm(filters, axis=-1) * MEDIAN_NOISE * frame.correlation / np.sqrt(rows.size)
+    heights = np.sort(filters.reshape(-1, filters.shape[-1]) @ segments.T)
+    heights = heights[:, count // 3 : count - count // 3].mean(axis=1).reshape(filters.shape[:2])
+    noise = _filter_norms() * MEDIAN_NOISE * frame.correlation / np.sqrt(rows.size)
     significance = np.abs(heights) / noise
     sections = []
     for first, last in ((0, 1), (1, len(_WIDTHS_PX))):
@@ -215,24 +223,30 @@ def _measure(frame: Frame, host: Floats, line: Line) -> list[_Section]:
     return sections
 
 
-def _strip(has_data: Mask, line: Line) -> tuple[Ints, Ints]:
-    """The y and x of a band round a line, each as (along, across), where the line has data."""
+def _strip(has_data: Mask, line: Line) -> Ints:
+    """The flat indices of a band round a line, as (along, across), where the line has data."""
     height, width = has_data.shape
     reach = int(np.hypot(height, width) / 2)
     along = np.arange(-reach, reach + 1.0)[:, None]
     across = line.distance + np.arange(-_HALF_STRIP_PX, _HALF_STRIP_PX + 1)
     cos, sin = np.cos(line.angle), np.sin(line.angle)
-    x = np.floor(width / 2 + across * cos - along * sin).astype(int)
-    y = np.floor(height / 2 + across * sin + along * cos).astype(int)
-    pixels = y.clip(0, height - 1), x.clip(0, width - 1)
-    is_on = (pixels[0] == y) & (pixels[1] == x) & has_data[pixels]
-    return pixels[0][is_on[:, _HALF_STRIP_PX]], pixels[1][is_on[:, _HALF_STRIP_PX]]
+    x = np.floor(width / 2 + across * cos - along * sin)
+    y = np.floor(height / 2 + across * sin + along * cos)
+    pixels = (y.clip(0, height - 1) * width + x.clip(0, width - 1)).astype(np.intp)
+    x, y = x[:, _HALF_STRIP_PX], y[:, _HALF_STRIP_PX]
+    is_on = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+    return np.asarray(pixels[is_on & has_data.take(pixels[:, _HALF_STRIP_PX])])
 
 
 @cache
 def _filters() -> Floats:
     """Every `_filter`, as (width, place, across)."""
     return np.array([[_filter(width, place) for place in _PLACES_PX] for width in _WIDTHS_PX])
+
+
+@cache
+def _filter_norms() -> Floats:
+    return np.asarray(np.linalg.norm(_filters(), axis=-1))
 
 
 def _filter(width_px: float, place_px: float) -> Floats:

@@ -7,12 +7,12 @@ Gaussian, wherever its centre lies. So the test needs no PSF, and spares the ima
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
-from skimage.filters import apply_hysteresis_threshold
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.flags import NO_FLAG, Flag
 from lensview.science.image.frame import Frame
 from lensview.science.image.noise import TYPICAL_PHOTON_NOISE, WHITE_SMOOTHED, smooth
+from lensview.science.image.outliers import seeded_patches
 
 _SHARPEST = 0.04  # that ratio for a FWHM of 1.1 px, as in an undersampled space telescope
 _SHARPEST_IF_MANY, _MANY = 0.12, 5  # among so many certain cosmic rays, blunter ones are likely too
@@ -90,7 +90,7 @@ def _dark_patches(frame: Frame) -> Found:
     ]
     depth = np.minimum(depth, around / noise)
     depth *= (frame.weight > 0) * (frame.blurred < 0)
-    found = apply_hysteresis_threshold(depth, _DARK_WING, _DARK_SEED)
+    found = seeded_patches(depth, _DARK_SEED, _DARK_WING)
     return _kinds(found, found), ndimage.binary_dilation(found)
 
 
@@ -99,7 +99,7 @@ def _sharpness(image: Floats, noise: Floats) -> Floats:
     ratios = np.ones(image.shape, np.float32)
     bend = np.zeros_like(ratios)
     bend[:, 1:-1] = 2 * image[:, 1:-1] - image[:, :-2] - image[:, 2:]
-    y, x = np.nonzero(np.abs(bend) > _LEAST_HEIGHT * noise)
+    y, x = np.divmod(np.flatnonzero(np.abs(bend) > _LEAST_HEIGHT * noise), image.shape[1])
     if not len(x):
         return ratios
     columns = np.clip(x[:, None] + np.arange(-_REACH, _REACH + 1), 0, image.shape[1] - 1)

@@ -83,10 +83,15 @@ def _is_on_a_ring(sharp: Floats, middle: tuple[float, float], peak: tuple[int, i
 
 def opposite(image: Floats, centre: tuple[float, float]) -> Floats:
     """A finite (y, x) image turned by 180° about `centre`; zero where that falls outside it."""
-    rows, columns = _mirror(image.shape[0], centre[1]), _mirror(image.shape[1], centre[0])
-    return rows @ image @ columns.T
+    return _mirrored(_mirrored(image, centre[1]).T, centre[0]).T
 
 
-def _mirror(length: int, centre: float) -> Floats:
-    position = np.arange(length, dtype=np.float32)
-    return np.maximum(1 - np.abs(position[:, None] + position - np.float32(2 * centre)), 0)
+def _mirrored(image: Floats, row: float) -> Floats:
+    """Reflected in a row, which may lie between two."""
+    whole, share = divmod(2 * row, 1)
+    mirrored = np.zeros_like(image)
+    for total, weight in ((int(whole), 1 - share), (int(whole) + 1, share)):
+        first, last = max(total - len(image) + 1, 0), min(total, len(image) - 1)
+        if first <= last:
+            mirrored[first : last + 1] += np.float32(weight) * image[first : last + 1][::-1]
+    return mirrored

@@ -30,6 +30,7 @@ _FAINTEST_LIGHT = 0.1  # σ; fainter wings cannot be told from the sky
 _MIRROR_NOISE = 1.1  # subtracting the blurred mirror image adds this much noise
 _SETTLED = 0.1  # of the longest step; after a shorter one, the next round changes nothing
 _SETTLED_MASK = 0.01  # of the cells, which may still change sides then
+_BLOCK_VALUES = 32_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,14 +187,23 @@ def _refine(region: Region, shapes: list[Shape], level: Floats, mask: Mask, roun
 
 def _amplitudes(shapes: Floats, plane: Floats, data: Floats, root: Floats) -> tuple[Floats, Floats]:
     """Least squares with non-negative Gaussians and a free sky."""
-    rows = (np.vstack([plane, shapes, data]) * root).astype(np.float64)
-    normal = rows @ rows.T
+    normal = weighted_products(np.vstack([plane, shapes, data]), root)
     np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-9) + 1e-6)
     upper = np.linalg.cholesky(normal).T
     free, own = slice(len(plane)), slice(len(plane), -1)
     amplitudes, _ = nnls(upper[own, own], upper[own, -1], maxiter=500)
     sky = np.linalg.solve(upper[free, free], upper[free, -1] - upper[free, own] @ amplitudes)
     return amplitudes, sky.astype(np.float32)
+
+
+def weighted_products(rows: Floats, root: Floats) -> Floats:
+    """Σ root² × rowᵢ × rowⱼ in double precision, in blocks that stay in the processor's cache."""
+    step = _BLOCK_VALUES // len(rows)
+    products = np.zeros((len(rows), len(rows)))
+    for start in range(0, len(root), step):
+        block = (rows[:, start : start + step] * root[start : start + step]).astype(np.float64)
+        products += block @ block.T
+    return products
 
 
 def _step(design: Floats, residual: Floats, shapes: list[Shape]) -> tuple[Floats, float]:

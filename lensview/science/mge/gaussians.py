@@ -9,6 +9,8 @@ from lensview.model.arrays import Floats
 # Cutting the wings here keeps float32 clear of denormal numbers, which are very slow.
 _LEAST_EXPONENT = np.float32(-15)
 _RADII_PX = np.geomspace(0.3, 300, 100, dtype=np.float32)  # at which a profile is traced
+_LEAST_VALUE = np.exp(_LEAST_EXPONENT)
+_MOST_EXPONENT = np.float32(1)  # only rounding takes it above zero
 
 
 def quadratic_terms(dx: Floats, dy: Floats) -> Floats:
@@ -28,8 +30,8 @@ def exponents(width_px: Floats, shear: Floats) -> Floats:
 def gaussians(coefficients: Floats, terms: Floats) -> Floats:
     """exp(coefficients · terms): Gaussians of unit height, as (gaussian, point)."""
     values = np.dot(coefficients, terms)
-    np.exp(values.clip(_LEAST_EXPONENT, 1, out=values), out=values)
-    values -= np.exp(_LEAST_EXPONENT)
+    np.exp(values.clip(_LEAST_EXPONENT, _MOST_EXPONENT, out=values), out=values)
+    values -= _LEAST_VALUE
     return values
 
 

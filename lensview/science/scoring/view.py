@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from lensview.model.arrays import Floats, Mask
 from lensview.science.detectors.search import SearchImage
-from lensview.science.image.polar import to_polar
+from lensview.science.image.polar import PolarGrid
 
 CIRCLES, SPOKES = 40, 64
 CHANNELS = ("original", "residual", "data", "radius")
@@ -34,10 +34,12 @@ def polar_view(original: Floats, searched: SearchImage, has_data: Mask) -> Float
     radii = binning * circle_radii_px(np.arange(0.25, CIRCLES, 0.5))
     angles = np.arange(0.25, SPOKES, 0.5) * 2 * np.pi / SPOKES
 
+    grid = PolarGrid(original.shape, searched.centre, radii, angles)
+
     def sampled(image: Floats) -> Floats:
         if binning > 1:
             image = ndimage.gaussian_filter(image, _BLUR_PER_BINNING * np.sqrt(binning**2 - 1))
-        polar = to_polar(image, searched.centre, radii, angles=angles)
+        polar = grid.sample(image)
         return (polar[::2, ::2] + polar[::2, 1::2] + polar[1::2, ::2] + polar[1::2, 1::2]) / 4
 
     gain = binning / searched.correlation

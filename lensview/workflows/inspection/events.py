@@ -11,6 +11,7 @@ class Events:
     marks_changed = Signal()  # the ruler, the circle, the marked images or the measured pixels
     catalogue_changed = Signal()  # it has been matched to the objects
     drawn = Signal()  # an object, or a page of the mosaic, is on the screen
+    prepared = Signal()  # the next few objects have been analysed
     seen = Signal()  # an object, or a page of the mosaic, has been on the screen for long enough
     choices_changed = Signal()  # of the display, or of the tool
     count_changed = Signal()  # the wanted component count, or whether it is for every stamp

@@ -70,16 +70,9 @@ class Inspection:
         self.modelling = Modelling(grader, events, loop, self.pool, self.viewer, self.fitting)
         self.overlay: Overlay | None = None
         self.own_columns: dict[str, np.ndarray] = {}  # made in this window: learned, cluster
-        events.view_changed.connect(self._start_scoring)
-        events.seen.connect(self._start_scoring)
+        events.prepared.connect(self.scoring.start_if_due)
+        events.seen.connect(lambda: self.scoring.start_if_due() if self.mosaic.is_seen else None)
         self._keep_saving_choices()
-
-    def _start_scoring(self) -> None:
-        """Not before the first residual, which starting the workers would delay."""
-        if self.scoring.is_due and (
-            self.view.detection or self.view.problem or self.mosaic.is_seen
-        ):
-            self.scoring.start()
 
     def resume(self) -> None:
         if not self._go_to_key(self.preferences.current_id, self.preferences.current_ledger):

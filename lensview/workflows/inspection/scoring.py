@@ -14,6 +14,8 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.thresholds import Thresholds, thresholds_for
 from lensview.workflows.team.grader import Grader
 
+_LATEST_START_S = 5  # for a user who never stays long enough for the next objects to be ready
+
 
 class BackgroundScoring:
     """`basis` is the survey's own. Until it is ready, `basis_changed` has announced a built-in one."""
@@ -26,9 +28,10 @@ class BackgroundScoring:
         self._forget()
         self.lane = Lane(pool, loop, self._take_first_basis)
         self.is_possible = not grader.survey.description.is_stretched
-        self.is_due = self.is_possible  # to start by itself, once the first residual has been shown
+        self._is_due = self.is_possible
         if self.is_possible:
             events.drawn.connect(self._find_first_basis)  # the first picture comes first
+            loop.later(_LATEST_START_S, self.start_if_due)
 
     def _forget(self) -> None:
         self.basis: Basis | None = None
@@ -66,8 +69,13 @@ class BackgroundScoring:
             raise LensviewError("the basis has not been learnt yet; try again in a moment")
         return self.basis
 
+    def start_if_due(self) -> None:
+        """The first start. It waits for the first residuals, which starting the workers would delay."""
+        if self._is_due:
+            self.start()
+
     def start(self) -> None:
-        self.is_due = False
+        self._is_due = False
         if self.is_possible:
             self._task = Task(
                 partial(self._work, self.results), self._loop, self._report, self._end
@@ -90,7 +98,7 @@ class BackgroundScoring:
         self.start()
 
     def stop(self) -> None:
-        self.is_due = False
+        self._is_due = False
         task = self._task
         self._task = None
         if task:

@@ -1,5 +1,6 @@
 """Keep the current object, and the next few, ready for the screen."""
 
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
@@ -14,6 +15,8 @@ from lensview.workflows.inspection.views import COLOUR, Request, View, develop, 
 from lensview.workflows.team.grader import Grader
 
 _MOST_VIEWS, _MOST_PIXELS = 24, 6_000_000  # that are kept, for going back
+# While the slider moves, all panels keep step. A slower search is left behind by the residual.
+_SEARCH_PATIENCE_S = 0.05
 
 
 class Viewer:
@@ -26,6 +29,7 @@ class Viewer:
         self._fwhm_px = grader.preferences.fwhm_px  # fixed, so that a hidden arc never changes
         self._basis: Basis | None = None
         self._provisional: Basis | None = None  # that the current object is being left with
+        self._has_searched = threading.Event()
         self._look = Look(loop, self._on_seen)
         self._upcoming: Sequence[int] = ()
         self._views: dict[tuple[str, str], View] = {}
@@ -43,6 +47,7 @@ class Viewer:
         """Move to an object. The `upcoming` ones are prepared once it has been drawn."""
         self._current.interrupt()
         self._search.interrupt()
+        self._has_searched.set()
         was_upcoming = entry in self._upcoming
         self.entry = entry
         self._upcoming = upcoming
@@ -65,6 +70,7 @@ class Viewer:
         earlier = self.view
 
         def as_far_as_the_residual() -> Iterator[View]:
+            self._has_searched.wait(_SEARCH_PATIENCE_S)
             for view in develop(request, earlier):
                 yield view
                 if view.residual:
@@ -133,12 +139,16 @@ class Viewer:
             self._grader.survey.note_changed(view.request.location)
         if key == self.view.request.key and not self._take(view):
             return
-        self._views.pop(key, None)
+        earlier = self._views.pop(key, None)
+        if earlier and earlier.is_provisional and earlier.is_complete and not view.is_complete:
+            view = earlier  # it serves until the new one is whole
         self._views[key] = view
         while len(self._views) > _MOST_VIEWS or (
             self._pixels() > _MOST_PIXELS and len(self._views) > 1
         ):
             del self._views[next(iter(self._views))]
+        if view.request.basis and not self._wanting():
+            self._events.prepared.emit()
 
     def _take(self, view: View) -> bool:
         """Show a view unless a better one is showing. Returns whether it was taken.
@@ -158,23 +168,27 @@ class Viewer:
         if _progress(view, wanted) < _progress(self.view, wanted):
             return False
         if view.residual and not view.is_complete:
-            self._search.submit(lambda: develop(view.request, view))
+            self._has_searched.clear()
+            self._search.submit(lambda: self._searched(view))
         self.view = view
         self._events.view_changed.emit()
         self._prefetch()
         return True
 
+    def _searched(self, view: View) -> Iterator[View]:
+        yield from develop(view.request, view)
+        self._has_searched.set()
+
     def _pixels(self) -> int:
         return sum(view.stamp.image.size for view in self._views.values() if view.stamp)
 
+    def _wanting(self) -> list[View]:
+        return [view for view in map(self._kept, self._upcoming) if not view.is_complete]
+
     def _prefetch(self) -> None:
-        if self.seen_at and self.view.is_complete:
-            wanting = [view for view in map(self._kept, self._upcoming) if not view.is_complete]
-            if wanting:
-                self._ahead.interrupt()
-                self._ahead.submit(
-                    lambda: chain.from_iterable(develop(v.request, v) for v in wanting)
-                )
+        if self.seen_at and self.view.is_complete and (wanting := self._wanting()):
+            self._ahead.interrupt()
+            self._ahead.submit(lambda: chain.from_iterable(develop(v.request, v) for v in wanting))
 
 
 def _progress(view: View, wanted: Request) -> tuple[bool, ...]:
