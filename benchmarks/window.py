@@ -79,7 +79,8 @@ def launch(work: Path) -> None:
 
 def everyday(work: Path) -> None:
     for count in (1000, 20_000):
-        report(f"The window, {count} files", _in_new_workspace("everyday", work, count))
+        runs = [_in_new_workspace("everyday", work, count) for _ in range(_REPEATS)]
+        report(f"The window, {count} files", _medians(runs))
 
 
 def endurance(work: Path) -> None:

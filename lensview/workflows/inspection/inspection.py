@@ -31,7 +31,7 @@ from lensview.workflows.team.columns import ObjectColumns
 from lensview.workflows.team.grader import Grader
 from lensview.workflows.team.reading import read_team
 
-_PREFETCHED = (1, 2, 3, -1)  # steps from the current position
+_PREFETCHED = (1, 2, 3, -1, 4, 5, 6)  # steps from here; enough to outlast the start of the workers
 # A first click sorts these upwards, and any other column downwards.
 _RISING = (FILE_ORDER, "id", "grade", "consensus", "cluster", "mag", "agreement")
 _SAVE_CHOICES_S = 1

@@ -183,7 +183,10 @@ class Viewer:
         return sum(view.stamp.image.size for view in self._views.values() if view.stamp)
 
     def _wanting(self) -> list[View]:
-        return [view for view in map(self._kept, self._upcoming) if not view.is_complete]
+        """Those of the upcoming objects that are not ready, as far as there is room to keep them."""
+        room = _MOST_PIXELS // max(self._grader.survey.description.side_px, 1) ** 2
+        upcoming = self._upcoming[: max(room - 1, 1)]
+        return [view for view in map(self._kept, upcoming) if not view.is_complete]
 
     def _prefetch(self) -> None:
         if self.seen_at and self.view.is_complete and (wanting := self._wanting()):

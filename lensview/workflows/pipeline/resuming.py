@@ -20,7 +20,7 @@ from lensview.workflows.parallel.workers import Chunk, Workers
 from lensview.workflows.survey.identity import read_fingerprints
 
 # Raise this whenever the same input would give another result; it is part of every cache key.
-METHOD_VERSION = 5
+METHOD_VERSION = 6
 
 
 def cache_key(*parts: object) -> str:

@@ -5,6 +5,7 @@ import pytest
 from astropy.io import fits
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 from skies import wcs_header
 
 from lensview.io.images.fits_header import sky_map
@@ -12,6 +13,9 @@ from lensview.model.locators import Locators
 from lensview.model.sky import unit_vectors
 from lensview.model.tangent import Tangent
 from lensview.model.text import text_order
+from lensview.science.image.centre import opposite
+from lensview.science.image.noise import SMOOTHING_PX, smooth
+from lensview.science.image.polar import ANGLES, to_polar
 
 
 @given(st.floats(0, 360), st.floats(-89.99, 89.99), st.floats(0, 7), st.booleans(), st.booleans())
@@ -45,6 +49,21 @@ def test_any_other_wcs_is_left_to_astropy(cards):
 @given(st.lists(st.text(st.characters(min_codepoint=1, codec="utf-8")), min_size=1, unique=True))
 def test_text_order(texts):
     assert [texts[n] for n in text_order(texts)] == sorted(texts)
+
+
+@given(st.integers(1, 30), st.integers(2, 30), st.floats(-3, 33), st.floats(-3, 33))
+def test_smoothing_mirroring_and_polar_samples_are_scipys(height, width, x, y):
+    image = np.random.default_rng(0).standard_normal((height + 1, width), np.float32)
+    wanted = ndimage.gaussian_filter(image, SMOOTHING_PX, mode="constant", radius=3)
+    assert smooth(image) == pytest.approx(wanted, abs=1e-6)
+    rows, columns = np.indices(image.shape)
+    places = [2 * y - rows, 2 * x - columns]
+    wanted = ndimage.map_coordinates(image, places, order=1, mode="grid-constant")
+    assert opposite(image, (x, y)) == pytest.approx(wanted, abs=1e-5)
+    radii = np.array([0.37, 4.21, 19.03])
+    places = np.float32([y + np.outer(radii, np.sin(ANGLES)), x + np.outer(radii, np.cos(ANGLES))])
+    wanted = ndimage.map_coordinates(image, places, order=1, cval=7)
+    assert to_polar(image, (x, y), radii, outside=7) == pytest.approx(wanted, abs=1e-5)
 
 
 @given(st.lists(st.none() | st.integers(0, 4)))
