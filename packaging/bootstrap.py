@@ -78,7 +78,15 @@ def main() -> None:
     # pip compiles what it copies, but not an editable install.
     run(PYTHON, "-m", "compileall", "-q", "lensview")
     if testing:
-        run(PYTHON, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *rest)
+        run(
+            PYTHON,
+            "-m",
+            "pytest",
+            "--numprocesses=auto",
+            "--maxprocesses=4",
+            "--dist=worksteal",
+            *rest,
+        )
     elif options.action == "demo":
         run(PYTHON, "-m", "lensview", "demo", *rest)
 

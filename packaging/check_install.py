@@ -1,4 +1,4 @@
-"""Check an installed lensview from outside the checkout: the demo, the window, `find` and `cluster`.
+"""Check an installed lensview from outside the checkout: the demo, the window, and the batch commands.
 
 python packaging/check_install.py wheel       build a wheel, and install it in a clean environment
 python packaging/check_install.py git         likewise, from git+file://
@@ -51,11 +51,16 @@ def check_commands(program: Path, scratch: Path) -> None:
     for words in (
         "find demo -o found.csv",
         "cluster demo -o groups.csv --where score>2 --clusters 3",
+        "model demo -o models.csv --top 3",
         "export demo -o best.pdf --top 4",
+        "export demo -o best.tex --all --top 4",
     ):
         subprocess.run([program, *words.split()], cwd=scratch, check=True)
     with (scratch / "found.csv").open(newline="") as table:
         best = [row["id"] for row in csv.DictReader(table)][:15]
+    with (scratch / "models.csv").open(newline="") as table:
+        if "lens" not in [row["model_verdict"] for row in csv.DictReader(table)]:
+            sys.exit("none of the demo's best lenses could be modelled")
     if sum(name[-1] in "036" for name in best) < 13:  # the demo's lenses
         sys.exit(f"the built-in scorer did not find the demo's lenses: {best}")
 

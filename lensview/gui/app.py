@@ -55,6 +55,7 @@ class Application:
         if earlier:
             earlier.close()
             earlier.deleteLater()
+        QTimer.singleShot(0, _collect_and_freeze if earlier else gc.freeze)
 
     def _reopen(self) -> None:
         if isinstance(window := self.window, MainWindow):
@@ -125,6 +126,13 @@ def run(request: OpenRequest) -> int:
     return 0
 
 
+def _collect_and_freeze() -> None:
+    """Looking through a large survey's objects again and again would stall the window."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
+
+
 def _collect_garbage_here(application: QApplication) -> None:
     """Collect garbage on Qt's thread, since freeing a Qt object on another can crash the process.
 
@@ -136,7 +144,6 @@ def _collect_garbage_here(application: QApplication) -> None:
         gc.collect(2 if middle > _MIDDLE_RUNS else 1 if young > _YOUNG_RUNS else 0)
 
     gc.disable()
-    gc.freeze()  # what has been imported need never be looked at again
     timer = QTimer(application)
     timer.timeout.connect(collect)
     timer.start(250)

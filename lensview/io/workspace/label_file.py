@@ -74,10 +74,11 @@ def write_label_file(path: Path, grader: str, scheme: Scheme, events: Sequence[E
         history = file.create_group("history")
         _write_columns(history, events, _EVENT_TYPES)
         _write_columns(history, [event.label for event in events], _LABEL_TYPES)
-    content = buffer.getvalue()
-    checksum = hashlib.sha256(content).hexdigest()
+    checksum = hashlib.sha256(buffer.getbuffer()).hexdigest()
     trailer = f"\nlensview labels: {len(events)} events, SHA-256 {checksum}\n"
-    write_bytes(path, content + trailer.encode())
+    buffer.seek(0, os.SEEK_END)
+    buffer.write(trailer.encode())
+    write_bytes(path, buffer.getvalue())
 
 
 def _graded(events: Sequence[Event]) -> list[Label]:

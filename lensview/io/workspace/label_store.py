@@ -23,6 +23,7 @@ from lensview.model.labels.scheme import Scheme
 from lensview.model.text import grader_key, storable
 
 _WRITE_DELAY_S = 0.7  # so that a grade reaches the HDF5 file within two seconds
+_DELAY_S_PER_EVENT = 1 / 6000  # a long history takes a tenth of this to write, and slows the window
 # What flock gives on Lustre without its flock option, on NFS without lockd, and on some FUSE mounts.
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP)
 OwnIds = Callable[[Sequence[Event]], Mapping[str, str]]  # for objects that go by other ids here
@@ -156,7 +157,7 @@ class LabelStore:
         self._is_journal_whole = True
 
     def _keep_writing(self) -> None:
-        while not self._closing.wait(_WRITE_DELAY_S):
+        while not self._closing.wait(max(_WRITE_DELAY_S, _DELAY_S_PER_EVENT * len(self.events))):
             self._write()
 
     def _write(self) -> None:

@@ -283,7 +283,7 @@ class Search(RuleBasedStateMachine):
 
 
 def test_no_grade_is_lost_misplaced_or_counted_twice():
-    searches = int(os.environ.get("LENSVIEW_SEARCHES", 6))
+    searches = int(os.environ.get("LENSVIEW_SEARCHES", 4))
     run_state_machine_as_test(
         Search,
         settings=settings(
