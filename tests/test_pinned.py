@@ -8,6 +8,7 @@ meant to alter them, measure the accuracy again, and pin the new results:
 
 import csv
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -18,6 +19,7 @@ from skies import write_colour_stamps
 
 import lensview
 from lensview.cli.main import main
+from lensview.workflows.pipeline.painting import arc_ranges_for, painted
 
 PINNED = Path(__file__).parent / "fixtures" / "pinned.npz"
 FIT_COLUMNS = "score ring_score radius_px components q q_fit size_px ra".split()
@@ -60,10 +62,8 @@ def results(folder):
         found[f"{name} polar"] = detection.polar[::4, ::4]
         found[f"{name} curves"] = np.array([residual.q_curve, residual.q_fit_curve])
 
-    run("simulate", "-o", folder / "painted", "--paint-into", stamps, "--fwhm", 2, "--share", 0.99)
-    found["painted arc"] = (
-        lensview.open_survey(folder / "painted" / "stamps")[0].image[::2, ::2] / 100
-    )
+    host = replace(stamp, fingerprint="1")  # it seeds the arc, and one pixel's last bit changes it
+    found["painted arc"] = painted(host, arc_ranges_for(host, 2), seed=0)[1][::2, ::2] / 100
     colour = write_colour_stamps(folder / "colour")
     (folder / "grades.csv").write_text("id,grade\nc2,A\n")
     run("import", colour, folder / "grades.csv")

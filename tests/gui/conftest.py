@@ -6,8 +6,11 @@ from PyQt6.QtWidgets import QMenu
 
 from lensview.gui.theme import apply_theme
 from lensview.gui.window import MainWindow
+from lensview.workflows.pipeline import learn
 from lensview.workflows.survey.survey import open_survey
 from lensview.workflows.team.grader import Grader
+
+_learnt = {}  # the bases of `stamps`, by their settings
 
 
 class User:
@@ -95,5 +98,12 @@ def sit_down(qtbot):
 
 
 @pytest.fixture
-def user(sit_down, stamps):
+def user(sit_down, stamps, monkeypatch):
+    def learn_once(*given):
+        if (settings := given[1]) not in _learnt:
+            _learnt[settings] = usual(*given)
+        return _learnt[settings]
+
+    usual = learn._learn
+    monkeypatch.setattr(learn, "_learn", learn_once)
     return sit_down(stamps).wait_for_scores()

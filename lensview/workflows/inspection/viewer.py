@@ -147,7 +147,8 @@ class Viewer:
             self._pixels() > _MOST_PIXELS and len(self._views) > 1
         ):
             del self._views[next(iter(self._views))]
-        if view.request.basis and not self._wanting():
+        failed = {key for key, each in self._views.items() if each.problem}
+        if view.request.basis and all(each.request.key in failed for each in self._wanting()):
             self._events.prepared.emit()
 
     def _take(self, view: View) -> bool:
