@@ -53,7 +53,15 @@ def test_evaluate_with_painted_arcs_maps_them_all(field, monkeypatch):
     run("evaluate", field / "w", "-o", field / "painted", "--purity", 0.86)
     cells = read_csv(field / "painted/completeness_map.csv")
     assert sum(int(row["lenses"]) for row in cells) == 100
-    assert np.mean([float(row["completeness"]) for row in cells if row["completeness"]]) > 0.75
+    # Each processor draws other arcs, and few cells hold enough of them. Chance would give 0.14.
+    assert np.mean([float(row["completeness"]) for row in cells if row["completeness"]]) > 0.5
+    rows = read_csv(field / "painted/summary.csv")
+    auc = {
+        row["subset"]: float(row["value"])
+        for row in rows
+        if (row["detector"], row["figure"]) == ("score", "AUC")
+    }
+    assert auc["SNR > 30"] > max(0.85, auc["SNR 0–15"])
 
 
 def test_refitted_island_parameters_stay_in_the_workspace(field, tmp_path):
