@@ -23,8 +23,8 @@ def _finish(window, figures: dict[str, float]) -> None:
     window.close()
 
 
-def _bare_painting() -> float:
-    """Four pyqtgraph images and a curve, with nothing else to do."""
+def _bare_painting(pause_s: float = 0) -> float:
+    """Four pyqtgraph images and a curve, with nothing else to do. A pause lets the caches go cold."""
     import numpy as np
     import pyqtgraph as pg
     from PyQt6.QtWidgets import QApplication
@@ -43,6 +43,7 @@ def _bare_painting() -> float:
     plot.setRange(xRange=(0, 128), yRange=(-4, 4))
     curve = plot.plot()
     for data in rng.standard_normal((60, 4, 128, 128), np.float32):
+        time.sleep(pause_s)
         start = time.perf_counter()
         for image, pixels in zip(images, data, strict=True):
             image.setImage(pixels, levels=(-3, 3))
@@ -102,6 +103,7 @@ def everyday(window) -> Script:
         "grade and advance, median (ms)": median(times),
         "bare painting, median (ms)": bare,
         "times that painting": median(times) / bare,
+        "bare painting at the grader's pace (ms)": _bare_painting(_LOOK_S),
         "grade and advance, p99 (ms)": p99,
         "times the median": p99 / median(times),
         "the slowest (ms)": max(times),

@@ -144,6 +144,7 @@ def _collect_garbage_here(application: QApplication) -> None:
         gc.collect(2 if middle > _MIDDLE_RUNS else 1 if young > _YOUNG_RUNS else 0)
 
     gc.disable()
+    gc.freeze()  # what was imported stays
     timer = QTimer(application)
     timer.timeout.connect(collect)
     timer.start(250)

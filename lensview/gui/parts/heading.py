@@ -106,7 +106,7 @@ class Heading(QWidget):
             self._inspection.survey.settings.scorer == "adapted" and not scoring.is_complete
         )
         for detector, value, text in (
-            ("score", score, f"score {score:.2f}" + " (provisional)" * will_adapt),
+            ("score", score, f"score {score:z.2f}" + " (provisional)" * will_adapt),
             ("ring_score", findings.ring.significance, f"ring {findings.ring.significance:.1f}"),
             (
                 "island_score",

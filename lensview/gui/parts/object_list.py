@@ -191,5 +191,5 @@ class ListPane(QWidget):
             return "", theme.MUTED
         value = (results.values["score"] if values is None else values)[entry]
         if not isinstance(value, str):
-            value = "" if np.isnan(value) else format(value, ".2f" if values is None else ".4g")
+            value = "" if np.isnan(value) else format(value, "z.2f" if values is None else ".4g")
         return value, theme.MUTED

@@ -1,11 +1,12 @@
 """Lines drawn straight onto a view. As scene items they would cost most of a frame's time."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from PyQt6.QtCore import QPointF, Qt
+import numpy as np
+from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
+from pyqtgraph.functions import arrayToQPolygonF
 
 from lensview.gui import theme
 from lensview.model.arrays import Floats
@@ -39,5 +40,5 @@ def draw_outlines(painter: QPainter, to_screen: QTransform, outlines: Iterable[O
 
 
 def _polygon(outline: Outline) -> QPolygonF:
-    places = zip(outline.x.tolist(), outline.y.tolist(), strict=True)
-    return QPolygonF([QPointF(x, y) for x, y in places if math.isfinite(x + y)])
+    is_finite = np.isfinite(outline.x + outline.y)
+    return arrayToQPolygonF(outline.x[is_finite], outline.y[is_finite])
