@@ -16,6 +16,7 @@ from lensview.model.settings import Settings
 from lensview.workflows.pipeline.measure import measure_stamps
 
 _TILE_PX = 20_000
+_STAMPS_A_TURN = 25
 
 
 def command(*words: object) -> tuple[float, float]:
@@ -54,25 +55,30 @@ def _read(path: Path) -> str:
 
 
 def one_core(work: Path) -> None:
+    """The two take turns, since a shared machine's speed drifts."""
     survey = lensview.open_survey(repeated_stamps(work, 1000))
-    basis, sources = lensview.learn_basis(survey), [survey.objects[row] for row in range(300)]
-    measure_stamps(sources[:5], basis, Settings(), None)
-    start = time.perf_counter()
-    measure_stamps(sources, basis, Settings(), None)
-    figures = {"file to score (stamps/s)": (rate := len(sources) / (time.perf_counter() - start))}
+    basis = lensview.learn_basis(survey)
     try:
         from imfit import imfit_residual
     except ImportError:
+        imfit_residual = None
         print("pyimfit is not installed, so there is no baseline")
-    else:
-        times = []
-        for row in range(7):
-            fit, start = lensview.analyse(survey[row], basis).subtraction, time.perf_counter()
+    measure_stamps([survey.objects[0]], basis, Settings(), None)
+    ours, theirs = [], []
+    for first in range(0, len(survey), _STAMPS_A_TURN):
+        sources = [survey.objects[first + step] for step in range(_STAMPS_A_TURN)]
+        start = time.perf_counter()
+        measure_stamps(sources, basis, Settings(), None)
+        ours.append((time.perf_counter() - start) / _STAMPS_A_TURN)
+        if imfit_residual:
+            fit, start = lensview.analyse(survey[first], basis).subtraction, time.perf_counter()
             imfit_residual(fit, 2, fwhm_px=1.8)
-            times.append(time.perf_counter() - start)
+            theirs.append(time.perf_counter() - start)
+    figures = {"file to score (stamps/s)": 1 / np.mean(ours)}
+    if theirs:
         figures |= {
-            "Imfit, two Sérsics (s)": np.median(times),
-            "times as fast": rate * np.median(times),
+            "Imfit, two Sérsics, median (s)": np.median(theirs),
+            "times as fast": np.median(theirs) / np.mean(ours),
         }
     report("One core", figures)
 
@@ -108,7 +114,9 @@ def tile(work: Path) -> None:
             for top in range(0, _TILE_PX, 128):
                 strip = np.hstack(stamps[rng.integers(len(stamps), size=_TILE_PX // 128 + 1)])
                 stream.write(strip[: _TILE_PX - top, :_TILE_PX].astype(">f4"))
-        seconds, gigabytes = command("cut", path, "-o", Path(scratch) / "stamps.h5")
+        seconds, gigabytes = command(
+            "cut", path, "-o", Path(scratch) / "stamps.h5", "--zero-point", 33.9
+        )
     report(
         f"cut, {_TILE_PX} × {_TILE_PX} px", {"seconds": seconds, "largest process (GB)": gigabytes}
     )

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from pathlib import Path
 from statistics import median, quantiles
 
 from driver import Script, press
@@ -16,6 +17,12 @@ def _since_launch() -> float:
 
 def _milliseconds(start: float) -> float:
     return 1000 * (time.perf_counter() - start)
+
+
+def _resident_mb() -> float:
+    """Linux only. `ru_maxrss` would start at the peak of the process that launched this one."""
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
 def _finish(window, figures: dict[str, float]) -> None:
@@ -142,8 +149,6 @@ def everyday(window) -> Script:
 def endurance(window) -> Script:
     """As fast as the window can paint, on originals; the least look is waived."""
     inspection = window.inspection
-    import resource
-
     from PyQt6.QtWidgets import QApplication
 
     yield lambda: inspection.viewer.seen_at
@@ -156,7 +161,7 @@ def endurance(window) -> Script:
         inspection.grade("X")
         QApplication.processEvents()
         times.append(_milliseconds(start))
-        memory.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)
+        memory.append(_resident_mb())
     figures = {
         "first 100, median (ms)": median(times[:100]),
         "last 100, median (ms)": median(times[-100:]),
