@@ -18,10 +18,10 @@ from lensview.gui import memory
 from lensview.gui.opening import OpenRequest, open_for_grading
 from lensview.gui.start_window import StartWindow
 from lensview.gui.theme import apply_theme
-from lensview.gui.widgets.labels import tell
+from lensview.gui.widgets.labels import sentence, tell
 from lensview.gui.window import MainWindow
 from lensview.io.resources import resource_path
-from lensview.model.errors import Cancelled, LensviewError
+from lensview.model.errors import Cancelled, LensviewError, NotYet
 
 _QUEUED = Qt.ConnectionType.QueuedConnection
 _YOUNG_RUNS, _MIDDLE_RUNS = 10, 200  # before an older generation; a full collection is slow
@@ -96,7 +96,11 @@ class Application:
             return
         if not isinstance(error, LensviewError):
             traceback.print_exception(error)
-        if isinstance(self.window, MainWindow):
+        if not isinstance(self.window, MainWindow):
+            return
+        if isinstance(error, NotYet):  # a banner would outlive its cause
+            self.window.status.say(sentence(str(error)), is_urgent=True)
+        else:
             known = isinstance(error, LensviewError)
             self.window.banner.warn(str(error) if known else f"Something failed: {error!r}")
 

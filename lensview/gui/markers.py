@@ -107,7 +107,8 @@ def measuring_outlines(marks: Marks, pixel_arcsec: float) -> list[Outline]:
     ]
     if marks.ruler:
         x, y = np.transpose(marks.ruler)
-        outlines.append(Outline(x, y, theme.BY_HAND, caption=size(math.dist(*marks.ruler))))
+        label = Outline(x[1:], y[1:], theme.BY_HAND, caption=size(math.dist(*marks.ruler)))
+        outlines += [Outline(x, y, theme.BY_HAND), label]
     if marks.circle:
         x, y, radius = marks.circle
         label = Outline(

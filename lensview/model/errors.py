@@ -23,6 +23,10 @@ class StretchedPixels(BadStamp):
         super().__init__(cause)
 
 
+class NotYet(LensviewError):
+    """It needs something that the window is still working on."""
+
+
 class Cancelled(Exception):
     """Long work was stopped on request."""
 

@@ -116,7 +116,10 @@ def test_reopening_resumes_place_order_and_grades(user, sit_down, stamps):
     assert (again.grades, again.inspection.grader.preferences.stretch) == (user.grades, "linear")
 
 
-def test_a_provisional_residual_comes_first_and_holds_still(sit_down, stamps, monkeypatch):
+@pytest.fixture
+def early(sit_down, stamps, monkeypatch):
+    """A user whose survey has no basis until `finish_learning`."""
+
     def never(sources, settings, workers):
         while True:
             workers.check_cancelled()
@@ -124,20 +127,31 @@ def test_a_provisional_residual_comes_first_and_holds_still(sit_down, stamps, mo
 
     monkeypatch.setattr(learn, "_learn", never)
     user = sit_down(stamps)
-    scoring, panel = user.inspection.scoring, user.window.panels.residual
+    scoring = user.inspection.scoring
     user.until(lambda: scoring.is_running)
+
+    def finish_learning():
+        user.window.status.stop.click()
+        user.until(lambda: not scoring.is_running)
+        monkeypatch.undo()
+        user.window.status.stop.click()
+        user.until(lambda: scoring.is_complete and user.is_idle)
+
+    user.finish_learning = finish_learning
+    return user
+
+
+def test_a_provisional_residual_comes_first_and_holds_still(early, sit_down, stamps):
+    user = early
+    scoring, panel = user.inspection.scoring, user.window.panels.residual
     user.press("1", "J")
-    assert panel.legend.title == "PCA residual, provisional"
+    assert panel.legend.is_provisional
     assert kept(user.viewer.view.residual.image, ring()) == pytest.approx(1, abs=0.1)
     picture = panel.picture.pixels
-    user.window.status.stop.click()
-    user.until(lambda: not scoring.is_running)
-    monkeypatch.undo()
-    user.window.status.stop.click()
-    user.until(lambda: scoring.is_complete and user.is_idle)
+    user.finish_learning()
     assert panel.picture.pixels is picture
     user.press("2", "3")
-    assert panel.legend.title == "PCA residual"
+    assert not panel.legend.is_provisional
     first, second, third = (user.book.label(name).basis for name in ("g0", "g2", "g3"))
     assert first.startswith("built-in-") and (second, third) == (first, scoring.basis.name)
     assert (user.inspection.grader.workspace.bases / f"{first}.h5").exists()
@@ -145,6 +159,60 @@ def test_a_provisional_residual_comes_first_and_holds_still(sit_down, stamps, mo
     again = sit_down(stamps)
     again.until(lambda: again.viewer.view.residual)
     assert again.viewer.view.residual.basis == third
+
+
+def test_a_provisional_residual_is_marked_everywhere_until_the_user_asks_for_the_surveys(early):
+    window, panels = early.window, early.window.panels
+    early.press("1", "J")  # g2 has a ring that passes
+    assert window.status.catch_up.isHidden()
+    early.finish_learning()
+    for key in ("M", "B", "Shift+M", "S", ".", "F3", "F7", "Esc", "]", "[", "Shift+F", "Q"):
+        early.press(key)
+        assert early.viewer.view.is_provisional, key
+    early.until(lambda: early.inspection.modelling.model)
+    assert all(panel.legend.is_provisional for panel in panels.images)
+    assert window.lens_panels.summary.text().startswith("provisional")
+    assert "✓" not in window.heading.findings.text().split("provisional: ")[1]
+    assert window.status.catch_up.isVisible()
+    early.press("A")
+    assert not any(panel.legend.is_provisional for panel in panels.images)
+    assert "✓" in window.heading.findings.text().split("ring")[1]
+    assert window.status.catch_up.isHidden()
+
+
+def test_a_provisional_fit_is_never_called_good(early):
+    early.settle()
+    said = {}
+    for _ in range(5):
+        said[early.viewer.view.residual.verdict] = early.window.components.verdict.text()
+        early.press("J")
+    assert said["good"] == "provisional"
+
+
+def test_a_tag_leaves_a_grade_the_basis_that_it_was_given_on(early):
+    early.press("1", "K")
+    given = early.book.label("g0")
+    early.finish_learning()
+    early.window.status.catch_up.click()
+    early.press("Ctrl+1")
+    tagged = early.book.label("g0")
+    assert tagged.tags and not early.viewer.view.is_provisional
+    assert (tagged.basis, tagged.components, tagged.q) == (given.basis, given.components, given.q)
+    early.press("2")
+    assert early.book.label("g0").basis == early.inspection.scoring.basis.name != given.basis
+
+
+def test_a_provisional_page_of_the_mosaic_is_updated_on_request(early):
+    early.press("W")
+    early.finish_learning()
+    assert "provisional" in early.window.mosaic.title.text()
+    assert early.window.status.catch_up.isVisible()
+    early.window.status.catch_up.click()
+    early.settle()
+    assert "provisional" not in early.window.mosaic.title.text()
+    assert {each.seen.basis for each in early.inspection.mosaic.page} == {
+        early.inspection.scoring.basis.name
+    }
 
 
 APPLICATION = """

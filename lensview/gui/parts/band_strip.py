@@ -56,7 +56,8 @@ class BandStrip(QWidget):
             elif self._inspection.overlay == Overlay.RESIDUAL:
                 limit = view.analysis.residual_limit / chosen.contrast
                 pixels = to_indices(band.significance, -limit, limit, chosen.stretch)
-                panel.show_picture(pixels, colour_table(chosen.residual_colour_map), Legend(name))
+                legend = Legend(name, is_provisional=view.is_provisional)
+                panel.show_picture(pixels, colour_table(chosen.residual_colour_map), legend)
             else:
                 low, high = original_levels(band.original)
                 high = low + (high - low) / chosen.contrast

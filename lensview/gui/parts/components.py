@@ -23,7 +23,8 @@ _VERDICT_TIP = (
     "underfit: galaxy light is left; add components, recentre (R), or subtract a companion (X).\n"
     "overfit: the model is eating noise; use fewer.\n"
     "mostly masked: too much was left out to trust the fit, as under a bright ring, a defect\n"
-    "or with a wrong centre (Shift+M shows the mask).\nno galaxy: the stamp is nearly blank."
+    "or with a wrong centre (Shift+M shows the mask).\nno galaxy: the stamp is nearly blank.\n"
+    "provisional: the built-in basis may leave galaxy light that the survey's own will not."
 )
 
 
@@ -77,11 +78,15 @@ class ComponentBar(QWidget):
             {
                 "more components": lambda: self._nudge(1),
                 "fewer components": lambda: self._nudge(-1),
-                "automatic": lambda: inspection.fitting.set_components(None),
+                "automatic": self._automatic,
                 "same for all": self._toggle_for_all,
             }
         )
         commands.follow({"same for all": lambda: inspection.preferences.components_for_all})
+
+    def _automatic(self) -> None:
+        self._inspection.viewer.catch_up()
+        self._inspection.fitting.set_components(None)
 
     def _nudge(self, by: int) -> None:
         if self._inspection.view.residual:
@@ -103,11 +108,12 @@ class ComponentBar(QWidget):
         self.quality.setText(
             f"q {residual.q:.2f}    q_fit {residual.q_fit:.2f}" if residual else ""
         )
-        self.verdict.setText(residual.verdict if residual else "")
+        verdict = residual.verdict if residual else ""
+        if verdict == FitVerdict.GOOD and self._inspection.view.is_provisional:
+            verdict = "provisional"
+        self.verdict.setText(verdict)
         if residual:
-            set_colour(
-                self.verdict, theme.GOOD if residual.verdict == FitVerdict.GOOD else theme.WARNING
-            )
+            set_colour(self.verdict, theme.GOOD if verdict == FitVerdict.GOOD else theme.WARNING)
             with QSignalBlocker(self.slider):
                 self.slider.setRange(1, len(residual.q_curve))
                 self.slider.setValue(wanted or residual.automatic_components)

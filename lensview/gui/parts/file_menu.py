@@ -12,7 +12,7 @@ from lensview.gui.widgets.form import Number, Several, ask_form
 from lensview.gui.widgets.labels import tell
 from lensview.gui.widgets.roles_dialog import RolesDialog
 from lensview.model.arrays import Ints
-from lensview.model.errors import LensviewError
+from lensview.model.errors import NotYet
 from lensview.model.settings import FINDER, MODELLING, PANELS, PANELS_OF_KIND, QT_STAMP
 from lensview.model.sky import Naming
 from lensview.workflows.inspection import tasks
@@ -167,7 +167,7 @@ class FileMenu:
     def _contact_sheet(self) -> None:
         inspection = self._inspection
         if inspection.scoring.is_possible and not inspection.scoring.is_complete:
-            raise LensviewError("the scores are not final yet; try again when scoring has finished")
+            raise NotYet("the scores are not final yet; try again when scoring has finished")
         choices, (panels,) = self._ask_about_list(
             "Contact sheet", "A figure at the window's zoom.", Panels=self._panel_choices()
         )

@@ -105,9 +105,10 @@ class Heading(QWidget):
         will_adapt = (
             self._inspection.survey.settings.scorer == "adapted" and not scoring.is_complete
         )
+        ring = findings.ring.significance
         for detector, value, text in (
             ("score", score, f"score {score:z.2f}" + " (provisional)" * will_adapt),
-            ("ring_score", findings.ring.significance, f"ring {findings.ring.significance:.1f}"),
+            ("ring_score", ring, "provisional: " * view.is_provisional + f"ring {ring:.1f}"),
             (
                 "island_score",
                 findings.island_score,
@@ -117,7 +118,8 @@ class Heading(QWidget):
             is_wanted = detector != "island_score" or self._inspection.preferences.show_islands
             if np.isfinite(value) and is_wanted:
                 passes = scoring.thresholds and value > scoring.thresholds.by_detector[detector]
-                parts.append(f"{text} ✓" if passes else text)
+                is_comparable = detector == "score" or not view.is_provisional
+                parts.append(f"{text} ✓" if passes and is_comparable else text)
         modelling = self._inspection.modelling
         radius = modelling.radius_px
         error = modelling.model.radius_error_px if modelling.model else None

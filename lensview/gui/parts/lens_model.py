@@ -127,6 +127,8 @@ class LensPanels(QWidget):
     def _summarise(self, model: "LensModel") -> None:
         gains = model.gains
         verdict = f"{model.verdict}: {model.doubt}" if model.doubt else model.verdict
+        if self._inspection.view.is_provisional:
+            verdict = f"provisional  ·  {verdict}"
         self.summary.setText(
             f"{verdict}  ·  evidence {model.evidence:+.1f}  ·  "
             f"explains {model.explained_share:.0%} of the light  ·  "

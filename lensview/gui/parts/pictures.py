@@ -323,6 +323,8 @@ class Pictures(Panels):
         low, high = levels
         high = low + (high - low) / self._preferences.contrast
         legend = Legend(title, note, stamp.sky.pixel_arcsec, view.original.compass)
+        if overlay:
+            legend = replace(legend, is_provisional=view.is_provisional)
         self.fit_to(stamp.image.shape, stamp.sky.pixel_arcsec)
         self.original.show_picture(
             *self._shaded(image, low, high, self._preferences.colour_map), legend
@@ -374,9 +376,7 @@ class Pictures(Panels):
         else:
             pixels = self._about_zero(view, residual.significance)
             legend = Legend("PCA residual", count, limit_sigma=limit)
-        if view.is_provisional:
-            legend = replace(legend, title=f"{legend.title}, provisional")
-        panel.show_picture(*pixels, legend)
+        panel.show_picture(*pixels, replace(legend, is_provisional=view.is_provisional))
         if self._shows_mask:
             aperture = markers.circle(residual.centre, residual.aperture_px, theme.TEXT)
             panel.show_markers(
@@ -391,9 +391,8 @@ class Pictures(Panels):
             return
         centre = view.residual.centre
         findings = view.detection.findings
-        self.denoised.show_picture(
-            *self._about_zero(view, view.detection.denoised), Legend("Denoised")
-        )
+        legend = Legend("Denoised", is_provisional=view.is_provisional)
+        self.denoised.show_picture(*self._about_zero(view, view.detection.denoised), legend)
         radius_px = self._inspection.modelling.radius_px if self._shows_markers else None
         found = [markers.circle(centre, radius_px, theme.MARKER)] if radius_px else []
         if self._preferences.show_islands and not self._preferences.is_blind:

@@ -24,9 +24,10 @@ class StatusLine(QStatusBar):
         self.progress.setFixedWidth(220)
         self.stop = button("Stop", "Stop the work in the background")
         self.sort = button("Sort by score", "Scoring has finished (Ctrl+R)")
+        self.catch_up = button("Update the residual", "Use the survey's own basis here and now")
         self.addWidget(self.counts, 2)
         self.addWidget(self.hint, 5)
-        for widget in (self.progress, self.stop, self.sort):
+        for widget in (self.catch_up, self.progress, self.stop, self.sort):
             widget.setFixedHeight(self.fontMetrics().height() + 6)
             self.addPermanentWidget(widget)
             widget.hide()
@@ -39,6 +40,7 @@ class StatusLine(QStatusBar):
         watch.start(_COUNTS_MS)
         self.stop.clicked.connect(inspection.scoring.toggle)
         self.sort.clicked.connect(commands["sort by score"].trigger)
+        self.catch_up.clicked.connect(lambda: inspection.showing.catch_up())
         commands.connect({"scoring": inspection.scoring.toggle})
         events = inspection.events
         events.said.connect(self.say)
@@ -48,6 +50,13 @@ class StatusLine(QStatusBar):
         events.save_tried.connect(self._show_counts)
         events.list_changed.connect(self._show_counts)
         events.list_changed.connect(self._offer_sorting)
+        for event in (
+            events.basis_changed,
+            events.view_changed,
+            events.mosaic_changed,
+            events.page_changed,
+        ):
+            event.connect(self._offer_catching_up)
         self._show_counts()
 
     def say(self, text: str, is_urgent: bool = False) -> None:
@@ -67,6 +76,9 @@ class StatusLine(QStatusBar):
         self.stop.setText("Stop" if scoring.is_running else resume)
         self.stop.setVisible(not scoring.is_complete)
         self._offer_sorting()
+
+    def _offer_catching_up(self) -> None:
+        self.catch_up.setVisible(self._inspection.showing.is_behind)
 
     def _offer_sorting(self) -> None:
         inspection = self._inspection

@@ -26,6 +26,7 @@ class Legend:
     pixel_arcsec: float | None = None  # None for no scale bar; NaN for one in pixels
     compass: tuple[float, float] = (np.nan, np.nan)
     limit_sigma: float | None = None  # of a colour bar about zero
+    is_provisional: bool = False
 
 
 class ImagePanel(pg.GraphicsView):
@@ -141,6 +142,9 @@ class ImagePanel(pg.GraphicsView):
         align = Qt.AlignmentFlag
         _caption(painter, area, align.AlignTop | align.AlignLeft, legend.title, theme.TEXT)
         _caption(painter, area, align.AlignTop | align.AlignRight, legend.note, theme.TEXT)
+        if legend.is_provisional:
+            below = area.adjusted(0, self.fontMetrics().height(), 0, 0)
+            _caption(painter, below, align.AlignTop | align.AlignLeft, "provisional", theme.WARNING)
         if self.message:
             painter.setPen(QColor(theme.MUTED))
             painter.drawText(area, align.AlignCenter | Qt.TextFlag.TextWordWrap, self.message)

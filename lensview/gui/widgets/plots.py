@@ -83,11 +83,15 @@ class Plot(QWidget):
             painter.setFont(self.font())
             painter.setPen(QColor(theme.MUTED))
             painter.drawPolyline([frame.topLeft(), frame.bottomLeft(), frame.bottomRight()])
+            free_from = -math.inf
             for value, text in across.items():
                 x = to_screen.m11() * value + to_screen.dx()
                 painter.drawLine(QLineF(x, frame.bottom(), x, frame.bottom() + _TICK_PX))
                 box = QRectF(x - _LEFT_PX, frame.bottom() + _TICK_PX, 2 * _LEFT_PX, line_px)
-                painter.drawText(box, align.AlignCenter, text)
+                taken = painter.boundingRect(box, align.AlignCenter, text)
+                if taken.left() > free_from:  # a narrow plot has no room for them all
+                    painter.drawText(box, align.AlignCenter, text)
+                    free_from = taken.right() + _TICK_PX
             for value, text in up.items():
                 y = to_screen.m22() * value + to_screen.dy()
                 painter.drawLine(QLineF(frame.left() - _TICK_PX, y, frame.left(), y))

@@ -131,6 +131,10 @@ class Inspection:
             return False
         return bool((np.diff(self.scoring.results.values["score"][self.order.entries]) > 0).any())
 
+    @property
+    def showing(self) -> Mosaic | Viewer:
+        return self.mosaic if self.mosaic.is_open else self.viewer
+
     # Moving
 
     def go_to_entry(self, entry: int) -> None:

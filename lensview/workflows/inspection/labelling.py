@@ -56,6 +56,10 @@ class Labelling:
             old = self.label
             comment = old.comment if self.draft is None else self.draft.replace("\0", "").strip()
             label = replace(seen, grade=old.grade, tags=old.tags, comment=comment)
+            if old.grade and "grade" not in fields:  # it was given on what showed then
+                label = replace(
+                    label, band=old.band, basis=old.basis, components=old.components, q=old.q
+                )
             ledger = self._viewer.view.request.ledger
             if self.save(partial(self._grader.label, [replace(label, **fields)], ledger)):
                 self.draft = None

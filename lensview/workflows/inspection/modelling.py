@@ -86,7 +86,6 @@ class Modelling:
         self.is_on = not self.is_on
         if not self.is_on and self._fitting.tool == Tool.LENS:
             self._fitting.hold(None)
-        self._viewer.catch_up()
         self._follow()
         self._events.model_changed.emit()
 

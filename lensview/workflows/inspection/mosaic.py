@@ -67,6 +67,15 @@ class Mosaic:
             [self._preferences.mosaic_pass, *(n + 1 for n in passes_in(self._grader.book.ledgers))]
         )
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether this page keeps its provisional residuals, though the survey's basis is ready."""
+        return self.style.basis not in (None, self._next_basis)
+
+    def catch_up(self) -> None:
+        self._basis = self._next_basis
+        self.refresh()
+
     def mark_of(self, name: str) -> str:
         if self.group:
             return self.group.selected.get(name, "")

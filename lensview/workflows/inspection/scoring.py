@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from lensview.model.basis import Basis
-from lensview.model.errors import Cancelled, LensviewError
+from lensview.model.errors import Cancelled, LensviewError, NotYet
 from lensview.model.results import ResultTable
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.jobs import EventLoop, Lane, Task
@@ -66,7 +66,7 @@ class BackgroundScoring:
     def learnt_basis(self) -> Basis:
         self._grader.survey.check_analysable()
         if self.basis is None:
-            raise LensviewError("the basis has not been learnt yet; try again in a moment")
+            raise NotYet("the basis has not been learnt yet; try again in a moment")
         return self.basis
 
     def start_if_due(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from lensview.io.workspace.basis_file import load_basis, save_basis
 from lensview.model.arrays import Floats, Ints
-from lensview.model.errors import LensviewError
+from lensview.model.errors import LensviewError, NotYet
 from lensview.model.labels.consensus import Verdict
 from lensview.model.labels.grades import GRADES
 from lensview.model.labels.scheme import Scheme
@@ -174,7 +174,7 @@ def rerank(inspection: Inspection) -> None:
     grader = inspection.grader
     background = inspection.scoring
     if not background.is_complete:
-        raise LensviewError("re-ranking needs the scores; try again when scoring has finished")
+        raise NotYet("re-ranking needs the scores; try again when scoring has finished")
 
     def work(workers: Workers) -> Floats:
         from lensview.workflows.pipeline.scoring import Scoring

@@ -20,7 +20,7 @@ _SEARCH_PATIENCE_S = 0.05
 
 
 class Viewer:
-    """A provisional residual stays as it is until the user moves on, or asks for another picture."""
+    """A provisional residual stays as it is until the user moves on, or asks to `catch_up`."""
 
     def __init__(self, grader: Grader, events: Events, loop: EventLoop, pool: Executor) -> None:
         self._grader = grader
@@ -41,7 +41,6 @@ class Viewer:
         self.view = View(self._request_for(0))
         self.seen_at: float | None = None  # when the current object was first on the screen
         events.basis_changed.connect(self._use_basis)
-        events.choices_changed.connect(self.catch_up)
 
     def show(self, entry: int, upcoming: Sequence[int]) -> None:
         """Move to an object. The `upcoming` ones are prepared once it has been drawn."""
@@ -64,8 +63,7 @@ class Viewer:
             self.refresh()
 
     def refresh(self) -> None:
-        """Bring the current object up to date with the basis and the user's choices."""
-        self._provisional = None
+        """Bring the current object up to date with the user's choices."""
         request = self._request_for(self.entry)
         earlier = self.view
 
@@ -78,8 +76,14 @@ class Viewer:
 
         self._current.submit(as_far_as_the_residual)
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether this object keeps its provisional residual, though the survey's basis is ready."""
+        return self._provisional not in (None, self._basis)
+
     def catch_up(self) -> None:
-        if self._provisional not in (None, self._basis):
+        if self.is_behind:
+            self._provisional = None
             self.refresh()
 
     def note_drawn(self) -> None:
@@ -124,9 +128,7 @@ class Viewer:
             self.show(self.entry, self._upcoming)
         elif self.view.is_provisional:
             self._provisional = self.view.request.basis
-            self._events.say(
-                "The survey's own basis is ready. It shows from the next object, or on A."
-            )
+            self._events.say("The survey's own basis is ready. It takes over as you move on.")
             self._prefetch()
         else:
             self.refresh()
