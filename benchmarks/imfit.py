@@ -8,6 +8,7 @@ used. Imfit gets lensview's mask, centre and noise map, the PSF, and a start fro
 
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -62,13 +63,20 @@ def residuals(stamp, basis):
         yield name, imfit_residual(subtraction, profiles), time.perf_counter() - start, subtraction
 
 
+def is_alone(stamp, basis) -> bool:
+    """Imfit is given one galaxy, so a companion that lensview subtracts would count against it."""
+    residual = lensview.analyse(stamp, basis).residual
+    return not (residual.companions or residual.stars)
+
+
 def main(hosts: str, painted: Path, count: int = 12) -> None:
     plain, lensed = lensview.open_survey(hosts), lensview.open_survey(painted / "stamps")
     basis, truth = lensview.learn_basis(lensed), read_rows(painted / "truth.csv")
     names = [name for name, row in truth.items() if float(row["snr"]) > 30]
     names.sort(key=lambda name: -np.nansum(plain[name].image[27:38, 27:38]))
     q_fit, kept, seconds = {}, {}, {}
-    for name in names[:count]:
+    lone = (name for name in names if is_alone(plain[name], basis))
+    for name in islice(lone, count):
         print(name, file=sys.stderr)
         for method, residual, took, fit in residuals(plain[name], basis):
             q_fit.setdefault(method, []).append(fit.quality(residual / fit.noise)[1])
