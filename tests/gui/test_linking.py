@@ -120,5 +120,7 @@ def test_ds9_gets_two_locked_frames_and_no_outside_host_is_asked(
 
 def test_with_no_hub_the_user_is_told(user, tmp_path, monkeypatch):
     monkeypatch.setenv("SAMP_HUB", f"std-lockurl:{(tmp_path / 'none').as_uri()}")
+    links = linking.Linking(user.inspection)
     with pytest.raises(LensviewError, match="start TOPCAT"):
-        linking.Linking(user.inspection).send_list()
+        links.send_list()
+    user.window.close()  # while `links` is alive to remove its scratch folder
