@@ -10,6 +10,7 @@ from lensview.gui.memory import settings
 from lensview.gui.parts.analysis_menu import AnalysisMenu
 from lensview.gui.parts.band_strip import BandStrip
 from lensview.gui.parts.components import ComponentBar
+from lensview.gui.parts.display import Display
 from lensview.gui.parts.file_menu import FileMenu
 from lensview.gui.parts.grading import GradeBar
 from lensview.gui.parts.heading import Heading
@@ -22,6 +23,7 @@ from lensview.gui.parts.shapes import ShapePanes
 from lensview.gui.parts.sharing import Sharing
 from lensview.gui.parts.status import Banner, StatusLine
 from lensview.gui.parts.team_menu import TeamMenu
+from lensview.gui.parts.tools import Tools
 from lensview.gui.widgets.help import ABOUT, ShortcutSheet
 from lensview.gui.widgets.labels import row_of, tell
 from lensview.workflows.inspection.inspection import Inspection
@@ -39,6 +41,7 @@ class MainWindow(QMainWindow):
         self.list_pane = ListPane(inspection, commands)
         self.heading = Heading(inspection)
         self.panels = Pictures(inspection, commands)
+        self._controls = [part(inspection, commands, self.panels) for part in (Display, Tools)]
         self.lens_panels = LensPanels(inspection, commands)
         self.band_strip = BandStrip(inspection, commands, self.panels.link)
         self.object_pane = ObjectPane(inspection, commands)

@@ -1,6 +1,5 @@
 """The panels, showing the current object as the user wants to see it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,12 +20,7 @@ from lensview.model.arrays import Floats
 from lensview.model.bands import colour_bands
 from lensview.model.colour import ColourImage
 from lensview.model.errors import StampChanged
-from lensview.model.field import LENSING_FIELD_ARCSEC, WHOLE_FIELD
-from lensview.model.handwork import Marks
 from lensview.science.image.stretch import (
-    COLOUR_MAPS,
-    RESIDUAL_COLOUR_MAPS,
-    STRETCHES,
     colour_table,
     original_levels,
     tinted,
@@ -38,18 +32,7 @@ from lensview.workflows.inspection.fitting import Tool
 from lensview.workflows.inspection.inspection import Inspection, Overlay
 from lensview.workflows.inspection.views import ALL_BANDS, View
 
-_CONTRAST_STEP, _ZOOM_STEP = 1.4, 1.4
-_CONTRASTS = (1 / 30, 100)
-_BRUSH_SHARE = 1 / 30  # of the visible width
 _FIGURE_SCALE = 2  # a saved figure is sharper than the screen
-_TOOL_HINTS = {
-    Tool.RECENTRE: "Click the galaxy's centre. Shift+R forgets it.",
-    Tool.GALAXY: "Click a galaxy to subtract it too, or a diamond to put it back. Esc when done.",
-    Tool.BRUSH: "Drag over what the fit should ignore; zoom in for a finer brush. Esc when done.",
-    Tool.RULER: "Drag from one place to another; a click takes the ruler away. Esc when done.",
-    Tool.CIRCLE: "Drag the circle's edge onto the arc, or its middle to move it. Esc when done.",
-    Tool.IMAGES: "Click each image of the source, or a mark to take it off. Esc when done.",
-}
 _CLICK_MARK_PX = 3  # wider than the bright image that it lies on
 
 
@@ -62,75 +45,16 @@ class Pictures(Panels):
         self._inspection = inspection
         self._preferences = inspection.preferences
         self._drawn: View | None = None
-        self._stroke = object()  # a new one at each press of the mouse
-        self._clicked: object = None
         self.zoomed.connect(inspection.zoom_to)
         for panel in self.images:
             panel.drawn.connect(lambda panel=panel: self._note_drawn(panel))
-            panel.pressed.connect(inspection.measuring.begin)
-            panel.hovered.connect(self._read_out)
-            panel.pressed.connect(lambda: setattr(self, "_stroke", object()))
-            panel.touched.connect(self._touch)
-            panel.clicked.connect(self._click)
-            panel.dragged.connect(self._drag)
         inspection.events.marks_changed.connect(self._draw_marks)
         inspection.events.moved.connect(self._forget)
         inspection.events.view_changed.connect(self._draw)
         inspection.events.choices_changed.connect(self._follow_choices)
         inspection.events.searched.connect(self._draw_detection)
         inspection.events.model_changed.connect(self._follow_model)
-        self._connect(inspection, commands)
-
-    def _connect(self, inspection: Inspection, commands: Actions) -> None:
-        preferences = self._preferences
-        commands.connect(
-            {
-                "blink": lambda: inspection.toggle_overlay(Overlay.RESIDUAL),
-                "model": lambda: inspection.toggle_overlay(Overlay.MODEL),
-                "mask": lambda: inspection.choose(show_mask=not preferences.show_mask),
-                "markers": lambda: inspection.choose(show_markers=not preferences.show_markers),
-                "islands": lambda: inspection.choose(show_islands=not preferences.show_islands),
-                "plots": lambda: inspection.choose(show_plots=not preferences.show_plots),
-                "enlarge": self._enlarge_next,
-                "lensing region": lambda: self.show_field(LENSING_FIELD_ARCSEC),
-                "ruler": lambda: self._toggle_tool(Tool.RULER),
-                "circle": lambda: self._toggle_tool(Tool.CIRCLE),
-                "images": lambda: self._toggle_tool(Tool.IMAGES),
-                "forget marks": lambda: inspection.fitting.mark(Marks()),
-                "stretch": lambda: self._cycle("stretch", list(STRETCHES)),
-                "colour map": lambda: self._cycle("colour_map", COLOUR_MAPS),
-                "residual colour map": lambda: self._cycle(
-                    "residual_colour_map", RESIDUAL_COLOUR_MAPS
-                ),
-                "more contrast": lambda: self._change_contrast(_CONTRAST_STEP),
-                "less contrast": lambda: self._change_contrast(1 / _CONTRAST_STEP),
-                "zoom in": lambda: self.zoom(_ZOOM_STEP),
-                "zoom out": lambda: self.zoom(1 / _ZOOM_STEP),
-                "reset view": self._reset,
-                "recentre": lambda: self._toggle_tool(Tool.RECENTRE),
-                "brush": lambda: self._toggle_tool(Tool.BRUSH),
-                "galaxy": lambda: self._toggle_tool(Tool.GALAXY),
-                "escape": lambda: self._toggle_tool(None),
-                "reset fit": inspection.fitting.reset,
-                "save panels": self._save,
-            }
-        )
-        commands.follow(
-            {
-                "blink": lambda: inspection.overlay == Overlay.RESIDUAL,
-                "model": lambda: inspection.overlay == Overlay.MODEL,
-                "mask": lambda: preferences.show_mask,
-                "markers": lambda: preferences.show_markers,
-                "islands": lambda: preferences.show_islands,
-                "plots": lambda: preferences.show_plots,
-                "ruler": lambda: inspection.fitting.tool == Tool.RULER,
-                "circle": lambda: inspection.fitting.tool == Tool.CIRCLE,
-                "images": lambda: inspection.fitting.tool == Tool.IMAGES,
-                "recentre": lambda: inspection.fitting.tool == Tool.RECENTRE,
-                "galaxy": lambda: inspection.fitting.tool == Tool.GALAXY,
-                "brush": lambda: inspection.fitting.tool == Tool.BRUSH,
-            }
-        )
+        commands.connect({"enlarge": self._enlarge_next, "save panels": self._save})
 
     def follow_layout(self) -> None:
         inspection = self._inspection
@@ -154,52 +78,6 @@ class Pictures(Panels):
         is_shown = panel.picture or self._inspection.view.problem
         if panel is (self._enlarged or self.original) and is_shown:
             self._inspection.viewer.note_drawn()
-
-    def _cycle(self, name: str, choices: Sequence[str]) -> None:
-        choice = choices[(choices.index(getattr(self._preferences, name)) + 1) % len(choices)]
-        self._inspection.choose(**{name: choice})
-        self._inspection.events.say(f"{sentence(name.replace('_', ' '))}: {choice}")
-
-    def _change_contrast(self, factor: float) -> None:
-        self._inspection.choose(
-            contrast=float(np.clip(self._preferences.contrast * factor, *_CONTRASTS))
-        )
-
-    def _reset(self) -> None:
-        self.centre_view()
-        self.show_field(WHOLE_FIELD)
-        self._inspection.choose(contrast=1.0)
-
-    def _toggle_tool(self, tool: Tool | None) -> None:
-        tool = None if tool == self._inspection.fitting.tool else tool
-        self._inspection.fitting.hold(tool)
-        self._inspection.events.say(_TOOL_HINTS[tool] if tool else "")
-
-    def _touch(self, x: float, y: float) -> None:
-        inspection = self._inspection
-        stamp = self._inspection.view.stamp
-        if stamp and -1 < x < stamp.image.shape[1] and -1 < y < stamp.image.shape[0]:
-            if inspection.measuring.is_held:
-                inspection.measuring.drag_to((x, y))
-            elif inspection.fitting.tool == Tool.RECENTRE:
-                inspection.fitting.recentre(x, y)
-            elif inspection.fitting.tool == Tool.GALAXY and self._stroke is not self._clicked:
-                self._clicked = self._stroke  # a drag is still one click
-                inspection.events.say("")  # the value under the mouse is about to change
-                inspection.fitting.toggle_galaxy(x, y)
-            elif inspection.fitting.tool == Tool.BRUSH:
-                radius = max(1.0, self.original.box.viewRect().width() * _BRUSH_SHARE)
-                inspection.fitting.brush(x, y, radius, self._stroke)
-
-    def _click(self, x: float, y: float) -> None:
-        if self._inspection.fitting.tool == Tool.LENS:
-            self._inspection.modelling.toggle_image(x, y)
-        self._inspection.measuring.let_go((x, y), is_click=True)
-
-    def _drag(self, x: float, y: float) -> None:
-        if self._inspection.fitting.tool == Tool.LENS:
-            self._inspection.modelling.drag_radius((x, y))
-        self._inspection.measuring.let_go((x, y), is_click=False)
 
     def _draw_marks(self) -> None:
         measuring = self._inspection.measuring
@@ -418,18 +296,3 @@ class Pictures(Panels):
         if modelling.model and self._preferences.show_markers:
             return marks + markers.lens_outlines(modelling.model)
         return marks + (markers.radius_ticks(centre, radius_px) if radius_px else [])
-
-    def _read_out(self, x: float, y: float) -> None:
-        stamp = self._inspection.view.stamp
-        residual = self._inspection.view.residual
-        row, column = round(y), round(x)
-        if stamp and 0 <= row < stamp.image.shape[0] and 0 <= column < stamp.image.shape[1]:
-            parts = [f"x {column}  y {row}", f"{stamp.image[row, column]:.4g} {stamp.unit}"]
-            if residual and residual.defects[row, column]:
-                parts.append("a defect, left out of the fit")
-            elif residual:
-                parts.append(f"residual {residual.significance[row, column]:+.1f}σ")
-            ra, dec = stamp.sky.position(x, y)
-            if np.isfinite(ra) and not self._preferences.is_blind:
-                parts.append(f"RA {ra:.6f}  Dec {dec:+.6f}")
-            self._inspection.events.say("   ·   ".join(parts))
