@@ -13,6 +13,7 @@ from common import repeated_stamps, report
 
 import lensview
 from lensview.model.settings import Settings
+from lensview.science.simulation.telescopes import Telescope
 from lensview.workflows.pipeline.measure import measure_stamps
 
 _TILE_PX = 20_000
@@ -115,7 +116,7 @@ def tile(work: Path) -> None:
                 strip = np.hstack(stamps[rng.integers(len(stamps), size=_TILE_PX // 128 + 1)])
                 stream.write(strip[: _TILE_PX - top, :_TILE_PX].astype(">f4"))
         seconds, gigabytes = command(
-            "cut", path, "-o", Path(scratch) / "stamps.h5", "--zero-point", 33.9
+            "cut", path, "-o", Path(scratch) / "stamps.h5", "--zero-point", Telescope().zero_point
         )
     report(
         f"cut, {_TILE_PX} × {_TILE_PX} px", {"seconds": seconds, "largest process (GB)": gigabytes}

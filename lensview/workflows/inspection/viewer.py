@@ -149,6 +149,7 @@ class Viewer:
             self._pixels() > _MOST_PIXELS and len(self._views) > 1
         ):
             del self._views[next(iter(self._views))]
+        # An unreadable stamp is always wanting, and must not hold up the start of the scoring.
         failed = {key for key, each in self._views.items() if each.problem}
         if view.request.basis and all(each.request.key in failed for each in self._wanting()):
             self._events.prepared.emit()
