@@ -37,6 +37,7 @@ def find(
     paths: Paths,
     *,
     residuals: str | Path | None = None,
+    new_basis: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
@@ -44,7 +45,10 @@ def find(
     """The table of ``lensview find``. `options` are those of `open_survey`."""
     survey = open_survey(paths, **options)
     folder = Path(residuals) if residuals else None
-    with Workers(jobs, scheduler=scheduler) as workers, scored(survey, workers, folder) as scoring:
+    with (
+        Workers(jobs, scheduler=scheduler) as workers,
+        scored(survey, workers, folder, new_basis=new_basis) as scoring,
+    ):
         if folder:
             correct_residuals(survey, scoring.basis, folder, workers)
         return as_table(result_columns(survey, scoring.results))

@@ -48,8 +48,6 @@ class Cluster(common.Command):
         from lensview.io.tables.writing import check_table_path, write_table
         from lensview.workflows.exchange.labelled_survey import LabelledSurvey
         from lensview.workflows.morphology import grouping, output
-        from lensview.workflows.pipeline.find import results_for
-        from lensview.workflows.pipeline.learn import learn_basis
         from lensview.workflows.pipeline.resuming import cache_folder
 
         check_table_path(options.output)
@@ -61,27 +59,27 @@ class Cluster(common.Command):
         for path in filter(None, (options.output, options.vectors, summary)):
             check_writable(path)
             survey.check_not_input(path)
+        if options.figures:
+            output.check_figure_folder(options.figures, options.diagram)
         if unknown := set(options.diagram) - set(survey.ids):
             raise LensviewError(f"there is no object called {unknown.pop()}")
         with (
             common.workers_from(options) as workers,
             cache_folder(survey.workspace, options.output) as cache,
         ):
-            results = results_for(survey, conditions, workers)
-            labelled = LabelledSurvey.of(survey, results, workers, options.grader)
-            rows = np.flatnonzero(labelled.columns.meeting(conditions)[: len(survey)])
+            labelled = LabelledSurvey.of(survey, cache, workers, options.grader)
+            rows = np.flatnonzero(labelled.meeting(conditions)[: len(survey)])
             grouping.check_count(len(rows), 2 if chosen.method == "hdbscan" else options.clusters)
-            basis = learn_basis(survey, workers, cache=cache)
-            space = grouping.shape_space(survey, rows, basis, chosen, cache, workers)
+            works, basis = labelled.handwork, labelled.computed.basis
+            space = grouping.shape_space(survey, rows, works, basis, chosen, cache, workers)
             groups = grouping.group(space, chosen.method, options.clusters)
             grades = labelled.columns["grade"].tolist()
             write_table(output.cluster_columns(survey, groups), options.output)
             if options.vectors:
                 output.write_vectors(survey, groups, chosen, options.vectors)
             if options.figures:
-                shown = [survey.objects.row_of[name] for name in options.diagram]
                 output.write_figures(
-                    survey, basis, groups, chosen, grades, shown, options.figures, workers
+                    labelled, groups, chosen, options.diagram, options.figures, workers
                 )
         print("\n".join(map(grouping.in_words, groups.summary(grades))))
         aside = (

@@ -22,15 +22,19 @@ class Evaluate(common.Command):
 
     @staticmethod
     def run(options: Namespace) -> None:
-        from lensview.io.atomic import check_writable
-        from lensview.workflows.evaluation.evaluate import TABLES, check_enough, evaluate
+        from lensview.workflows.evaluation.evaluate import (
+            TABLES,
+            check_enough,
+            check_folder,
+            evaluate,
+        )
         from lensview.workflows.evaluation.truth import truth_from_table
         from lensview.workflows.pipeline.find import scored
 
-        check_writable(options.output / "summary.csv")
         survey = common.survey_from(options)
         for name in TABLES:
             survey.check_not_input(options.output / name, options.truth)
+        check_folder(options.output)
         truth = truth_from_table(survey, options.truth) if options.truth else None
         if truth:
             check_enough(truth)

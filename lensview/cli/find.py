@@ -18,6 +18,7 @@ class Find(common.Command):
         add("--components K", "default: automatic per stamp", type=common.positive)
         add("--purity P", "flag what passes each detector, e.g. 0.99", type=common.share)
         add("--save-basis FILE", "keep the basis, for --basis-from", type=Path)
+        add("--new-basis", "learn the workspace's basis again", action="store_true")
         common.add_batch_options(parser)
 
     @staticmethod
@@ -36,7 +37,13 @@ class Find(common.Command):
             survey.check_not_input(path)
         with (
             common.workers_from(options) as workers,
-            scored(survey, workers, options.residuals, output=options.output) as scoring,
+            scored(
+                survey,
+                workers,
+                options.residuals,
+                output=options.output,
+                new_basis=options.new_basis,
+            ) as scoring,
         ):
             results = scoring.results
             thresholds = thresholds_for(options.purity, results) if options.purity else None

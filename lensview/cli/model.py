@@ -1,6 +1,5 @@
 """lensview model"""
 
-import json
 from argparse import Namespace
 from pathlib import Path
 
@@ -32,13 +31,11 @@ class Model(common.Command):
     def run(options: Namespace) -> None:
         import numpy as np
 
-        from lensview.io.atomic import check_writable, write_bytes
+        from lensview.io.atomic import check_writable
+        from lensview.io.outputs import MODELS, check_replaceable
         from lensview.io.tables.writing import check_table_path, write_table
         from lensview.model.lens_table import ModelVerdict
         from lensview.workflows.exchange.labelled_survey import LabelledSurvey
-        from lensview.workflows.pipeline.find import results_for
-        from lensview.workflows.pipeline.learn import learn_basis
-        from lensview.workflows.pipeline.lens_models import fit_models
         from lensview.workflows.pipeline.resuming import cache_folder
 
         check_table_path(options.output)
@@ -48,27 +45,29 @@ class Model(common.Command):
         for path in (options.output, keywords):
             check_writable(path)
             survey.check_not_input(path)
+        check_replaceable([keywords], MODELS)
         with (
             common.workers_from(options) as workers,
             cache_folder(survey.workspace, options.output) as cache,
         ):
-            results = results_for(
-                survey, conditions, workers, needs_scores=bool(options.top), cache=cache
-            )
-            labelled = LabelledSurvey.of(survey, results, workers, options.grader)
-            rows = results.best_first()
-            rows = rows[labelled.columns.meeting(conditions)[rows]][: options.top]
+            labelled = LabelledSurvey.of(survey, cache, workers, options.grader)
+            rows = np.flatnonzero(labelled.meeting(conditions)[: len(survey)])
             if not len(rows):
                 raise LensviewError("no object meets the conditions")
-            basis = learn_basis(survey, workers, cache=cache)
-            models = fit_models(survey, rows, basis, cache, workers)
-            table = models.table(survey, rows)
+            if options.top:
+                labelled.computed.score(rows)
+            rows = rows[np.argsort(-labelled.results.values["score"][rows], kind="stable")]
+            rows = rows[: options.top]
+            for_all = survey.is_whole and not (conditions or options.top)
+            models = labelled.computed.fit_models(rows, labelled.handwork, for_all=for_all)
+            table = models.table(survey, rows, labelled.handwork)
             write_table(table, options.output)
-            text = json.dumps(models.for_lenstronomy(survey, rows), indent=1)
-            write_bytes(keywords, text.encode())
+            models.write_for_lenstronomy(survey, rows, keywords)
         lenses = np.count_nonzero(table["model_verdict"] == ModelVerdict.LENS)
         failed = len(models.problems)
         note = f"; {failed} could not be modelled (see the status column)" if failed else ""
+        if corrected := np.count_nonzero(table["by_hand"]):
+            note += f"; {corrected} have corrections or hints that were set by hand"
         common.say(
             f"Wrote {len(rows)} rows to {options.output}, of which {lenses} are called lens, "
             f"and the models to {keywords.name}{note}"

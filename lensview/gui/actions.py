@@ -42,7 +42,7 @@ _FILE: Menu = [
     None,
     Spec("import", "Import grades or scores…"),
     Spec("export", "Export a catalogue…", "Ctrl+E"),
-    Spec("export training set", "Export a training set…"),
+    Spec("export training set", "Export a training set…", reveals=True),
     Spec("export qt-stamp", "Export for Qt-stamp-visualizer…", reveals=True),
     None,
     Spec("export latex", "Export a LaTeX table of the list…", reveals=True),
@@ -156,7 +156,7 @@ _ANALYSIS: Menu = [
     Spec("sample quality", "Plot q over the whole sample"),
     Spec("save basis", "Save the basis…"),
     Spec("use basis", "Use a saved basis…"),
-    Spec("own basis", "Learn the basis from these stamps"),
+    Spec("own basis", "Learn the basis anew, from these stamps"),
     Spec("published", "Use the published recipe, as a baseline"),
 ]
 _MEASURE: Menu = [

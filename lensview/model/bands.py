@@ -34,6 +34,12 @@ def default_band(bands: Sequence[str]) -> str:
     return next(best, sorted(bands, key=wavelength_order)[(len(bands) - 1) // 2])
 
 
+def by_preference(bands: Sequence[str]) -> list[str]:
+    """The default band, then the one that would be the default without it, and so on."""
+    rest = list(bands)
+    return [rest.pop(rest.index(default_band(rest))) for _ in bands]
+
+
 def wavelength_order(band: str) -> tuple[float, int, str]:
     """A sort key from blue to red. Bands that are only numbered keep their order."""
     name = short_band(band)

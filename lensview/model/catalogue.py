@@ -67,8 +67,8 @@ class Catalogue:
 
     def text(self, name: str) -> list[str]:
         values = self.columns[name]
-        if values.dtype.kind in "OT" and not np.ma.isMaskedArray(values):
-            return values.tolist()  # type: ignore[no-any-return]
+        if values.dtype.kind in "OT":
+            return np.ma.filled(values, "").tolist()  # type: ignore[no-any-return]
         return list(
             np.where(np.ma.getmaskarray(values), "", np.ma.getdata(values).astype(str)).tolist()
         )

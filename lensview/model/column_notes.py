@@ -38,6 +38,8 @@ _NOTES = {
     "size_px": Note("The galaxy's half-light radius, with the PSF in it", "pix"),
     "companions": Note("How many other galaxies were subtracted"),
     "flags": Note("What is wrong with the stamp"),
+    "band": Note("The band in which it is analysed"),
+    "handwork": Note("Each grader's marks and corrections, for import"),
     "by_hand": Note("What was set by hand for the measurements"),
     "by_hand_grader": Note("Who set it"),
     "flux_band": Note("The band of the measurements that name none"),

@@ -23,6 +23,10 @@ class StretchedPixels(BadStamp):
         super().__init__(cause)
 
 
+class NoBasis(LensviewError):
+    """None of the stamps is fit to learn a basis from."""
+
+
 class NotYet(LensviewError):
     """It needs something that the window is still working on."""
 

@@ -8,7 +8,10 @@ from lensview.model.arrays import Floats
 
 
 class Flag(IntFlag):
-    """The first three describe the object, and the rest are defects that were left out of its fit."""
+    """The first three describe the object, and the last four its bands.
+
+    Those between are defects that were left out of its fit.
+    """
 
     STAR = auto()
     BLANK = auto()
@@ -21,6 +24,10 @@ class Flag(IntFlag):
     TRAIL = auto()
     SKY_STEP = auto()
     BRIGHT_STAR = auto()
+    OTHER_BAND = auto()  # it was not analysed in the survey's band
+    MISSING_BAND = auto()
+    BLANK_BAND = auto()
+    DAMAGED_BAND = auto()
 
     @property
     def words(self) -> tuple[str, ...]:

@@ -1,16 +1,19 @@
 """What a grader has corrected or marked on one object. It is kept with the labels, as JSON."""
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lensview.model.analysis import Corrections
+from lensview.model.analysis import Corrections, LensHint
 from lensview.model.arrays import Point
+from lensview.model.footprint import Footprint
 from lensview.model.labels.grades import BY_HAND, Label, Ledgers
 
 _WORDS = {"ignored": "mask", "added": "galaxies", "removed": "galaxies"}
+Works = Mapping[str, tuple["Handwork", ...]]  # by id, with the latest last
 
 
 @dataclass(frozen=True)
@@ -26,53 +29,71 @@ class Marks:
 class Handwork:
     corrections: Corrections = Corrections()
     marks: Marks = Marks()
+    lens: LensHint | None = None
     band: str = ""  # in whose pixels it is
+    footprint: Footprint | None = None  # of those pixels; lensview 0.1 did not record it
     grader: str = ""
 
     @property
     def parts(self) -> dict[str, Any]:
-        """The fields of the corrections and the marks that are set."""
-        return {name: v for name, v in (vars(self.corrections) | vars(self.marks)).items() if v}
+        """The fields of the corrections and the marks that are set, and any hint for the lens."""
+        parts = vars(self.corrections) | vars(self.marks) | {"lens": self.lens}
+        return {name: value for name, value in parts.items() if value}
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, Any], band: str = "", grader: str = "") -> "Handwork":
+    def from_parts(cls, parts: Mapping[str, Any], **rest: Any) -> "Handwork":
         fit, marks = (
             {name: parts[name] for name in vars(kind()) if name in parts}
             for kind in (Corrections, Marks)
         )
-        return cls(Corrections(**fit), Marks(**marks), band, grader)
+        return cls(Corrections(**fit), Marks(**marks), parts.get("lens"), **rest)
 
     @classmethod
     def of(cls, label: Label, grader: str = "") -> "Handwork":
-        parts = {name: _tuples(value) for name, value in json.loads(label.comment or "{}").items()}
-        return cls.from_parts(parts, label.band, grader)
+        parts = _frozen(json.loads(label.comment or "{}"))
+        if "lens" in parts:
+            parts["lens"] = LensHint(**parts["lens"])
+        footprint = Footprint(**parts["footprint"]) if "footprint" in parts else None
+        return cls.from_parts(parts, band=label.band, footprint=footprint, grader=grader)
 
     def as_text(self) -> str:
-        return json.dumps(self.parts) if self.parts else ""
+        where = {"footprint": self.footprint} if self.footprint else {}
+        return json.dumps(self.parts | where, default=vars) if self.parts else ""
 
     @property
     def words(self) -> str:
         """What was set by hand, separated by commas."""
         return ",".join(dict.fromkeys(_WORDS.get(name, name) for name in self.parts))
 
-    @property
-    def of_the_fit(self) -> "Handwork":
-        return replace(self, marks=Marks())
-
-    def moved(self, place: Callable[[Point], Point], scale: float, band: str) -> "Handwork":
-        """On another band's pixels, where lengths are `scale` times these."""
+    def moved(
+        self, place: Callable[[Point], Point], scale: float, shape: tuple[int, ...]
+    ) -> "Handwork":
+        """On other pixels, where lengths are `scale` times these. Galaxies beyond them are dropped."""
 
         def move(value: Any) -> Any:
+            if not value:
+                return value
+            if isinstance(value, LensHint):
+                radius = value.radius_px and value.radius_px * scale
+                return LensHint(move(value.images), radius, move(value.source))
             if isinstance(value[0], tuple):
                 return tuple(map(move, value))
             return (*place(value[:2]), *(radius * scale for radius in value[2:]))
 
+        def inside(*places: Point) -> tuple[Point, ...]:
+            return tuple((x, y) for x, y in places if -1 < x < shape[1] and -1 < y < shape[0])
+
         parts = {name: move(value) for name, value in self.parts.items()}
-        return self.from_parts(parts, band, self.grader)
+        parts |= {name: inside(*parts[name]) for name in ("added", "removed") if name in parts}
+        if "centre" in parts and not inside(parts["centre"]):
+            del parts["centre"]
+        return self.from_parts(parts, grader=self.grader)
 
 
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+def _frozen(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _frozen(each) for name, each in value.items()}
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def pooled(works: Sequence[Handwork]) -> Handwork:
@@ -82,10 +103,25 @@ def pooled(works: Sequence[Handwork]) -> Handwork:
     return Handwork.from_parts(parts, grader=",".join(sorted({w.grader for w in authors.values()})))
 
 
-def handwork_of(team: Mapping[str, Ledgers]) -> dict[str, tuple[Handwork, ...]]:
-    """By id, with the latest last."""
+def handwork_of(team: Mapping[str, Ledgers]) -> Works:
     given = [(label, name) for name, own in team.items() for label in own.get(BY_HAND, {}).values()]
     works: dict[str, tuple[Handwork, ...]] = defaultdict(tuple)
     for label, grader in sorted(given, key=lambda each: each[0].time):
         works[label.id] += (Handwork.of(label, grader),)
     return dict(works)
+
+
+def without_marks(works: Works, *, with_lens: bool = False) -> Works:
+    """Only what changes the fit of the galaxy, and `with_lens` that of the lens."""
+    fits = {
+        name: [replace(each, marks=Marks(), lens=each.lens if with_lens else None) for each in own]
+        for name, own in works.items()
+    }
+    kept = {name: tuple(each for each in own if each.parts) for name, own in fits.items()}
+    return {name: own for name, own in kept.items() if own}
+
+
+def salt_of(works: Sequence[Handwork]) -> int:
+    """A hash that tells a result with this work from one without. It is zero for no work."""
+    text = repr([(work.band, work.as_text()) for work in works])
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) if works else 0

@@ -1,8 +1,8 @@
 """A lens model as one row of numbers: its columns, and then its keyword arguments for lenstronomy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -98,3 +98,28 @@ def keywords_of(row: Floats) -> dict[str, Any]:
     profiles = [(name, {key: next(values) for key in keys}) for name, keys in _SLOTS]
     present = [each for each in profiles if not np.isnan(list(each[1].values())).any()]
     return keywords(present, is_in_pixels=np.isnan(row[COLUMNS.index("radius_arcsec")]))
+
+
+class QuotedRadius(NamedTuple):
+    """The Einstein radius that a paper gives, in any one unit."""
+
+    value: float = np.nan
+    error: float = np.nan
+    is_quick: bool = False
+
+    @classmethod
+    def best_of(cls, drawn: float, model: Sequence[Any], quick: float) -> "QuotedRadius":
+        """A circle drawn by hand, else a model that is called a lens, else the quick estimate.
+
+        `model` is its verdict, radius and error.
+        """
+        if np.isfinite(drawn):
+            return cls(drawn)
+        return cls(*model[1:]) if model[0] == ModelVerdict.LENS else cls(quick, is_quick=True)
+
+    def text(self, places: int) -> str:
+        if not np.isfinite(self.value):
+            return ""
+        error = max(self.error, 10.0**-places)  # so that a small one is not rounded to nothing
+        ending = f" ± {error:.{places}f}" if np.isfinite(self.error) else ""
+        return f"{'≈ ' * self.is_quick}{self.value:.{places}f}{ending}"

@@ -26,3 +26,4 @@ class Portrait:
     offsets: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # of its images: east, north
     whole: np.ndarray | None = None  # the whole stamp, for a finder chart
     band: str = ""
+    radius: str = ""  # the Einstein radius, with its unit

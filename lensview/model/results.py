@@ -25,7 +25,8 @@ COLUMNS = (
     "colour_score",
 )
 DETECTORS = COLUMNS[:3]
-_UNLISTED = ("flags", "images", "coverage_deg", "sharpest_px", "painted_snr", "painted_radius_px")
+_OF_PAINTED = ("painted_snr", "painted_radius_px")
+_UNLISTED = ("flags", "band_count", "images", "coverage_deg", "sharpest_px", *_OF_PAINTED)
 ROW = np.dtype([(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS + _UNLISTED])
 OK = "ok"
 FATAL = "it crashed the process that analysed it"
@@ -39,23 +40,30 @@ def blank_rows(count: int) -> np.ndarray:
 class ResultBatch:
     """A batch of objects, as workers return it and the cache stores it."""
 
-    signatures: Ints
+    contents: Ints  # each `Stamp.content`; zero if the stamp could not be read
+    salts: Ints  # a hash of what was set by hand for the measurement; zero for nothing
     fingerprints: np.ndarray
     statuses: np.ndarray  # `OK`, or the cause
+    bands: np.ndarray  # in which each was analysed
     values: np.ndarray  # of `ROW`
     features: Floats  # (object, feature)
 
     @classmethod
-    def blank(cls, signatures: list[int], width: int) -> "ResultBatch":
+    def blank(cls, count: int, width: int) -> "ResultBatch":
         """A batch with `width` features. Each status is `FATAL` until the object has been measured."""
-        count = len(signatures)
         return cls(
-            np.array(signatures, np.uint64),
+            np.zeros(count, np.uint64),
+            np.zeros(count, np.uint64),
             np.zeros(count, FINGERPRINT),
             np.full(count, FATAL),
+            np.full(count, ""),
             blank_rows(count),
             np.full((count, width), np.nan, np.float32),
         )
+
+    @property
+    def keys(self) -> Ints:
+        return self.contents ^ self.salts
 
     def only(self, chosen: np.ndarray) -> "ResultBatch":
         return ResultBatch(*(column[chosen] for column in vars(self).values()))
@@ -80,8 +88,13 @@ class ResultTable:
         """Made on first use, since a million rows would delay the first picture."""
         return blank_rows(len(self.done))
 
+    @lazy
+    def bands(self) -> np.ndarray:
+        return np.full(len(self.done), "", object)
+
     def fill(self, rows: Ints, batch: ResultBatch) -> None:
         self.values[rows] = batch.values
+        self.bands[rows] = batch.bands
         self.built_in[rows] = batch.values["score"]
         self.fingerprints[rows] = batch.fingerprints
         for index in np.flatnonzero(batch.statuses != OK):
@@ -92,7 +105,7 @@ class ResultTable:
         """A copy with `count` empty rows added at the end."""
         longer = ResultTable(len(self.done) + count)
         own = slice(len(self.done))
-        for name in ("values", "built_in", "done", "fingerprints"):
+        for name in ("values", "bands", "built_in", "done", "fingerprints"):
             getattr(longer, name)[own] = getattr(self, name)
         longer.problems = dict(self.problems)
         return longer

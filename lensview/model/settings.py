@@ -1,12 +1,15 @@
 """Settings and preferences, which are stored in the workspace."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from lensview.model.analysis import Corrections, LensHint
 from lensview.model.errors import LensviewError
 from lensview.model.field import LENSING_FIELD_ARCSEC
 from lensview.model.handwork import Marks
-from lensview.model.labels.grades import GRADES
+from lensview.model.labels.grades import GRADES, PAINTED, REPEATS
 from lensview.model.reading import PIXELS, PLANES, Reading, Roles
 
 PANELS = ("colour", "original", "model", "residual", "colour residual", "denoised")
@@ -22,6 +25,8 @@ THUMBNAIL_KINDS = tuple(PANELS_OF_KIND)
 RECIPES = ("lensview", "published")
 SIZE_HANDLINGS = ("one", "bins", "rescale")
 SCORERS = ("built-in", "adapted")
+_LEDGER = re.compile(rf"^(pass \d+|{REPEATS}|{PAINTED}) ")  # stands before an id in the preferences
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -114,7 +119,32 @@ class Preferences:
     mosaic_size: int = 24
     mosaic_pass: int = 1
     pending_marks: dict[str, str] = field(default_factory=dict)  # by "<pass> <id>", until confirmed
+    # An object's own has only its component count; the rest is with the labels.
     adjustments: dict[str, Adjustment] = field(default_factory=dict)
+    fingerprints: dict[str, str] = field(default_factory=dict)  # of the ids in those two
+
+    @property
+    def adjustments_of_objects(self) -> dict[str, Adjustment]:
+        return {key: own for key, own in self.adjustments.items() if not _LEDGER.match(key)}
+
+    @property
+    def ids(self) -> set[str]:
+        """Those that have a pending mark or an adjustment."""
+        return {_LEDGER.sub("", key) for key in (*self.pending_marks, *self.adjustments)}
+
+    def rename(self, ids: Mapping[str, str]) -> None:
+        """Move what is kept under each old id to the new one."""
+
+        def renamed(entries: dict[str, T]) -> dict[str, T]:
+            names = {key: _LEDGER.sub("", key) for key in entries}
+            return {
+                key.removesuffix(name) + ids.get(name, name): entries[key]
+                for key, name in names.items()
+            }
+
+        self.pending_marks = renamed(self.pending_marks)
+        self.adjustments = renamed(self.adjustments)
+        self.fingerprints = renamed(self.fingerprints)
 
     def adjustment_of(self, name: str, ledger: str) -> Adjustment:
         return self.adjustments.get(_adjustment_key(name, ledger), Adjustment())

@@ -1,7 +1,7 @@
 """A galaxy's picture, and where to find it."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,10 +13,12 @@ import numpy as np
 
 from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.errors import BadStamp
+from lensview.model.flags import NO_FLAG, Flag
 from lensview.model.reading import Reading
 from lensview.model.sky import SkyMap
 
 MIN_SIDE_PX, MAX_SIDE_PX = 16, 2048  # a smaller stamp has no sky, and a larger one is a tile
+MIN_PIXELS = 100  # with data; so many give the noise to about a tenth
 FINGERPRINT = np.dtype("S20")
 
 
@@ -27,7 +29,7 @@ class StampLocation:
     id: str
     root: Path
     locator: str  # its files, relative to `root`
-    signature: int  # of their names, sizes and dates; the key of cached results
+    signature: int  # of their names, sizes and dates
     revision: int  # changes whenever they are written or renamed, even if size and date are kept
     fingerprint: str = field(default="", compare=False)  # that the pixels must have, if it is known
     reading: Reading = field(default=Reading(), compare=False)  # which `signature` covers
@@ -43,14 +45,17 @@ class Objects:
     signatures: Ints
     revisions: Ints
     inodes: Ints  # these tell that a folder, or a file on Windows, has been exchanged for another
-    fingerprints: np.ndarray  # empty until the pixels are read; filled in place
+    # Only the registry reads and fills these two. They are zero until the object has been read.
+    fingerprints: np.ndarray
+    contents: Ints  # each `Stamp.content`
     reading: Reading = Reading()
 
     @classmethod
     def unlocated(cls, root: Path, ids: list[str]) -> "Objects":
         """Objects that have no files."""
         zeros = np.zeros(len(ids), np.uint64)
-        return cls(root, ids, [""] * len(ids), zeros, zeros, zeros, np.zeros(len(ids), FINGERPRINT))
+        unread = np.zeros(len(ids), FINGERPRINT), zeros.copy()
+        return cls(root, ids, [""] * len(ids), zeros, zeros, zeros, *unread)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -70,7 +75,7 @@ class Objects:
         """These objects, followed by the given `rows` of `other`, which must have the same root."""
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(self, name), getattr(other, name)[list(rows)]])
-            for name in ("signatures", "revisions", "inodes", "fingerprints")
+            for name in ("signatures", "revisions", "inodes", "fingerprints", "contents")
         }
         ids = self.ids + [other.ids[row] for row in rows]
         return replace(
@@ -168,6 +173,39 @@ class Stamp:
         if not self.sky.has_wcs:
             return self.sky.stated_position
         return self.sky.position(*self.middle)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        has_data = np.isfinite(self.image) & (self.image != 0)
+        values = self.image[has_data if self.rms is None else has_data & (self.rms > 0)]
+        return bool(values.size < MIN_PIXELS or values.min() == values.max())
+
+    def _every_band(self) -> Iterator["Stamp | None"]:
+        """The stamp in each of its bands, or None for a band that cannot be read."""
+        for name in self.bands:
+            try:
+                yield self.read_band(name) if self.read_band and name != self.band else self
+            except BadStamp:
+                yield None
+
+    @cached_property
+    def band_flags(self) -> Flag:
+        """Whether any of several bands is blank or damaged."""
+        flags = NO_FLAG
+        for band in self._every_band() if len(self.bands) > 1 else ():
+            flags |= Flag.DAMAGED_BAND if band is None else Flag(Flag.BLANK_BAND * band.is_blank)
+        return flags
+
+    @property
+    def content(self) -> int:
+        """A hash of all that an analysis reads, in every band. Results are kept under it."""
+        digest = hashlib.sha256(repr(self.bands).encode())
+        for band in filter(None, self._every_band()):
+            facts = band.band, band.image.shape, band.sky, band.unit, band.is_stretched
+            digest.update(repr(facts).encode())
+            for pixels in (band.image, band.rms, band.psf):
+                digest.update(b"none" if pixels is None else pixels.tobytes())
+        return int.from_bytes(digest.digest()[:8])
 
 
 def as_floats(pixels: Any) -> Floats:

@@ -61,3 +61,9 @@ def text_order(texts: Sequence[str]) -> Ints:
             ranks |= column - lowest
             room -= bits
     return np.argsort(ranks)
+
+
+def is_ragged(texts: Sequence[str]) -> bool:
+    """Whether padding every text to the length of the longest would waste much memory."""
+    lengths = list(map(len, texts))
+    return max(lengths, default=0) * len(lengths) > max(4 * sum(lengths), 10**7)

@@ -40,7 +40,7 @@ class AnalysisMenu:
                 "use basis": lambda: tasks.use_basis(
                     inspection, ask_for_file(parent, "Use a saved basis", "*.h5")
                 ),
-                "own basis": lambda: inspection.change_settings(basis_from=()),
+                "own basis": inspection.learn_basis_anew,
                 "published": self._toggle_recipe,
                 "purity": self._ask_for_purity,
                 "tune islands": lambda: tell(parent, tasks.refit_islands(inspection)),

@@ -73,9 +73,11 @@ class Heading(QWidget):
         self.known.setVisible(bool(self.known.text()))
 
     def _show_flags(self) -> None:
-        view = self._inspection.view
-        flags = view.analysis.flags if view.analysis and view.residual else ()
-        self.flags.setText(", ".join(flags).replace("_", " "))
+        flags = self._inspection.flags
+        text = ", ".join(flags).replace("_", " ")
+        if stamp := self._inspection.view.stamp:
+            text = text.replace("other band", f"analysed in {stamp.band or 'another band'}")
+        self.flags.setText(text)
         self.flags.setVisible(bool(flags))
 
     def _show_others(self) -> None:

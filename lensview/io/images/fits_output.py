@@ -1,5 +1,6 @@
 """Write an image as FITS."""
 
+import hashlib
 import string
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,10 +16,18 @@ from lensview.model.arrays import Floats
 from lensview.model.sky import SkyMap
 from lensview.model.text import storable
 
+_MAX_NAME_BYTES = 250  # most file systems allow 255, with the suffix
+
 
 def file_name(object_id: str) -> str:
-    """``<id>.fits``, with any character that a file name cannot hold escaped."""
+    """``<id>.fits``, with any character that a file name cannot hold escaped.
+
+    An id that is too long for a file name is cut short, and ends in a hash that keeps it unique.
+    """
     safe = "".join(quote(c, safe="") if c in '/\\:*?"<>|%' or c < " " else c for c in object_id)
+    if len(raw := safe.encode(errors="replace")) > _MAX_NAME_BYTES:
+        start = raw[: _MAX_NAME_BYTES - 20].decode(errors="ignore")
+        safe = f"{start}~{hashlib.sha256(raw).hexdigest()[:16]}"
     return f"{safe}.fits"
 
 

@@ -25,6 +25,7 @@ from lensview.io.images.locator import FileState, Part, locator_of, revision_of
 from lensview.io.images.names import parse_name
 from lensview.io.images.readers import open_container, stem
 from lensview.io.images.roles import MOST_BANDS, Layer, layers_of, planes_are
+from lensview.io.outputs import FIGURE, may_be_figure
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import AmbiguousLayout, BadStamp, LensviewError
 from lensview.model.locators import Locators
@@ -73,9 +74,9 @@ class Listing:
             np.frombuffer(numbers, np.uint64)
             for numbers in (self._signatures, self._revisions, self._inodes)
         )
-        unread = np.zeros(len(self.ids), FINGERPRINT)
+        unread = np.zeros(len(self.ids), FINGERPRINT), np.zeros(len(self.ids), np.uint64)
         return Objects(
-            self.root, self.ids, self.locators, signatures, revisions, inodes, unread, self.reading
+            self.root, self.ids, self.locators, signatures, revisions, inodes, *unread, self.reading
         )
 
     def add(
@@ -198,11 +199,11 @@ def _own_outputs(listing: Listing, files: Sequence[str], named: Sequence[Path]) 
     suspects = [path for path in files if path.lower().endswith((".h5", ".hdf5"))]
     if len(suspects) >= _OPEN_ALL_BELOW:
         suspects = _odd_ones(listing, suspects)
-    return {
-        path
-        for path in suspects
-        if listing.root / path not in named and is_exported(listing.root / path)
-    }
+    pictures = (path for path in files if path[-4:].lower() == ".png")
+    figures = (path for path in pictures if may_be_figure(listing.state_of(path).size))
+    outputs = {path for path in suspects if is_exported(listing.root / path)}
+    outputs |= {path for path in figures if FIGURE.is_kind_of(listing.root / path)}
+    return {path for path in outputs if listing.root / path not in named}
 
 
 def _odd_ones(listing: Listing, files: Sequence[str]) -> list[str]:

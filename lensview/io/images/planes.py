@@ -4,7 +4,7 @@ import atexit
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -23,18 +23,25 @@ from lensview.model.stamp import StampLocation
 
 _KEPT_OPEN = 12  # files: four bands, each with its noise map and mask
 _DISPENSABLE = ("psf", "other")
+Damage = dict[str, str]  # the cause, by band
 
 
 @contextmanager
-def open_bands(location: StampLocation) -> Iterator[dict[str, Band]]:
+def open_bands(location: StampLocation, damaged: Damage | None = None) -> Iterator[dict[str, Band]]:
     """Open an object's bands, by name. Any failure, here or in the block, raises `BadStamp`."""
-    with open_planes(location, with_ignored=False) as planes:
+    with open_planes(location, damaged, with_ignored=False) as planes:
         yield bands_of(planes, location)
 
 
 @contextmanager
-def open_planes(location: StampLocation, *, with_ignored: bool = True) -> Iterator[list[Plane]]:
-    """Open an object's planes, whatever their roles. Any failure raises `BadStamp`."""
+def open_planes(
+    location: StampLocation, damaged: Damage | None = None, *, with_ignored: bool = True
+) -> Iterator[list[Plane]]:
+    """Open an object's planes, whatever their roles. Any failure raises `BadStamp`.
+
+    If `damaged` is given, a band whose file cannot be opened is entered there and left out, as
+    long as another band remains.
+    """
     if not location.locator:
         raise BadStamp("its pixels are no longer among the stamps")
     parts, index = parse_locator(location.locator)
@@ -44,11 +51,21 @@ def open_planes(location: StampLocation, *, with_ignored: bool = True) -> Iterat
         for part in parts:
             if part.role == "other" and is_psf(part.key or part.path):
                 part = part if reading.role_of(part.key or part.path) else part._replace(role="psf")
-            if part.role not in _DISPENSABLE:
-                planes += _planes(part, _layers(part, location, index, files), index, reading)
-            elif with_ignored or part.key or part.role == "psf":
-                with suppress(Exception):  # a stamp can do without these
+            if part.role == "other" and not (with_ignored or part.key):
+                continue
+            try:
+                with explaining_errors():
                     planes += _planes(part, _layers(part, location, index, files), index, reading)
+            except BadStamp as error:
+                if part.role in _DISPENSABLE:
+                    continue
+                if damaged is None or not part.band:
+                    raise
+                damaged[part.band] = str(error)
+        if damaged:
+            planes = [plane for plane in planes if plane.band not in damaged]
+            if not any(plane.role == "image" for plane in planes):
+                raise BadStamp(next(iter(damaged.values())))
         yield planes
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lensview.io.atomic import check_writable, replacing
 from lensview.model.errors import LensviewError
-from lensview.model.text import storable
+from lensview.model.text import is_ragged, storable
 
 _FORMAT_VERSION = 1
 
@@ -43,15 +43,12 @@ def add_columns(group: h5py.Group, columns: Mapping[str, np.ndarray]) -> None:
     for name, values in columns.items():
         key = name.replace("/", "_")
         if values.dtype.kind in "OUT":
-            text = np.array(
-                [
-                    storable(str(value)).encode()
-                    for value in (
-                        values.filled("") if np.ma.isMaskedArray(values) else values
-                    ).tolist()
-                ],
-                "S",
-            )
+            cells = values.filled("") if np.ma.isMaskedArray(values) else values
+            texts = [storable(str(cell)) for cell in cells.tolist()]
+            if is_ragged(texts):
+                group[key] = np.array(texts, h5py.string_dtype())
+                continue
+            text = np.array([each.encode() for each in texts], "S")
             group.create_dataset(
                 key, data=text.astype(h5py.string_dtype(length=text.itemsize)), compression="gzip"
             )

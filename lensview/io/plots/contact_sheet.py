@@ -60,6 +60,8 @@ def _page(portraits: Sequence[Portrait], across: int, panels: int, side_in: floa
             sky_panel.show(axes, portrait, name)
             if number == 0 and panels > 1:
                 sky_panel.add_title(axes, name, _TEXT_PT)
+            if place == len(portrait.panels) - 1:
+                sky_panel.add_radius(axes, portrait, _TEXT_PT - 1, at_top=place == 0)
             if place == 0:
                 sky_panel.add_scale_and_compass(axes, portrait, _TEXT_PT - 1)
     return figure

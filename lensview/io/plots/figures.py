@@ -1,13 +1,15 @@
 """Figures for papers and for the window, drawn with matplotlib and no screen."""
 
 from collections.abc import Sequence
+from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from lensview.io.atomic import check_writable, replacing
+from lensview.io.atomic import check_writable, write_bytes
+from lensview.io.outputs import MAKER, marked_png
 from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 from lensview.model.evaluation import Curve
@@ -32,8 +34,10 @@ def check_figure_path(path: Path) -> None:
 
 def save_figure(figure: Figure, path: Path, dpi: int = _DPI) -> None:
     check_figure_path(path)
-    with replacing(path) as temporary:
-        figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=dpi)
+    content = BytesIO()
+    kind = path.suffix[1:].lower()
+    figure.savefig(content, format=kind, dpi=dpi, metadata={"Creator": MAKER})
+    write_bytes(path, marked_png(content.getvalue()) if kind == "png" else content.getvalue())
 
 
 def completeness_figure(curves: Sequence[Curve]) -> Figure:

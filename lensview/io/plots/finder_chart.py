@@ -60,6 +60,7 @@ def _chart(portrait: Portrait) -> Figure:
         sky_panel.add_scale_and_compass(axes, portrait, _TEXT_PT)
         if number == len(portrait.panels):
             _add_marks(axes, portrait)
+            sky_panel.add_radius(axes, portrait, _TEXT_PT, at_top=True)
             _show_field(add_axes(0), portrait, axes)
     for number, line in enumerate(lines):
         down = height - _MARGIN_IN - (len(lines) - 1 - number) * _LINE_IN

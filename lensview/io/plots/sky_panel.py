@@ -12,6 +12,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from lensview.io.atomic import replacing
+from lensview.io.outputs import MAKER
 from lensview.io.plots.figures import save_figure
 from lensview.model.field import round_down
 from lensview.model.portrait import Portrait
@@ -30,7 +31,7 @@ def save_pages(pages: Iterable[Figure], path: Path) -> None:
         if path.suffix.lower() == ".png":
             save_figure(next(iter(pages)), path, _PRINT_DPI)
             return
-        with replacing(path) as temporary, PdfPages(temporary) as file:
+        with replacing(path) as temporary, PdfPages(temporary, metadata={"Creator": MAKER}) as file:
             for page in pages:
                 file.savefig(page)
 
@@ -56,6 +57,12 @@ def write_on(axes: Axes, x: float, y: float, text: str, size: float, **how: Any)
 
 def add_title(axes: Axes, text: str, size: float) -> None:
     write_on(axes, _INSET / 2, 1 - _INSET / 2, text, size, va="top", parse_math=False)
+
+
+def add_radius(axes: Axes, portrait: Portrait, size: float, *, at_top: bool) -> None:
+    if portrait.radius:
+        y, side = (1 - _INSET / 2, "top") if at_top else (_INSET / 2, "bottom")
+        write_on(axes, 1 - _INSET / 2, y, portrait.radius, size, ha="right", va=side)
 
 
 def add_scale_and_compass(axes: Axes, portrait: Portrait, size: float) -> None:

@@ -20,7 +20,11 @@ Command = tuple[str | Path, ...]
 
 
 def commands_for(
-    stamp: Stamp, residual: Floats | None, regions: Sequence[Region], folder: Path
+    stamp: Stamp,
+    residual: Floats | None,
+    is_provisional: bool,
+    regions: Sequence[Region],
+    folder: Path,
 ) -> list[Command]:
     """Write the files into `folder`, and return what DS9 must be told."""
     folder = Path(mkdtemp(dir=folder))  # DS9 maps a file into memory, so none is written twice
@@ -28,11 +32,13 @@ def commands_for(
     marks = folder / "markers.reg"
     write_regions(regions, "image", marks)
     commands: list[Command] = [("frame", "hide", "all")]
-    planes = ("original", stamp.image, "asinh", "99.5"), ("residual", residual, "linear", "zscale")
+    second = "provisional_residual" if is_provisional else "residual"
+    planes = ("original", stamp.image, "asinh", "99.5"), (second, residual, "linear", "zscale")
     for frame, (kind, image, scale, limits) in enumerate(planes, _FIRST_FRAME):
         if image is not None:
             path = folder / f"{kind}_{name}.fits"
-            write_image(path, image, stamp.sky, stamp.unit, OBJECT=ascii(stamp.id)[1:-1])
+            title = "provisional: " * kind.startswith("provisional") + ascii(stamp.id)[1:-1]
+            write_image(path, image, stamp.sky, stamp.unit, OBJECT=title)
             commands += [("frame", str(frame)), ("frame", "show", str(frame)), ("fits", path)]
             commands += [("scale", scale), ("scale", "mode", limits), ("regions", "load", marks)]
     locks: list[Command] = [("lock", "frame", "image"), ("lock", "crosshair", "image")]

@@ -108,6 +108,10 @@ def _from_fits(file: Any, path: Path) -> Catalogue:
     return Catalogue(str(path), columns, parts[0].units)
 
 
+def _as_text(cell: Any) -> str:
+    return (cell.decode() if isinstance(cell, bytes) else str(cell)).strip()
+
+
 def table_from_astropy(source: Any, path: Path, **options: object) -> Catalogue:
     from astropy.coordinates import SkyCoord
     from astropy.table import Table
@@ -120,9 +124,7 @@ def table_from_astropy(source: Any, path: Path, **options: object) -> Catalogue:
         elif column.ndim == 1:
             values = np.asarray(column)
             if values.dtype.kind in "SUO":
-                values = np.char.strip(
-                    np.char.decode(values) if values.dtype.kind == "S" else values.astype(str)
-                )
+                values = np.fromiter(map(_as_text, values.tolist()), object, len(values))
             columns[name] = np.ma.array(values, mask=getattr(column, "mask", False))
             units[name] = str(getattr(column, "unit", None) or "")
     return Catalogue(str(path), columns, units)

@@ -18,6 +18,7 @@ _SAMPLE_ROWS = 200
 _HEADINGS = set("id name filename file image ra dec grade classification label islens".split())
 _HEADINGS |= {"score", "idstr", "username", "annotations"}
 _RULE = re.compile(r"[-=:+ ]+")
+csv.field_size_limit(2**31 - 1)  # a comment, or the marks on an object, can be very long
 
 
 def parse_text_table(text: str, origin: str) -> Catalogue:

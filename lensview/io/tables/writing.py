@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
@@ -14,7 +15,7 @@ from lensview.io.atomic import check_writable, replacing
 from lensview.model.column_notes import Note, Notes
 from lensview.model.errors import LensviewError
 from lensview.model.quiet import quietly
-from lensview.model.text import storable
+from lensview.model.text import is_ragged, storable
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -29,7 +30,8 @@ _FORMATS = {
 }
 TABLE_SUFFIXES = tuple(_FORMATS)
 # A sign followed only by a plain name, as in some ids, is harmless and must not change.
-_FORMULA = re.compile(r"'*([=@\t\r]|[+-](?![\w.+-]*$))")
+# Text that begins as a comment does is guarded too, or its row would be skipped on reading.
+_FORMULA = re.compile(r"'*([=@\t\r]|#( |$)|[+-](?![\w.+-]*$))")
 _ROWS_AT_ONCE = 10_000
 _LONGEST_FITS_NAME = 60  # a card holds 68 characters, and a repeated name gets a number
 _FULL_NAME_KEY = "TNAME"
@@ -61,8 +63,16 @@ def write_table(columns: Columns, path: Path, notes: Notes | None = None) -> Non
         elif kind == "votable":
             _noted(as_table(columns), own).write(str(temporary), format=kind)
         else:
-            with temporary.open("w", newline="", encoding="utf-8") as file:
-                _noted(as_table(columns), own).write(file, format=kind)
+            temporary.write_bytes(_as_ecsv(_noted(as_table(columns, kind), own)).encode())
+
+
+def _as_ecsv(table: "Table") -> str:
+    """A row that begins with # would be read as a comment, so its first cell is quoted."""
+    table.write(text := StringIO(), format="ascii.ecsv")
+    lines = text.getvalue().splitlines()
+    start = len(lines) - len(table)
+    lines[start:] = [re.sub(r"^#\S*", r'"\g<0>"', line) for line in lines[start:]]
+    return "\n".join([*lines, ""])
 
 
 def _noted(table: "Table", notes: Sequence[Note]) -> "Table":
@@ -91,7 +101,7 @@ def _fits_table(columns: Columns, notes: Sequence[Note]) -> "Table":
             cards |= (
                 {f"{key}{number}": re.sub(r"[^ -~]", "_", text)[:_LONGEST_CARD]} if text else {}
             )
-    table = as_table(renamed, utf8_bytes=True)
+    table = as_table(renamed, "fits")
     table.meta.update(cards)
     return table
 
@@ -105,20 +115,32 @@ def full_column_names(header: Any) -> dict[str, str]:
     }
 
 
-def as_table(columns: Columns, *, utf8_bytes: bool = False) -> "Table":
+def as_table(columns: Columns, kind: str = "") -> "Table":
     from astropy.table import Table  # slow to import, and CSV does without
 
     table = Table()
     for name, values in columns.items():
         if values.dtype.kind in "OU":
-            text = np.array(
-                [storable(str(cell)) for cell in np.ma.filled(values, "").tolist()], str
-            )
-            table[name] = np.char.encode(text) if utf8_bytes else text
+            table[name] = _text_column(_texts(values), kind)
         else:
             missing = values.dtype.kind == "f" and np.isnan(values).any()
             table[name] = np.ma.masked_invalid(values) if missing else values
     return table
+
+
+def _text_column(texts: list[str], kind: str) -> np.ndarray:
+    """Cells of one width; or each of its own, where one is far longer than the rest.
+
+    ECSV holds the second sort as JSON, which is also its only safe way to hold a line break.
+    """
+    if kind == "fits":  # which has only cells of one width
+        return np.array([text.encode() for text in texts], bytes)
+    has_breaks = kind == "ascii.ecsv" and any(
+        text.splitlines() not in ([], [text]) for text in texts
+    )
+    if has_breaks or is_ragged(texts):
+        return np.array(texts, object)
+    return np.array(texts, str)
 
 
 def as_spreadsheet_text(text: str) -> str:
@@ -133,12 +155,15 @@ def from_spreadsheet_text(text: str) -> str:
 def _cells(values: np.ndarray) -> Iterator[str]:
     for start in range(0, len(values), _ROWS_AT_ONCE):
         part = values[start : start + _ROWS_AT_ONCE]
-        text = np.ma.getdata(part).astype(str)
-        text[np.ma.getmaskarray(part)] = ""
         if values.dtype.kind in "OU":
-            yield from map(as_spreadsheet_text, map(storable, text.tolist()))
+            yield from map(as_spreadsheet_text, _texts(part))
         else:
-            yield from np.where(text == "nan", "", text).tolist()
+            text = np.ma.getdata(part).astype(str)
+            yield from np.where(np.ma.getmaskarray(part) | (text == "nan"), "", text).tolist()
+
+
+def _texts(values: np.ndarray) -> list[str]:
+    return [storable(str(cell)) for cell in np.ma.filled(values, "").tolist()]
 
 
 def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, np.ndarray]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from urllib.parse import unquote
 import numpy as np
 
 from lensview.io import hdf5
-from lensview.io.atomic import WriteError, replacing, write_bytes
+from lensview.io.atomic import WriteError, write_bytes
 from lensview.io.workspace.label_folder import grader_file
+from lensview.io.workspace.result_cache import load_arrays, save_arrays
 from lensview.model.analysis import Corrections, LensHint
 from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
@@ -53,7 +55,16 @@ class Workspace:
         self.labels = self.folder / "labels"
         self.bases = self.folder / "bases"
         self.scores = self.folder / "scores"
+        self.splits = self.folder / "splits"
         self.cache = self.folder / "cache"
+
+    def check_unoccupied(self) -> None:
+        """Refuse to start in a folder where a workspace's files would replace someone else's."""
+        for path in (*self.folder.glob("objects*.h5"), *self.scores.glob("*.h5")):
+            with suppress(OSError, KeyError), hdf5.reading(path, FORMAT_VERSION) as file:
+                if "id" in file and not {"signature", "value"}.isdisjoint(file):
+                    continue
+            raise LensviewError(f"{path} is in the way; give the workspace its own folder")
 
     def read_manifest(self) -> Manifest | None:
         path = self.folder / MANIFEST
@@ -127,10 +138,10 @@ class Workspace:
         try:
             with hdf5.reading(self._objects_file(number), FORMAT_VERSION) as file:
                 signatures = file["signature"][:]
-                # lensview 0.1 stored neither, so it will seem that every file has been touched.
-                revisions, inodes = (
+                # Where an earlier lensview did not store these, the files will be read again.
+                revisions, inodes, contents = (
                     file[name][:] if name in file else np.zeros_like(signatures)
-                    for name in ("revision", "inode")
+                    for name in ("revision", "inode", "content")
                 )
                 is_same = found is not None and np.array_equal(signatures, found.signatures)
                 locators = found.locators if found and is_same else _decoded(file["source"][:])
@@ -140,8 +151,8 @@ class Workspace:
                 fingerprints = file["fingerprint"][:]
                 names = ("gone/id", "gone/fingerprint") if "gone" in file else ()
                 gone = set(zip(*(_decoded(file[name][:]) for name in names), strict=True))
-                objects = Objects(root, ids, locators, signatures, revisions, inodes, fingerprints)
-                return objects, gone
+                states = signatures, revisions, inodes
+                return Objects(root, ids, locators, *states, fingerprints, contents), gone
         except (OSError, KeyError, ValueError, RuntimeError):
             # The label files hold the id and fingerprint of everything that matters.
             return Objects.unlocated(root, []), set()
@@ -153,6 +164,7 @@ class Workspace:
             file["source"] = _encoded(objects.locators)
             file["signature"] = objects.signatures
             file["fingerprint"] = objects.fingerprints
+            file["content"] = objects.contents
             file["revision"] = objects.revisions
             file["inode"] = objects.inodes
             if gone:
@@ -181,20 +193,26 @@ class Workspace:
         text = json.dumps(vars(preferences), default=vars)
         write_bytes(self._preferences(grader), text.encode(), durable=False)
 
+    def graders_with_preferences(self) -> set[str]:
+        files = (self.folder / "graders").glob("[!.]*.json")
+        return {grader_key(unquote(path.stem)) for path in files}
+
     def read_order(self, grader: str, objects: Objects) -> Ints:
-        """The rows that the grader last had listed, in order, if their files are as they were."""
-        try:
-            rows, is_present = objects.rows_with(
-                np.load(self._preferences(grader).with_suffix(".npy"))
-            )
-        except (OSError, ValueError, EOFError):
-            return np.zeros(0, int)
-        return rows[is_present]
+        """The rows of the objects that the grader last had listed, in order."""
+        path = self._preferences(grader)
+        if stored := load_arrays(path.with_suffix(".npz")):
+            ids = stored["ids"].tobytes().decode()
+            if ids == "\0".join(objects.ids):
+                return np.asarray(stored["rows"])
+            return objects.rows_of(map(ids.split("\0").__getitem__, stored["rows"].tolist()))
+        with suppress(OSError, ValueError, EOFError):  # lensview 0.1 listed the files' signatures
+            rows, is_present = objects.rows_with(np.load(path.with_suffix(".npy")))
+            return rows[is_present]
+        return np.zeros(0, int)
 
     def write_order(self, grader: str, objects: Objects, rows: Ints) -> None:
-        path = self._preferences(grader).with_suffix(".npy")
-        with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
-            np.save(file, objects.signatures[rows])
+        ids = np.frombuffer("\0".join(objects.ids).encode(), np.uint8)
+        save_arrays(self._preferences(grader).with_suffix(".npz"), {"ids": ids, "rows": rows})
 
     def _stored_preferences(self, grader: str) -> Path:
         """The file of a grader's preferences, which lensview 0.1 may have named in another Unicode form."""

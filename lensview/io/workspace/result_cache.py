@@ -31,11 +31,14 @@ def load_arrays(path: Path) -> Arrays | None:
 class ResultCache:
     """A folder holds the batches of one basis and one set of settings.
 
-    Batches in a second, `read_only` folder are used too.
+    Batches in a second, `read_only` folder are used too. New ones also go to `copy_to`.
     """
 
-    def __init__(self, folder: Path, read_only: Path | None = None) -> None:
+    def __init__(
+        self, folder: Path, read_only: Path | None = None, *, copy_to: "ResultCache | None" = None
+    ) -> None:
         self.folder = folder
+        self._copy_to = copy_to
         self._read_only = read_only
 
     def within(self, name: str) -> "ResultCache":
@@ -43,6 +46,8 @@ class ResultCache:
 
     def add(self, batch: ResultBatch) -> None:
         save_arrays(self.folder / f"{uuid.uuid4().hex}.npz", vars(batch))
+        if self._copy_to:
+            self._copy_to.add(batch)
 
     def __iter__(self) -> Iterator[ResultBatch]:
         for folder in filter(None, (self.folder, self._read_only)):

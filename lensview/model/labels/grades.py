@@ -123,6 +123,11 @@ def replay(events: Iterable[Event], ledgers: Ledgers | None = None) -> Ledgers:
     return ledgers
 
 
+def pixels_seen(events: Iterable[Event]) -> dict[str, str]:
+    """The latest fingerprint under each id."""
+    return {event.label.id: event.label.fingerprint for event in events if event.label.fingerprint}
+
+
 def pass_number(ledger: str) -> int:
     """The number of the mosaic pass that a ledger records, or zero for any other ledger."""
     return int(ledger.removeprefix(_PASS)) if ledger.startswith(_PASS) else 0

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from lensview.model.footprint import Footprint
 from lensview.model.labels.gradebook import LabelChange
 from lensview.model.labels.grades import Label
 from lensview.model.settings import Adjustment
@@ -17,7 +18,8 @@ class FitChange:
     before: tuple[Adjustment, int | None]
     after: tuple[Adjustment, int | None]
     gesture: object = None  # changes that share one, as in a stroke of the brush, are one step
-    seen: Label | None = None  # the object, if the change is one that is kept with the labels
+    # The object and its pixels, if the change is one that is kept with the labels.
+    seen: tuple[Label, Footprint] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """Relate the pixels of two bands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft, ndimage
 
 from lensview.model.arrays import Floats, Point
+from lensview.model.footprint import STEP_PX, Footprint
 from lensview.model.stamp import Stamp
 from lensview.science.image.frame import make_frame, within
 from lensview.science.image.noise import WHITE_SMOOTHED, robust_sigma
@@ -27,15 +28,22 @@ class GridMap:
     @classmethod
     def between(cls, main: Stamp, other: Stamp) -> "GridMap":
         """By the two WCS; failing that, both are taken to be centred on the same place."""
-        middle = (np.array(main.image.shape) - 1) / 2
-        if main.sky.has_wcs and other.sky.has_wcs and main.sky != other.sky:
-            y, x = (middle + np.array([[0, 0], [10, 0], [0, 10]])).T
-            there = np.array(other.sky.pixels(*main.sky.positions(x, y))[::-1])
+        footprint = Footprint.of(main)
+        if main.sky == other.sky:
+            footprint = replace(footprint, sky=())
+        return cls.from_footprint(footprint, other, other.image.shape[1] / main.image.shape[1])
+
+    @classmethod
+    def from_footprint(cls, main: Footprint, other: Stamp, guess: float) -> "GridMap":
+        """Where the pixel scales are unknown, a length on `other` is `guess` times as many pixels."""
+        middle = main.anchors[0]
+        if main.sky and other.sky.has_wcs:
+            there = np.array(other.sky.pixels(*np.transpose(main.sky))[::-1])
             if np.isfinite(there).all():
-                matrix = (there[:, 1:] - there[:, :1]) / 10
+                matrix = (there[:, 1:] - there[:, :1]) / STEP_PX
                 return cls(matrix, there[:, 0] - matrix @ middle)
-        scale = main.sky.pixel_arcsec / other.sky.pixel_arcsec
-        scale = scale if np.isfinite(scale) else other.image.shape[1] / main.image.shape[1]
+        scale = (main.pixel_arcsec or np.nan) / other.sky.pixel_arcsec
+        scale = scale if np.isfinite(scale) else guess
         return cls(scale * np.eye(2), (np.array(other.image.shape) - 1) / 2 - scale * middle)
 
     @classmethod

@@ -6,9 +6,9 @@ import scipy  # which loads ndimage on first use; the first picture does without
 from lensview.model.arrays import Floats, Mask
 from lensview.model.errors import BadStamp
 from lensview.model.fill import fill_values
+from lensview.model.stamp import MIN_PIXELS
 
 SMOOTHING_PX = 1.2  # the σ of a typical PSF, and so a matched filter for an unresolved arc
-MIN_PIXELS = 100  # gives the noise to about a tenth
 MOST_CORRELATION = 4  # a larger factor comes from structure in the galaxy, not from resampling
 _HALF_KERNEL = np.exp(-0.5 * (np.arange(4) / SMOOTHING_PX) ** 2)  # out to 2.5σ
 _TAPS = (_HALF_KERNEL / (2 * _HALF_KERNEL.sum() - 1)).tolist()

@@ -14,6 +14,7 @@ from astropy.io import fits
 from lensview.io.atomic import check_writable, replacing
 from lensview.io.images.arrays import explaining_errors
 from lensview.io.images.fits_output import file_name
+from lensview.io.outputs import check_replaceable, table_with
 from lensview.io.remote.archives import archive_for, lacks_noise
 from lensview.io.remote.http import Client, FetchFailed
 from lensview.io.tables.positions import positions
@@ -24,7 +25,7 @@ from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.sky import position_name
 from lensview.workflows.acquire.cut import check_side
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.survey.identity import unique_names
+from lensview.workflows.survey.naming import unique_names
 
 REPORT = "fetched.csv"
 _NO_NOISE = "ok, with no noise map"
@@ -60,6 +61,7 @@ def fetch_stamps(
     if not len(table):
         raise LensviewError(f"no row of {table.origin} is left to fetch")
     check_writable(wanted.folder / REPORT)
+    check_replaceable([wanted.folder / REPORT], table_with("id", "status", "ra", "dec"))
     ra, dec = positions(table)
     given = table.ids() if table.id_column else [""] * len(table)
     rows = [
@@ -117,11 +119,13 @@ def _fetch_one(target: Target, wanted: FetchRequest, client: Client) -> str:
         return "no position"
     path = wanted.folder / file_name(name)
     request = f"{wanted.survey} {ra:.7f} {dec:.7f} {wanted.side_px} {','.join(wanted.bands)}"
+    is_in_the_way = path.exists() and path.stat().st_size > 0
     with suppress(BadStamp), explaining_errors(), path.open("rb") as file, fits.open(file) as hdus:
+        is_in_the_way = "REQUEST" not in hdus[0].header
         if hdus[0].header.get("REQUEST") == request and all(hdu.data is not False for hdu in hdus):
             return _NO_NOISE if lacks_noise(hdus) else "ok"
-        if "REQUEST" not in hdus[0].header:
-            return f"failed: {path.name} is in the way, and was not written by lensview fetch"
+    if is_in_the_way:
+        return f"failed: {path.name} is in the way, and was not written by lensview fetch"
     try:
         hdus = archive_for(wanted.survey).fetch(client, ra, dec, wanted.side_px, wanted.bands)
     except FetchFailed as error:

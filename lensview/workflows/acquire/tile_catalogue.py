@@ -26,7 +26,7 @@ from lensview.science.detectors.stars import are_in_glare, are_stars
 from lensview.science.detectors.tile_sources import Columns, detect_sources
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.resuming import cache_key, resumable_map
-from lensview.workflows.survey.identity import unique_names
+from lensview.workflows.survey.naming import unique_names
 from lensview.workflows.survey.survey import Paths, open_survey
 
 BLOCK_PX, _MARGIN_PX = 1024, 96  # the margin holds a large galaxy that lies on a block's edge

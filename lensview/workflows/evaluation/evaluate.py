@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from lensview.io.atomic import check_writable
+from lensview.io.outputs import FIGURE, check_replaceable, remove_own, table_with
 from lensview.io.plots.figures import completeness_figure, map_figure, save_figure
 from lensview.io.tables.writing import columns_of, write_table
 from lensview.model.arrays import Floats, Ints
@@ -19,7 +21,13 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.scoring import SHORTLIST_SHARE, Scoring
 from lensview.workflows.pipeline.thresholds import lens_like_share
 
-TABLES = ("summary.csv", "curves.csv", "completeness_map.csv")
+TABLES = {
+    "summary.csv": table_with("detector", "subset", "figure"),
+    "curves.csv": table_with("detector", "purity", "completeness"),
+    "completeness_map.csv": table_with("radius_from_px", "snr_from", "completeness"),
+}
+_FIGURES = "fit_quality completeness completeness_by_snr completeness_by_radius completeness_map"
+_OUTPUTS = TABLES | {f"{name}.{end}": FIGURE for name in _FIGURES.split() for end in ("pdf", "png")}
 _PAINTED_LENSES = 1000
 _FIRST_SEED = 100  # clear of the seeds that the scorer trained on
 
@@ -37,6 +45,9 @@ def evaluate(
     sample = _painted_sample(scoring, workers) if truth is None else _known_sample(scoring, truth)
     figures = list(statistics.figures(sample))
     notes = _cautions(scoring, truth)
+    check_folder(folder)
+    for name, kind in _OUTPUTS.items():
+        remove_own([folder / name], kind)
     write_table(columns_of(list(map(vars, figures))), folder / "summary.csv")
     drawn = {"fit_quality": draw_quality(scoring.survey, scoring.basis, scoring.results, workers)}
     if curves := list(statistics.curves(sample)):
@@ -55,6 +66,12 @@ def evaluate(
         for suffix in ("pdf", "png"):
             save_figure(figure, folder / f"{name}.{suffix}")
     return Evaluation(figures, notes)
+
+
+def check_folder(folder: Path) -> None:
+    check_writable(folder / "summary.csv")
+    for name, kind in _OUTPUTS.items():
+        check_replaceable([folder / name], kind)
 
 
 def check_enough(truth: Truth) -> None:

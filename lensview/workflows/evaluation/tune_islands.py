@@ -38,7 +38,7 @@ class Refit:
 
 def tune_islands(survey: Survey, truth: Truth, workers: Workers) -> Refit:
     """Fit, and store the parameters in the survey's workspace."""
-    if survey.inventory is None:
+    if survey.workspace is None:
         raise LensviewError(
             "the fitted parameters need a workspace to be kept in; name one with -w"
         )
@@ -52,8 +52,8 @@ def tune_islands(survey: Survey, truth: Truth, workers: Workers) -> Refit:
     is_lens = np.flatnonzero([each is not None for each in found]) < len(lenses)
     check_enough(replace(truth, is_lens=is_lens))
     fitted = workers.call(fit_island_parameters, sources, is_lens)
-    survey.inventory.save()
-    survey.inventory.workspace.change_settings(islands=fitted)
+    survey.registry.save()
+    survey.workspace.change_settings(islands=fitted)
     before, after = (
         area_under_curve(award_points(sources, p).sum(axis=1), is_lens)
         for p in (survey.settings.islands, fitted)

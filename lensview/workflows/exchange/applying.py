@@ -16,7 +16,9 @@ from lensview.model.labels.merging import merged
 from lensview.model.labels.scheme import Scheme
 from lensview.model.text import grader_key
 from lensview.workflows.exchange.importing import Plan
+from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.survey.survey import Survey
+from lensview.workflows.team.columns import placed_scores
 from lensview.workflows.team.grader import Grader
 
 _MOST_LISTED = 20  # graders, in the report
@@ -24,8 +26,8 @@ _MOST_LISTED = 20  # graders, in the report
 
 def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[str]:
     """Write the plan, and return a report. `own` is the grader in whose window this runs."""
-    assert survey.inventory is not None
-    workspace = survey.inventory.workspace
+    workspace = survey.workspace
+    assert workspace is not None
     files = LabelFolder(workspace.labels, survey.scheme).paths_by_grader()
 
     def opened(name: str) -> AbstractContextManager[Grader]:
@@ -62,13 +64,14 @@ def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[
             lines[_MOST_LISTED - 1 :] = [f"and {len(lines) - _MOST_LISTED + 1:,} more graders"]
         for name, scores in plan.scores.items():
             stored = score_files.read_scores(workspace.scores, name)
-            if count := sum(stored.get(key) != value for key, value in scores.items()):
-                score_files.write_scores(workspace.scores, name, stored | scores)
+            placed = placed_scores(stored, survey, Workers(1))
+            if count := sum(placed.get(key) != value for key, value in scores.items()):
+                score_files.write_scores(workspace.scores, name, placed | scores)
                 undoing.callback(score_files.write_scores, workspace.scores, name, stored)
                 has_more = True
             lines.append(f"column {name}: {count} values added or changed")
         if own is None:
-            survey.inventory.save()
+            survey.registry.save()
         undoing.pop_all()
     if own and (undoable or has_more):
         own.history.add(ImportChange(tuple(undoable), has_more))

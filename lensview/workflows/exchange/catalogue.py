@@ -1,6 +1,8 @@
 """The columns of the exported catalogue."""
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,21 +15,22 @@ from lensview.model.column_notes import Note, Notes, note_on
 from lensview.model.flags import flag_texts
 from lensview.model.handwork import pooled
 from lensview.model.labels.consensus import (
-    NO_VERDICT,
     Verdict,
     latest_settlements,
 )
-from lensview.model.labels.grades import REJECTED, Label
+from lensview.model.labels.grades import BY_HAND, REJECTED, Label
 from lensview.model.results import COLUMNS
 from lensview.model.sky import Naming
 from lensview.workflows.exchange.labelled_survey import LabelledSurvey
+from lensview.workflows.exchange.reimporting import HANDWORK, handwork_text
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.learn import basis_if_linear
 from lensview.workflows.pipeline.photometry import measure_candidate
-from lensview.workflows.survey.matching import Matcher
+from lensview.workflows.survey.naming import unique_names
 from lensview.workflows.team.reading import last_changes
+from lensview.workflows.team.upgrading import with_footprints
 
 _MOST_NAMED = 150  # graders with columns of their own; each has up to five, and FITS allows 999
+_OF_GRADERS = ("grade_", "tags_", "comment_", "mosaic_", "time_")
 
 
 def catalogue_columns(
@@ -39,11 +42,12 @@ def catalogue_columns(
 ) -> dict[str, np.ndarray]:
     """Objects that were marked or corrected by hand are always measured."""
     columns = verdict_columns(labelled, rows)
-    _read_positions(labelled, rows, columns, workers)
     if labelled.results.done.any():
         values = labelled.results.values[rows]
         columns |= {name: values[name] for name in COLUMNS if name not in columns}
-        columns["flags"] = flag_texts(values["flags"])
+    flags, band = columns.pop("flags"), columns.pop("band")
+    columns |= {"flags": flags} if labelled.results.done.any() or flags.any() else {}
+    columns["band"] = band
     measured = _measurements(labelled, rows, workers, measures_all)
     places = np.transpose(published_positions(columns | measured)).tolist()
     names = [(naming or Naming()).iau_name(*place) for place in places]
@@ -84,7 +88,8 @@ def notes_on(labelled: LabelledSurvey, columns: Columns) -> Notes:
 
 def verdict_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarray]:
     verdicts = labelled.verdicts(rows)
-    values = labelled.results.values[rows]
+    facts = labelled.computed.stamp_facts(rows)
+    values = facts.values[rows]
 
     def each(measure: Callable[[Verdict], Any], kind: type = object) -> np.ndarray:
         return np.array([measure(verdict) for verdict in verdicts], kind)
@@ -97,6 +102,7 @@ def verdict_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarra
         "grade": each(lambda v: v.grade),
     }
     places = each(lambda v: (v.pooled.ra, v.pooled.dec), float).reshape(-1, 2)
+    # The position in a label serves only where the file now gives none, as when it has gone.
     for name, recorded in zip(("ra", "dec"), places.T, strict=True):
         columns[name] = np.where(np.isnan(values[name]), recorded, values[name])
     columns |= {
@@ -115,6 +121,8 @@ def verdict_columns(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarra
         "comment": each(lambda v: v.pooled.comment),
         **{f"grade_{grader}": _own(verdicts, grader, "grade") for grader in _named(labelled)},
         "status": np.array([labelled.statuses[row] for row in rows.tolist()], object),
+        "flags": flag_texts(values["flags"]),
+        "band": facts.bands[rows],
     }
     return columns
 
@@ -127,22 +135,6 @@ def _own(verdicts: Sequence[Verdict], grader: str, part: str) -> np.ndarray:
     labels = ((v.marks if part == "mosaic" else v.labels).get(grader) for v in verdicts)
     name = "grade" if part == "mosaic" else part
     return np.array([getattr(label, name) if label else "" for label in labels], object)
-
-
-def _read_positions(
-    labelled: LabelledSurvey, rows: Ints, columns: Columns, workers: Workers
-) -> None:
-    """Fill in the positions that neither a score nor a label has recorded."""
-    is_recorded = labelled.results.done[rows] | [
-        v is not NO_VERDICT for v in labelled.verdicts(rows)
-    ]
-    unplaced = np.flatnonzero(
-        np.isnan(columns["ra"]) & ~is_recorded & (rows < len(labelled.survey))
-    )
-    records = Matcher(labelled.objects, workers).records(rows[unplaced].tolist())
-    for place, record in zip(unplaced, records, strict=True):
-        columns["ra"][place] = record.ra
-        columns["dec"][place] = record.dec
 
 
 def _measurements(
@@ -160,9 +152,10 @@ def _measurements(
     wanted = np.flatnonzero((is_marked | measures_all) & (rows < len(survey)))
     if not len(wanted):
         return columns
-    basis = None if survey.description.doubt else basis_if_linear(survey, workers)
+    basis = None if survey.description.doubt else labelled.computed.basis_if_any
     candidates = labelled.candidates(rows[wanted])
-    found = workers.each("Measuring", measure_candidate, candidates, basis, survey.settings)
+    shared = basis, survey.settings, survey.description.band
+    found = workers.each("Measuring", measure_candidate, candidates, *shared)
     by_length = sorted(found, key=len, reverse=True)  # the fullest row sets the order
     for name, value in {name: v for own in by_length for name, v in own.items()}.items():
         blank = "" if isinstance(value, str) else math.nan
@@ -188,5 +181,37 @@ def _records(labelled: LabelledSurvey, rows: Ints) -> dict[str, np.ndarray]:
     settled = [settlements.get(name, ("", Label(name))) for name in ids]
     records["settled_by"] = np.array([grader for grader, _ in settled], object)
     records["settled_time"] = np.array([label.time for _, label in settled], object)
-    records["fingerprint"] = np.array([v.pooled.fingerprint for v in verdicts], object)
+    marked = {
+        name: label.fingerprint
+        for own in labelled.team.values()
+        for name, label in own.get(BY_HAND, {}).items()
+    }
+    if not labelled.handwork.keys().isdisjoint(ids):
+        records[HANDWORK] = _handwork_texts(labelled, ids)
+    pixels = (v.pooled.fingerprint or marked.get(n, "") for v, n in zip(verdicts, ids, strict=True))
+    records["fingerprint"] = np.array(list(pixels), object)
     return records
+
+
+def _handwork_texts(labelled: LabelledSurvey, ids: Sequence[str]) -> np.ndarray:
+    works: dict[str, dict[str, Label]] = defaultdict(dict)
+    for grader, events in labelled.events.items():
+        latest = {e.label.id: e for e in events if e.ledger == BY_HAND}
+        for event in with_footprints(list(latest.values()), labelled.survey.objects):
+            if event.label.comment:
+                works[event.label.id][grader] = event.label
+    return np.array([handwork_text(works[name]) if name in works else "" for name in ids], object)
+
+
+def anonymous(columns: Columns) -> dict[str, np.ndarray]:
+    """The catalogue with nothing that names or locates an object. Its fingerprints still import."""
+    order = np.argsort(columns["fingerprint"], kind="stable")
+    hidden = re.compile(rf"(.*_)?(ra|dec)|iau_name|{HANDWORK}")
+    kept = {
+        name: values[order]
+        for name, values in columns.items()
+        if name.startswith(_OF_GRADERS) or not hidden.fullmatch(name)
+    }
+    kept["id"] = np.array(unique_names([each or "unread" for each in kept["fingerprint"]]), object)
+    kept["status"] = np.array([each.partition(":")[0] for each in kept["status"]], object)
+    return kept

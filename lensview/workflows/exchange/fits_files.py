@@ -11,7 +11,7 @@ import numpy as np
 from lensview.io.images.fits_output import file_name, write_planes
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
-from lensview.model.handwork import handwork_of
+from lensview.model.handwork import without_marks
 from lensview.model.settings import Settings
 from lensview.model.sky import Naming
 from lensview.science.modelling.inputs import MASK_BITS, modelling_mask, modelling_noise, psf_of
@@ -23,20 +23,17 @@ from lensview.workflows.pipeline.candidate import Candidate, corrected, publishe
 from lensview.workflows.pipeline.measure import fit_cards, write_residual
 from lensview.workflows.pipeline.photometry import arc_of, circle_of, zero_point_of
 from lensview.workflows.survey.survey import Survey
-from lensview.workflows.team.reading import read_events, team_of
+from lensview.workflows.team.reading import read_events, read_handwork, team_of
 
 
 def correct_residuals(
     survey: Survey, basis: Basis, folder: Path, workers: Workers, grader: str | None = None
 ) -> int:
     """Write again those residuals in `folder` whose fit was corrected by hand, and count them."""
-    works = handwork_of(team_of(read_events(survey, grader, workers)))
-    names = {name for name, own in works.items() if any(each.of_the_fit.parts for each in own)}
-    rows = survey.objects.rows_named(names) if names else {}
-    candidates = [
-        Candidate(survey.objects[row], tuple(each.of_the_fit for each in works[name]))
-        for name, row in rows.items()
-    ]
+    team = team_of(read_events(survey, grader, workers))
+    works = without_marks(read_handwork(survey, team, grader))
+    rows = survey.objects.rows_named(works) if works else {}
+    candidates = [Candidate(survey.objects[row], works[name]) for name, row in rows.items()]
     shared = basis, survey.settings, folder.resolve()
     return sum(workers.each("Correcting", _correct_residual, candidates, *shared))
 
@@ -103,7 +100,7 @@ def _write_for_modelling(
         "NOISECOR": (correlation, "noise of a wide sum, over that of white noise"),
         "PSF_FWHM": (fwhm_px, "[px]"),
     }
-    cards: dict[str, Any] = {"ID": stamp.id, "GRADE": grade, "FILTER": stamp.band}
+    cards: dict[str, Any] = {"GRADE": grade}
     cards["OBJECT"] = naming.name(stamp.id, *published_position(stamp, work))
     cards |= {name: (float(v), note) for name, (v, note) in numbers.items() if math.isfinite(v)}
     cards["PSF_FROM"] = "the stamp's file" if seen.psf is not None else "a Gaussian, only a guess"

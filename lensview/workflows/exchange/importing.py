@@ -6,6 +6,7 @@ Nothing is written here: `apply_import` takes the plan once all of it has been r
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,24 +18,24 @@ from lensview.io.tables import grade_tables, score_tables, zooniverse
 from lensview.io.tables.binary_tables import is_zoobot_file
 from lensview.io.tables.positions import has_positions, positions
 from lensview.io.tables.reading import read_table
+from lensview.io.workspace.folder import is_workspace
 from lensview.io.workspace.label_folder import JOURNAL, read_records
 from lensview.io.workspace.score_files import Score
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError
 from lensview.model.labels.consensus import Team
-from lensview.model.labels.grades import GRADES, SETTLED, Event, Label, pass_number
+from lensview.model.labels.grades import GRADES, SETTLED, Event, Label, pass_number, pixels_seen
 from lensview.model.results import OK
 from lensview.model.text import grader_key, storable
 from lensview.workflows.exchange import reimporting
 from lensview.workflows.exchange.reimporting import Entry
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.survey.identity import read_fingerprints
 from lensview.workflows.survey.matching import MATCH_ARCSEC, Matcher
-from lensview.workflows.survey.survey import Survey
+from lensview.workflows.survey.survey import Survey, open_survey
 from lensview.workflows.team.columns import is_built_in
 from lensview.workflows.team.grader import login_name
-from lensview.workflows.team.placing import own_ids
 from lensview.workflows.team.reading import read_events, team_of
+from lensview.workflows.team.upgrading import lacks_footprint, with_footprints
 
 _LISTED = 8
 
@@ -79,12 +80,12 @@ def plan_import(
 
 class _Planner:
     def __init__(self, survey: Survey, choices: ImportChoices, workers: Workers) -> None:
-        if survey.inventory is None:
+        if survey.workspace is None:
             raise LensviewError("importing needs a workspace")
         self.plan = Plan()
         self.matcher = Matcher(survey.objects, workers, choices.radius_arcsec)
         self._survey = survey
-        self._inventory = survey.inventory
+        self._registry = survey.registry
         self._choices = choices
         self._workers = workers
         self._words = grade_tables.GradeWords(survey.scheme, choices.renames)
@@ -122,7 +123,9 @@ class _Planner:
             )
             return replace(event, label=label)
 
-        events = [placed(event) for event in record.events if event.label.id in found]
+        recut = {name for name in found if found[name].fingerprint != seen[name].fingerprint}
+        events = self._with_placeable_marks(path, record.events, recut)
+        events = [placed(event) for event in events if event.label.id in found]
         grader = self._grader(self._choices.grader or record.grader)
         uids = {event.uid for event in events}
         owners = [name for name, own in self._events.items() if any(e.uid in uids for e in own)]
@@ -135,6 +138,30 @@ class _Planner:
         latest = {event.label.id: event.label for event in events if event.ledger == GRADES}
         self._report_odd_grades(latest.values())
 
+    def _with_placeable_marks(
+        self, path: Path, events: list[Event], recut: set[str]
+    ) -> list[Event]:
+        """Earlier releases did not record where marks lie on the sky. Their own workspace can tell."""
+
+        def is_unplaced(event: Event) -> bool:
+            return event.label.id in recut and lacks_footprint(event)
+
+        if any(map(is_unplaced, events)) and is_workspace(home := path.resolve().parent.parent):
+            with suppress(LensviewError):
+                registry = open_survey(home, on_trial=True, despite_doubt=True).registry
+                moved = registry.place(pixels_seen(events), self._workers)
+                staying = [event for event in events if event.label.id not in moved]
+                upgraded = {
+                    event.uid: event for event in with_footprints(staying, registry.objects)
+                }
+                events = [upgraded.get(event.uid, event) for event in events]
+        if lost := {event.label.id for event in events if is_unplaced(event)}:
+            self.plan.report.append(
+                f"{path.name}: the marks on {len(lost)} objects were left out, as they are in the "
+                "pixels of another cut; import the file from within its own workspace"
+            )
+        return [event for event in events if not is_unplaced(event)]
+
     def _find_seen(
         self, path: Path, seen: Mapping[str, Label], gone: Iterable[str] = ()
     ) -> dict[str, Label]:
@@ -143,16 +170,16 @@ class _Planner:
         The result is keyed by the id in that file. An object whose pixels have gone is still
         matched if it has labels here, or is among those `gone`.
         """
-        inventory = self._inventory
+        registry = self._registry
         kept = set(gone)
         fingerprints = {name: each.fingerprint for name, each in seen.items() if each.fingerprint}
-        ids = own_ids(fingerprints, inventory, self._workers)
-        labelled = {each for seen_as in inventory.labelled.values() for each in seen_as}
+        ids = registry.place(fingerprints, self._workers)
+        labelled = {each for seen_as in registry.labelled.values() for each in seen_as}
         found = {}
         for name, label in seen.items():
             here = ids.get(name, name)
             is_known = label.fingerprint in labelled
-            if here in inventory.objects.row_of or is_known or name in kept:
+            if here in registry.objects.row_of or is_known or name in kept:
                 found[name] = replace(label, id=here)
         if rest := [name for name in seen if name not in found]:
             ra, dec = np.array([(seen[name].ra, seen[name].dec) for name in rest]).T
@@ -239,6 +266,16 @@ class _Planner:
         scheme = self._survey.scheme
         if reimporting.is_team_table(table, words) and not choices.grade_column:
             entries = list(reimporting.catalogue_entries(table, ids, self._team, scheme, words))
+            if any(table.text_or_blanks("by_hand")) and reimporting.HANDWORK not in table.columns:
+                said = (
+                    "what was set by hand is not in this catalogue; import the label files for it"
+                )
+                self.plan.report.append(f"{path.name}: {said}")
+            if not grade_tables.grader_columns(table):
+                said = "it has only the consensus, which was taken where nobody else has voted"
+                self.plan.report.append(f"{path.name}: {said}")
+                name = self._grader(choices.grader or "")
+                return reimporting.with_consensus(entries, table, ids, self._team, name, words)
             if not choices.grader:
                 said = "each person's own column was read, and not the consensus in grade"
                 self.plan.report.append(f"{path.name}: {said}")
@@ -300,10 +337,7 @@ class _Planner:
     def _add_scores(
         self, path: Path, table: Catalogue, columns: Sequence[str], ids: list[str]
     ) -> None:
-        objects = self._survey.objects
-        rows = objects.rows_named(set(ids)) if columns else {}
-        read_fingerprints(objects, rows.values(), self._workers)
-        pixels = {name: objects.fingerprints[row].decode() for name, row in rows.items()}
+        pixels = self._registry.keys(ids, self._workers) if columns else {}
         for column in columns:
             name = f"{path.stem}_{column}" if is_built_in(column) else column
             values = score_tables.scores_in(table, column).tolist()

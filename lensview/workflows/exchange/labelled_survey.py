@@ -1,17 +1,17 @@
 """What the team decided on each object."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from lensview.io.images.locator import parse_locator
-from lensview.io.images.stamps import is_as_listed, read_stamp
-from lensview.model.arrays import Ints
+from lensview.io.images.stamps import UNREADABLE, band_fingerprints, is_as_listed, read_stamp
+from lensview.model.arrays import Ints, Mask
 from lensview.model.errors import BadStamp, StampChanged
-from lensview.model.handwork import Handwork, handwork_of
+from lensview.model.handwork import Works, pooled
 from lensview.model.labels.consensus import (
     NO_VERDICT,
     Team,
@@ -19,17 +19,20 @@ from lensview.model.labels.consensus import (
     verdicts_of,
 )
 from lensview.model.labels.grades import GRADES, Event
-from lensview.model.results import OK, ResultTable
+from lensview.model.lens_table import SHARED
+from lensview.model.results import COLUMNS, OK, ResultTable
+from lensview.model.selection import Condition
 from lensview.model.stamp import Objects, StampLocation
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.candidate import Candidate
-from lensview.workflows.survey.identity import without_suffix
+from lensview.workflows.pipeline.computed import Computed
+from lensview.workflows.survey.naming import without_suffix
 from lensview.workflows.survey.survey import Survey
-from lensview.workflows.team.columns import TEXT, ObjectColumns, joined_tables
-from lensview.workflows.team.imported_scores import check_scored_pixels
-from lensview.workflows.team.reading import read_events, team_of
+from lensview.workflows.team.columns import TEXT, ObjectColumns, has_models, joined_tables
+from lensview.workflows.team.reading import read_events, read_handwork, team_of
 
 CHANGED, MISSING = "changed", "missing"
+_SCORED = (*COLUMNS, "flags", "band")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,30 +48,58 @@ class LabelledSurvey:
     events: dict[str, list[Event]]  # by grader
     results: ResultTable
     columns: ObjectColumns
+    handwork: Works
+    computed: Computed
 
     @classmethod
     def of(
-        cls, survey: Survey, results: ResultTable, workers: Workers, grader: str | None = None
+        cls,
+        survey: Survey,
+        cache: Path,
+        workers: Workers,
+        grader: str | None = None,
+        results: ResultTable | None = None,
     ) -> "LabelledSurvey":
+        """It starts with no scores but the given `results`. What it computes is kept in `cache`."""
         events = read_events(survey, grader, workers)
         team = team_of(events)
-        check_scored_pixels(survey, workers)
-        survey.save_fingerprints()
-        verdicts = dict.fromkeys(handwork_of(team), NO_VERDICT) | verdicts_of(team, survey.scheme)
+        works = read_handwork(survey, team, grader)
+        verdicts = dict.fromkeys(works, NO_VERDICT) | verdicts_of(team, survey.scheme)
         lost = sorted(verdicts.keys() - survey.objects.row_of.keys()) if survey.is_whole else []
         objects = survey.objects
         if lost:
             objects = objects.followed_by(Objects.unlocated(objects.root, lost), range(len(lost)))
-            results = results.with_blank_rows(len(lost))
+        results = (results or ResultTable(len(survey))).with_blank_rows(len(lost))
+        computed = Computed(survey, cache, workers, results)
         listed = replace(survey, objects=objects)
-        pooled = {GRADES: {name: verdict.pooled for name, verdict in verdicts.items()}}
+        is_modelled = has_models(survey, works)
         columns = ObjectColumns(
-            listed, results, pooled, lambda: team, joined_tables(listed, workers)
+            listed,
+            results,
+            {GRADES: {name: verdict.pooled for name, verdict in verdicts.items()}},
+            lambda: team,
+            joined_tables(listed, workers),
+            lambda work: work(workers),
+            partial(computed.models, works=works) if is_modelled else None,
         )
         columns.verdicts = verdicts
-        labelled = cls(survey, objects, team, events, results, columns)
+        labelled = cls(survey, objects, team, events, results, columns, works, computed)
         columns.add_built_in("status", lambda: np.array(labelled.statuses, TEXT))
+        words = {name: pooled(own).words for name, own in works.items()}
+        columns.add_built_in("by_hand", lambda: columns.spread_out(words, ""))
         return labelled
+
+    def meeting(self, conditions: Sequence[Condition], among: Mask | None = None) -> Mask:
+        """The rows that meet the conditions. Only those still in question are scored or modelled."""
+        kept = np.ones(len(self.objects), bool) if among is None else among.copy()
+        names = [self.columns.resolve(condition.column) for condition in conditions]
+        costs = [(name in _SCORED) + 2 * (name in SHARED) for name in names]
+        for number in np.argsort(costs, kind="stable").tolist():
+            self.columns.scope = np.flatnonzero(kept)
+            if names[number] in _SCORED:
+                self.computed.score(self.columns.scope)
+            kept &= self.columns.meeting([conditions[number]])
+        return kept
 
     def add_columns(self, more: Mapping[str, np.ndarray]) -> None:
         """Columns of numbers, with a value for each object of the survey."""
@@ -80,10 +111,6 @@ class LabelledSurvey:
         return [
             self.columns.verdicts.get(self.objects.ids[row], NO_VERDICT) for row in rows.tolist()
         ]
-
-    @cached_property
-    def handwork(self) -> dict[str, tuple[Handwork, ...]]:
-        return handwork_of(self.team)
 
     def candidates(self, rows: Ints) -> list[Candidate]:
         locations = map(self.objects.__getitem__, rows.tolist())
@@ -102,14 +129,17 @@ class LabelledSurvey:
         return statuses
 
     def _status(self, location: StampLocation) -> str:
-        inventory = self.survey.inventory
         if not location.locator:
             name = without_suffix(location.id)
-            is_replaced = inventory and not inventory.suggested_ids.isdisjoint([location.id, name])
+            is_replaced = not self.survey.registry.suggested_ids.isdisjoint([location.id, name])
             return CHANGED if is_replaced else MISSING
         try:
-            if not (location.fingerprint and is_as_listed(location)):
+            graded = self.columns.verdicts[location.id].pooled.fingerprint
+            if not (graded == location.fingerprint != "" and is_as_listed(location)):
                 read_stamp(location)
+                found = band_fingerprints(location)
+                if graded and graded not in found and UNREADABLE in found:
+                    return "unreadable: the band that was graded is damaged"
         except StampChanged:
             files = (location.root / part.path for part in parse_locator(location.locator)[0])
             return CHANGED if any(map(Path.exists, files)) else MISSING

@@ -13,13 +13,16 @@ from lensview.io.tables.writing import Columns
 from lensview.model.column_notes import Notes
 from lensview.model.errors import LensviewError
 from lensview.model.field import scale_of
+from lensview.model.flags import Flag
 from lensview.model.labels.scheme import Scheme
+from lensview.model.lens_table import QuotedRadius
 from lensview.model.sky import Naming, sexagesimal
 from lensview.science.subtraction.residual import FitVerdict
 from lensview.workflows.exchange.catalogue import published_positions
 from lensview.workflows.team.columns import OWN_NAME
 
 _DAGGER, _DOUBT, _EMPTY = r"$^\dagger$", r"$^\ast$", r"\dots"
+_OTHER_BAND = r"$^\ddagger$"
 # The title, unit and format of each. Of several in a group, the first that has any value is shown.
 _USUAL = (
     {"grade": ("Grade", "", "")},
@@ -36,9 +39,12 @@ _REGION_COLOURS = ("green", "yellow", "orange", "red")  # from the best grade do
 
 
 def write_paper_table(
-    columns: Columns, notes: Notes, chosen: Sequence[str], naming: Naming, path: Path
-) -> None:
-    """The name and position, and then the `chosen` columns or else the usual ones."""
+    columns: Columns, notes: Notes, chosen: Sequence[str], band: str, naming: Naming, path: Path
+) -> str:
+    """The name and position, and then the `chosen` columns or else the usual ones.
+
+    `band` is the survey's. Returns the letters that LaTeX could not set.
+    """
     ra, dec = published_positions(columns)
     places = list(zip(ra.tolist(), dec.tolist(), strict=True))
     by_hand = columns.get("by_hand", [""] * len(ra))
@@ -47,6 +53,9 @@ def write_paper_table(
         for name, place, words in zip(columns["id"], places, by_hand, strict=True)
     ]
     names = [name + _DOUBT * doubt for name, doubt in zip(names, _doubts(columns), strict=True)]
+    is_other = np.array([Flag.OTHER_BAND.words[0] in each for each in columns.get("flags", ())])
+    for row in np.flatnonzero(is_other).tolist():
+        names[row] += _OTHER_BAND
     table = [Column("Name", "", names, "l")]
     if np.isfinite(ra + dec).any():
         texts = [sexagesimal(*p) if math.isfinite(sum(p)) else (_EMPTY, _EMPTY) for p in places]
@@ -62,8 +71,28 @@ def write_paper_table(
         )
         title, unit, form = styles.get(name, style)
         cells = [_cell(value, form) for value in columns[name].tolist()]
+        if name.startswith("circle_") and not chosen:
+            cells = _radius_cells(columns, name.removeprefix("circle_"))
         table.append(Column(title, unit, cells, "l" if columns[name].dtype == object else "r"))
-    write_latex(table, _caption(columns, is_usual=not chosen), path)
+    caption = _caption(columns, is_usual=not chosen)
+    if is_other.any():
+        others = escaped(", ".join(sorted(set(columns["band"][is_other]))))
+        caption += (
+            f" {_OTHER_BAND}Has no usable {escaped(band)} image, and was analysed in {others}."
+        )
+    return write_latex(table, caption, path)
+
+
+def _radius_cells(columns: Columns, unit: str) -> list[str]:
+    count = len(columns["id"])
+    names = "model_verdict", f"model_radius_{unit}", f"model_radius_error_{unit}"
+    models = zip(*(columns.get(name, [math.nan] * count) for name in names), strict=True)
+    rows = zip(columns[f"circle_{unit}"], columns.get("by_hand", [""] * count), models, strict=True)
+    radii = (
+        QuotedRadius.best_of(circle if "circle" in words else math.nan, model, circle)
+        for circle, words, model in rows
+    )
+    return [escaped(radius.text(1 if unit == "px" else 2)) or _EMPTY for radius in radii]
 
 
 def _doubts(columns: Columns) -> list[bool]:
@@ -85,7 +114,10 @@ def _caption(columns: Columns, *, is_usual: bool) -> str:
     caption = "Strong lens candidates."
     if is_usual and "flux_band" in columns:
         bands = escaped(", ".join(sorted(set(columns["flux_band"]) - {""})))
-        caption += " The radius is that of a circle on the arc, and is automatic unless marked."
+        caption += (
+            " A radius with an error is the Einstein radius of a lens model, one after $\\approx$ is"
+            " a quick estimate, and any other is that of a circle drawn by hand."
+        )
         caption += " The galaxy is measured on its model,"
         caption += f" and the arc on the residual{f', in {bands}' * bool(bands)}."
         caption += " Magnitudes are AB." * ("host_mag" in _usual(columns))

@@ -1,6 +1,7 @@
 """Import lensview's own exports, so that each label returns to its author and counts once."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -9,6 +10,8 @@ import numpy as np
 
 from lensview.io.tables.grade_tables import GRADER_COLUMNS, GradeWords, grader_columns
 from lensview.model.catalogue import Catalogue
+from lensview.model.errors import LensviewError
+from lensview.model.handwork import Handwork
 from lensview.model.labels.consensus import (
     COMMENT_SEPARATOR,
     NO_VERDICT,
@@ -18,6 +21,7 @@ from lensview.model.labels.consensus import (
     verdicts_of,
 )
 from lensview.model.labels.grades import (
+    BY_HAND,
     GRADES,
     IMPORTED,
     MARKED,
@@ -25,12 +29,14 @@ from lensview.model.labels.grades import (
     SETTLED,
     Label,
     iso_time,
+    last_marks,
     pass_ledger,
 )
 from lensview.model.labels.scheme import Scheme
 from lensview.model.text import grader_key
 
 Entry = tuple[str, int, str, Label]  # the grader, or "" for whoever imports; the row; the ledger
+HANDWORK = "handwork"
 # In a file for Qt-stamp-visualizer, which keeps columns that it does not know.
 EXPORTED_GRADE = "lensview_grade"
 EXPORTED_NOTES = "lensview_notes"
@@ -41,7 +47,7 @@ def is_team_table(table: Catalogue, words: GradeWords) -> bool:
     """Whether it is lensview's catalogue, or part of one: a column for each person, and a consensus."""
     columns = grader_columns(table).values()
     if table.find("mean_vote"):
-        return bool(columns)
+        return bool(columns) or {"grade", "votes", "settled_by"} <= table.columns.keys()
     is_long = table.find(GRADER_COLUMNS)
     has_grades = any(any(map(words.known, set(table.text(name)))) for name in columns)
     return bool(table.find("grade") and has_grades and not is_long)
@@ -85,12 +91,58 @@ def catalogue_entries(
             earlier = here.marks.get(grader_key(grader))
             if earlier is None or earlier.source == IMPORTED:
                 yield grader, row, pass_ledger(1), label
+        for grader, label in _handwork_in(text(HANDWORK)[row], table):
+            yield grader, row, BY_HAND, label
         grade = words.grade(text("grade")[row]) if text("source")[row] == SETTLED else ""
         label = Label("", grade=grade, source=IMPORTED, time=_as_time(text("settled_time")[row]))
         if (grade or label.time) and (
             name not in settlements or label.time > settlements[name][1].time
         ):
             yield text("settled_by")[row], row, SETTLED, label
+
+
+def with_consensus(
+    entries: Sequence[Entry],
+    table: Catalogue,
+    ids: Sequence[str],
+    team: Team,
+    importer: str,
+    words: GradeWords,
+) -> list[Entry]:
+    """A crowd's catalogue has no one's own grades. Its consensus must not vote beside that crowd."""
+    others = [ledgers for grader, ledgers in team.items() if grader != importer]
+    voted = {name for own in others for name in (*own[GRADES], *last_marks(own))}
+    own = team.get(importer, {GRADES: {}})[GRADES]
+    voted |= {name for name, label in own.items() if label.source != IMPORTED}
+    grades = [
+        ("", row, GRADES, Label("", grade=words.grade(grade), source=IMPORTED))
+        for row, grade in enumerate(table.text("grade"))
+        if grade and ids[row] not in voted
+    ]
+    return [(entry[0] or importer, *entry[1:]) for entry in (*entries, *grades)]
+
+
+def handwork_text(labels: Mapping[str, Label]) -> str:
+    """One object's cell in the column `HANDWORK`, from each grader's label."""
+    works = {
+        grader: {"time": label.time, "band": label.band, "work": json.loads(label.comment)}
+        for grader, label in labels.items()
+    }
+    return json.dumps(works, separators=(",", ":"))
+
+
+def _handwork_in(text: str, table: Catalogue) -> Iterator[tuple[str, Label]]:
+    try:
+        for grader, own in json.loads(text or "{}").items():
+            label = Label("", band=own["band"], comment=json.dumps(own["work"]), source=IMPORTED)
+            yield (
+                grader,
+                replace(label, comment=Handwork.of(label).as_text(), time=_as_time(own["time"])),
+            )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise LensviewError(
+            f"{table.origin}: a cell of the column {HANDWORK} has been altered; delete that column"
+        ) from None
 
 
 def _as_time(text: str) -> str:

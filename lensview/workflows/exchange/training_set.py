@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
 
 from lensview import __version__
+from lensview.io.atomic import WriteError
 from lensview.io.images.stack_file import add_columns, add_images, check_stack_path, writing_stack
 from lensview.io.images.stamps import read_stamp
 from lensview.model.arrays import Floats, Ints
@@ -21,17 +24,19 @@ from lensview.model.errors import BadStamp, LensviewError, StampChanged
 from lensview.model.labels.grades import REJECTED
 from lensview.model.results import OK
 from lensview.model.settings import Settings
-from lensview.model.sky import unit_vectors
 from lensview.model.stamp import StampLocation
 from lensview.model.text import storable
-from lensview.science.evaluation.splitting import SPLITS, assign_splits, equal_pairs, touching_pairs
+from lensview.science.evaluation.splitting import (
+    NO_SIDE,
+    SPLITS,
+)
 from lensview.science.image.frame import make_frame
 from lensview.science.image.grid_map import GridMap
 from lensview.workflows.exchange.catalogue import catalogue_columns
 from lensview.workflows.exchange.labelled_survey import CHANGED, LabelledSurvey
+from lensview.workflows.exchange.sides import Member, Sides
 from lensview.workflows.parallel.workers import Workers, in_chunks
 from lensview.workflows.pipeline.candidate import Candidate, corrected
-from lensview.workflows.pipeline.learn import basis_if_linear
 from lensview.workflows.pipeline.resuming import cache_folder, cache_key, resumable_map
 
 _PIXELS_PER_JOB = 2_000_000
@@ -58,20 +63,32 @@ def export_training_set(
 ) -> tuple[str, str]:
     """Write those `rows` that have a vote and still have the pixels that were graded.
 
-    Returns one phrase on what was written, and one on what was left out.
+    Returns one phrase on what was written, and one with any remarks.
     """
     check_stack_path(path)
     survey = labelled.survey
     rows, outlines, left_out = _usable(labelled, np.sort(rows), workers)
     if not len(rows):
         raise LensviewError("no readable object has a vote yet, so there is nothing to train on")
+    record = Sides(survey, shares, seed, path)
+    grades = [verdict.grade for verdict in labelled.verdicts(rows)]
+    sides = record.assign(_members(labelled, rows, outlines), grades, workers)
+    left_out |= dict.fromkeys(rows[sides == NO_SIDE].tolist(), "overlaps two sides")
+    outlines = list(compress(outlines, sides != NO_SIDE))
+    rows, sides = rows[sides != NO_SIDE], sides[sides != NO_SIDE]
+    if not len(rows):
+        raise LensviewError("every one of these objects overlaps two sides of the split")
+    remarks = ""
+    try:
+        record.save()
+    except WriteError:
+        remarks = "; the workspace cannot record the split, so only an export to this file keeps it"
     bands = sorted({band for each in outlines for band in each.bands}, key=wavelength_order)
     shapes = np.array([each.shape for each in outlines])
     size: tuple[int, ...] = len(bands), *shapes.max(axis=0).tolist()
     columns = catalogue_columns(labelled, rows, workers)
     columns.setdefault("by_hand", np.full(len(rows), "", object))
-    sides = assign_splits(columns["grade"].tolist(), _tied(labelled, rows, outlines), shares, seed)
-    basis = basis_if_linear(survey, workers)
+    basis = labelled.computed.basis_if_any
     basis_name = basis.name if basis else ""
 
     def file_of(job: list[tuple[int, Candidate]]) -> Path:
@@ -83,6 +100,14 @@ def export_training_set(
     jobs = list(in_chunks(enumerate(labelled.candidates(rows)), per_job))
     with cache_folder(None, path) as cache, writing_stack(path, bands) as file:
         stacks = {name: add_images(file, name, (len(rows), *size)) for name in _PLANES}
+        stacks["mask"] = file.create_dataset(
+            "mask",
+            (len(rows), *size),
+            bool,
+            chunks=(1, *size),
+            compression="gzip",
+            compression_opts=1,
+        )
         for job, planes in resumable_map(
             workers, "Subtracting", _planes, jobs, file_of, basis, survey.settings, bands, size
         ):
@@ -107,7 +132,10 @@ def export_training_set(
     note = (
         f"; left out {len(left_out)} labelled object(s), which its group left_out lists: {listed}"
     )
-    return f"{len(rows)} objects ({counts})", note if left_out else ""
+    with_lenses = set(sides[top["grade"] != survey.scheme.lowest].tolist())
+    if bare := [name for n, name in enumerate(SPLITS) if shares[n] and n not in with_lenses]:
+        remarks += f"; there are no lenses in {' or '.join(bare)}"
+    return f"{len(rows)} objects ({counts})", remarks + note * bool(left_out)
 
 
 def _usable(
@@ -131,7 +159,7 @@ def _usable(
         if isinstance(outline, _Outline):
             outlines[row] = outline
         elif outline == StampChanged.CAUSE:
-            survey.note_changed(survey.objects[row])
+            survey.registry.note_changed(survey.objects[row])
             left_out[row] = CHANGED
         else:
             left_out[row] = outline
@@ -149,21 +177,25 @@ def _add_left_out(file: h5py.File, labelled: LabelledSurvey, causes: dict[int, s
         file[f"left_out/{name}"] = np.array(texts, h5py.string_dtype())
 
 
-def _tied(labelled: LabelledSurvey, rows: Ints, outlines: Sequence[_Outline]) -> Ints:
-    """Pairs of objects that have the same pixels, or that may overlap on the sky or on their tile."""
-    reach_px = np.array([math.hypot(*each.shape) / 2 for each in outlines])
-    # Where only the position is known, a pixel is taken to be as large as any survey's.
-    arcsec = np.nan_to_num([each.pixel_arcsec for each in outlines], nan=0.4)
-    on_sky = unit_vectors(*np.array([each.position for each in outlines]).T)
-    pairs = [
-        equal_pairs([each.fingerprint for each in outlines]),
-        touching_pairs(on_sky, np.radians(reach_px * arcsec / 3600)),
+def _members(labelled: LabelledSurvey, rows: Ints, outlines: Sequence[_Outline]) -> list[Member]:
+    columns = labelled.columns
+    on_tiles: list[Any] = [()] * len(rows)
+    if {"tile", "x", "y"} <= set(columns.names) and columns["x"].dtype == columns[
+        "y"
+    ].dtype == float:
+        tiles = map(str, columns["tile"][rows].tolist())
+        on_tiles = list(zip(tiles, *(columns[name][rows].tolist() for name in "xy"), strict=True))
+    return [
+        Member(
+            labelled.objects.ids[row],
+            each.fingerprint,
+            *each.position,
+            each.pixel_arcsec,
+            math.hypot(*each.shape) / 2,
+            *on_tile,
+        )
+        for row, each, on_tile in zip(rows.tolist(), outlines, on_tiles, strict=True)
     ]
-    if {"tile", "x", "y"} <= set(labelled.columns.names):
-        tile = np.unique(labelled.columns["tile"][rows].tolist(), return_inverse=True)[1] * 1e6
-        places = np.column_stack([labelled.columns["x"][rows], labelled.columns["y"][rows], tile])
-        pairs.append(touching_pairs(places, reach_px))
-    return np.concatenate(pairs)
 
 
 def _add_votes(file: h5py.File, labelled: LabelledSurvey, rows: Ints) -> None:
@@ -205,22 +237,37 @@ def _planes(
     bands: list[str],
     size: tuple[int, ...],
 ) -> dict[str, Floats]:
-    """`_PLANES`, each as (object, band, y, x): centred, on the analysed band's grid, NaN for none."""
+    """`_PLANES`, each as (object, band, y, x): centred, on the analysed band's grid, NaN for none.
+
+    The "mask" that comes with them is set wherever a pixel cannot be used.
+    """
     planes = np.full((len(_PLANES), len(jobs), *size), np.nan, np.float32)
+    defects = np.zeros(planes.shape[1:], bool)
     for number, (_, candidate) in enumerate(jobs):
         stamp, work = candidate.read(settings.band)
         shape = stamp.image.shape
         top, left = (np.array(size[1:]) - np.array(shape)) // 2
-        own = planes[:, number, :, top : top + shape[0], left : left + shape[1]]
+        window = np.s_[top : top + shape[0], left : left + shape[1]]
         analysis = (
             corrected(stamp, work, basis, settings) if basis and not stamp.is_stretched else None
         )
         for name in stamp.bands:
+            image, residual, noise = planes[:, number, bands.index(name), *window]
             with suppress(BadStamp):
-                other = stamp if name == stamp.band else read_stamp(candidate.location, name)
+                other = stamp.read_band(name) if stamp.read_band else stamp
                 grid = GridMap.registered(stamp, other)
-                own[0, bands.index(name)] = grid.onto_main(other.image, shape) * grid.area
+                image[:] = grid.onto_main(other.image, shape) * grid.area
+                frame = make_frame(other.image, other.rms)
+                sky_noise = 1 if stamp.is_stretched else frame.sigma * grid.area
+                has_data = stamp.is_stretched | frame.has_data
+                noise[:] = grid.onto_main(np.where(has_data, sky_noise, np.nan), shape)
                 if analysis and (fitted := analysis.band(name)):
-                    images = np.array([fitted.residual, fitted.noise])
-                    own[1:, bands.index(name)] = images * fitted.sigma
-    return dict(zip(_PLANES, planes, strict=True))
+                    residual[:], noise[:] = (
+                        fitted.residual * fitted.sigma,
+                        fitted.noise * fitted.sigma,
+                    )
+                    if name == stamp.band:
+                        defects[number, bands.index(name), *window] = analysis.residual.defects
+    with np.errstate(all="ignore"):
+        mask = defects | ~np.isfinite(planes[0] / planes[2]) | ~np.isfinite(planes[2])
+    return dict(zip(_PLANES, planes, strict=True)) | {"mask": mask}

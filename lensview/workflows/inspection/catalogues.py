@@ -6,7 +6,7 @@ import numpy as np
 
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.jobs import EventLoop, Task
-from lensview.workflows.survey.inventory import Joined
+from lensview.workflows.survey.inputs import Joined
 from lensview.workflows.team.columns import OWN_NAME, SEPARATION, joined_tables
 from lensview.workflows.team.grader import Grader
 

@@ -60,7 +60,7 @@ class Colleagues:
             ]
             if [id(each.events) for each in records] != [id(each.events) for each in self._records]:
                 self._records = records
-                self.others = team_of(events_by_grader(records, self._grader.inventory, None))
+                self.others = team_of(events_by_grader(records, self._grader.registry, None))
             return self.others
 
     def _keep_reading(self) -> None:

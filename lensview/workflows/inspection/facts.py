@@ -64,10 +64,11 @@ class Facts:
 
         assert view.analysis is not None
         settings = self._inspection.survey.settings
+        band = self._inspection.survey.description.band
         # As in an export, whatever the slider says.
         analysis = view.analysis.with_components(settings.components)
         try:
-            yield wanted, measure(analysis, marks, settings), arc_of(analysis, marks)
+            yield wanted, measure(analysis, marks, settings, band), arc_of(analysis, marks)
         except BadStamp:
             return
 
@@ -122,7 +123,7 @@ class Facts:
             rows.append(("", " ".join(sexagesimal(ra, dec))))
         height, width = stamp.image.shape
         scale = stamp.sky.pixel_arcsec
-        flags = view.analysis.flags if view.analysis and view.residual else ()
+        flags = self._inspection.flags
         rest = {
             "bands": ", ".join(sorted(stamp.bands, key=wavelength_order)),
             "size": f"{width} × {height} px",

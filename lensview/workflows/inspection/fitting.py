@@ -48,7 +48,7 @@ class Fitting:
 
     @property
     def adjustment(self) -> Adjustment:
-        return self._preferences.adjustment_of(*self._viewer.view.request.key)
+        return self._grader.adjustment_of(*self._viewer.view.request.key)
 
     def hold(self, tool: Tool | None) -> None:
         self.tool = tool
@@ -119,8 +119,8 @@ class Fitting:
         view = self._viewer.view
         before = self.adjustment
         adjust = partial(self._grader.adjust, view.request.key, adjustment, for_all, gesture)
-        if (adjustment.corrections, adjustment.marks) == (before.corrections, before.marks):
-            adjust()
+        if replace(before, components=adjustment.components) == adjustment:
+            adjust(view.stamp)
         elif view.stamp:
             self._save(partial(adjust, view.stamp))
         self._viewer.refresh()

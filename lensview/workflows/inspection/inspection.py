@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
+from lensview.model.handwork import handwork_of
 from lensview.model.labels.consensus import Team, latest_settlements
 from lensview.model.labels.grades import GRADES, REJECTED, SETTLED, Label, pass_number
 from lensview.model.labels.history import Change, FitChange, ImportChange, MarkChange
@@ -26,10 +28,13 @@ from lensview.workflows.inspection.order import FILE_ORDER, SHUFFLED, Order
 from lensview.workflows.inspection.scoring import BackgroundScoring
 from lensview.workflows.inspection.viewer import Viewer
 from lensview.workflows.inspection.views import COLOUR, View
+from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.computed import Computed
+from lensview.workflows.pipeline.lens_models import LensModels
 from lensview.workflows.survey.survey import Survey
-from lensview.workflows.team.columns import ObjectColumns
+from lensview.workflows.team.columns import ObjectColumns, has_models
 from lensview.workflows.team.grader import Grader
-from lensview.workflows.team.reading import read_team
+from lensview.workflows.team.reading import read_handwork, read_team
 
 _PREFETCHED = (1, 2, 3, -1, 4, 5, 6)  # steps from here; enough to outlast the start of the workers
 # A first click sorts these upwards, and any other column downwards.
@@ -125,6 +130,17 @@ class Inspection:
         return self.labelling.label
 
     @property
+    def flags(self) -> tuple[str, ...]:
+        """What is wrong with the current object, as far as that is known yet."""
+        view = self.view
+        if view.stamp is None:
+            return ()
+        own = view.analysis.flags if view.analysis and view.residual else ()
+        return (
+            own + self.survey.description.band_flags(view.stamp.band, len(view.stamp.bands)).words
+        )
+
+    @property
     def is_out_of_score_order(self) -> bool:
         """Whether the scores are final, and sorting by them would move anything."""
         if self.preferences.is_blind or not self.scoring.is_complete:
@@ -186,12 +202,25 @@ class Inspection:
         """Every column that the list can be sorted or filtered by, with its present values."""
         survey = self.survey
         tables = self.catalogues.tables()
+        ledgers = self.grader.book.ledgers
+        works = handwork_of(self.colleagues.others | {self.grader.name: ledgers})
+        run = partial(self.loop.wait, "Bringing the list up to date…")
+        models = self._models if has_models(survey, works) else None
         columns = ObjectColumns(
-            survey, self.scoring.results, self.grader.book.ledgers, self.team, tables
+            survey, self.scoring.results, ledgers, self.team, tables, run, models
         )
         for name, values in self.own_columns.items():
             columns.add(name, values.view)
         return columns
+
+    def _models(self, rows: Ints) -> LensModels:
+        survey = self.survey
+
+        def work(workers: Workers) -> LensModels:
+            computed = Computed(survey, self.grader.workspace.cache, workers, self.scoring.results)
+            return computed.models(rows, read_handwork(survey, read_team(survey)))
+
+        return self.loop.wait("Bringing the lens models up to date…", work)
 
     def team(self) -> Team:
         return self.loop.wait("Reading everyone's labels…", partial(read_team, self.survey))
@@ -323,6 +352,10 @@ class Inspection:
         """Change settings of the analysis for everyone, and compute the basis and the scores again."""
         self.grader.change_settings(**changes)
         self.scoring.restart()
+
+    def learn_basis_anew(self) -> None:
+        self.grader.change_settings(basis_from=())
+        self.scoring.restart(new_basis=True)
 
     def analyse_band(self, band: str) -> None:
         self.grader.use_band(band)

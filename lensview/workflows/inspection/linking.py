@@ -62,7 +62,9 @@ class Linking:
             from lensview.workflows.exchange.labelled_survey import LabelledSurvey
 
             hub = self._connected()
-            labelled = LabelledSurvey.of(inspection.survey, inspection.scoring.results, workers)
+            cache, results = inspection.grader.workspace.cache, inspection.scoring.results
+            labelled = LabelledSurvey.of(inspection.survey, cache, workers, results=results)
+            labelled.columns.scope = rows
             labelled.add_columns(inspection.own_columns)
             columns = catalogue_columns(labelled, rows, workers)
             write_table(columns, path, notes_on(labelled, columns))
@@ -92,10 +94,11 @@ class Linking:
 
         def work(_: Workers) -> None:
             residual = view.residual.image if view.residual else None
+            commands = commands_for(stamp, residual, view.is_provisional, regions, self._folder)
             hub = None
             with suppress(NoHub):
                 hub = self._connected()
-            send_to_ds9(commands_for(stamp, residual, regions, self._folder), hub)
+            send_to_ds9(commands, hub)
 
         self._inspection.loop.wait("Sending to DS9…", work)
 

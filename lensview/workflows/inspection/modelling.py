@@ -6,10 +6,12 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from lensview.io.workspace.model_list import add_modelled
 from lensview.model.analysis import LensHint
 from lensview.model.arrays import Point
 from lensview.model.errors import BadStamp, Cancelled
 from lensview.model.flags import Flag
+from lensview.model.labels.grades import GRADES
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.fitting import Fitting, Tool
 from lensview.workflows.inspection.jobs import EventLoop, Lane
@@ -30,6 +32,7 @@ _MOST_KEPT = 8  # models, for going back
 class _Wanted:
     analysis: "Analysis"
     hint: LensHint | None
+    ledger: str
 
 
 class Modelling:
@@ -115,8 +118,8 @@ class Modelling:
     def _follow(self) -> None:
         view = self._viewer.view
         is_ready = self.is_on and view.detection
-        hint = view.request.adjustment.lens_hint
-        wanted = _Wanted(view.analysis, hint) if is_ready and view.analysis else None
+        hint, ledger = view.request.adjustment.lens_hint, view.request.ledger
+        wanted = _Wanted(view.analysis, hint, ledger) if is_ready and view.analysis else None
         if wanted != self._wanted:
             self._wanted = wanted
             self.lane.interrupt()
@@ -152,6 +155,9 @@ class Modelling:
         try:
             model = wanted.analysis.model_lens(wanted.hint, checkpoint)
             _ = model.explained_share, model.images, model.caustics  # so that the window only draws
+            stamp = wanted.analysis.stamp
+            if wanted.ledger == GRADES:  # from now on, exports give this object's model
+                add_modelled(self._grader.workspace, {stamp.id: stamp.fingerprint})
             yield wanted, model
         except BadStamp as error:
             yield wanted, error.with_traceback(None)

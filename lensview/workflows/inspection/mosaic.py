@@ -140,14 +140,14 @@ class Mosaic:
 
     def mark(self, number: int, mark: str) -> None:
         """Toggle a mark on a thumbnail. Nothing is recorded until the page is confirmed."""
-        for name in (
-            each.seen.id for each in self.page[number : number + 1] if each.pixels is not None
+        for seen in (
+            each.seen for each in self.page[number : number + 1] if each.pixels is not None
         ):
-            new = "" if self.mark_of(name) == mark else mark
+            new = "" if self.mark_of(seen.id) == mark else mark
             if self.group:
-                self.group.selected[name] = new
+                self.group.selected[seen.id] = new
             else:
-                self._grader.mark(name, self.ledger, new)
+                self._grader.mark(seen, self.ledger, new)
             self._events.mosaic_changed.emit()
 
     def page_labels(self) -> list[Label]:

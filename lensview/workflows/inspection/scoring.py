@@ -88,9 +88,13 @@ class BackgroundScoring:
         elif not self.is_complete:
             self.start()
 
-    def restart(self) -> None:
+    def restart(self, *, new_basis: bool = False) -> None:
         """Forget the basis and the scores, since the settings have changed."""
         self.stop()
+        if new_basis:
+            from lensview.workflows.pipeline.learn import forget_basis
+
+            forget_basis(self._grader.survey)
         self._forget()
         self._events.basis_changed.emit(None)
         if self.is_possible:

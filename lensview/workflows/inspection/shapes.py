@@ -9,12 +9,14 @@ from psygnal import Signal
 
 from lensview.model.arrays import Ints
 from lensview.model.errors import LensviewError
+from lensview.model.labels.grades import BY_HAND, Label
 from lensview.model.shapes import Persistence, ShapeOptions
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.inspection.jobs import Lane
 from lensview.workflows.inspection.mosaic import Group
 from lensview.workflows.inspection.views import View
 from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.team.reading import read_handwork, read_team
 
 if TYPE_CHECKING:
     from lensview.workflows.morphology.grouping import Grouping, ShapeSpace
@@ -36,6 +38,7 @@ class Shapes:
         self._inspection = inspection
         self._lane = Lane(inspection.pool, inspection.loop, self._receive)
         self._space: ShapeSpace | None = None  # of every object
+        self._handwork: dict[str, Label] = {}
         self.shows_diagram = False
         self.grouping: Grouping | None = None
         inspection.events.view_changed.connect(self._follow)
@@ -61,14 +64,19 @@ class Shapes:
 
         grader = self._inspection.grader
         basis = self._inspection.scoring.learnt_basis
+        survey = grader.survey
+        works = read_handwork(survey, read_team(survey, workers))
         return shape_space(
-            grader.survey, rows, basis, ShapeOptions(), grader.workspace.cache, workers
+            survey, rows, works, basis, ShapeOptions(), grader.workspace.cache, workers
         )
 
     def show_similar(self) -> None:
         inspection = self._inspection
         row = self._inspection.viewer.entry
         measure = partial(self._measure, np.arange(len(inspection.survey)))
+        own = inspection.grader.book.ledgers.get(BY_HAND, {})
+        if own != self._handwork:  # the shapes are those of the corrected fits
+            self._space, self._handwork = None, dict(own)
         self._space = space = self._space or inspection.loop.wait(
             "Measuring every shape, once…", measure
         )

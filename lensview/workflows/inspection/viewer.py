@@ -100,7 +100,7 @@ class Viewer:
         survey = self._grader.survey
         preferences = self._grader.preferences
         name, ledger = self._grader.roster.key(entry)
-        adjustment = preferences.adjustment_of(name, ledger)
+        adjustment = self._grader.adjustment_of(name, ledger)
         count = preferences.components_for_all or adjustment.components
         basis = (self._provisional if entry == self.entry else None) or self._basis
         if basis and count:
@@ -138,7 +138,7 @@ class Viewer:
         if view.request.band != self._grader.survey.settings.band:
             return
         if isinstance(view.problem, StampChanged):
-            self._grader.survey.note_changed(view.request.location)
+            self._grader.registry.note_changed(view.request.location)
         if key == self.view.request.key and not self._take(view):
             return
         earlier = self._views.pop(key, None)

@@ -3,24 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from lensview.io.workspace.result_cache import ResultCache
 from lensview.model.arrays import Floats, Ints
 from lensview.model.basis import Basis
 from lensview.model.errors import LensviewError
-from lensview.model.results import ResultBatch, ResultTable
+from lensview.model.handwork import Handwork, Works, without_marks
+from lensview.model.results import ResultTable
 from lensview.model.settings import Settings
 from lensview.model.shapes import ShapeOptions, Tree
-from lensview.model.stamp import Stamp, StampLocation
+from lensview.model.stamp import Stamp
 from lensview.science.morphology import clustering
 from lensview.science.morphology.vectors import feature_space, vector_length
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.analysis import Analysis
-from lensview.workflows.pipeline.measure import Row, measure_each
-from lensview.workflows.pipeline.resuming import cache_key, check_cached, current_batches
+from lensview.workflows.pipeline.batches import Batches, Row
+from lensview.workflows.pipeline.candidate import corrected
+from lensview.workflows.pipeline.resuming import cache_key, result_cache
 from lensview.workflows.survey.survey import Survey
 
 _MOST_VECTOR_BYTES = 2**30
@@ -35,6 +36,7 @@ class ShapeSpace:
     vectors: Floats
     points: Floats  # the vectors, as distances are taken between them
     values: np.ndarray  # their result rows
+    bands: np.ndarray
     set_aside: dict[int, str]  # by row, with the reason
 
 
@@ -82,9 +84,15 @@ def in_words(row: dict[str, float]) -> str:
 
 
 def shape_space(
-    survey: Survey, rows: Ints, basis: Basis, options: ShapeOptions, folder: Path, workers: Workers
+    survey: Survey,
+    rows: Ints,
+    works: Works,
+    basis: Basis,
+    options: ShapeOptions,
+    folder: Path,
+    workers: Workers,
 ) -> ShapeSpace:
-    """Describe the shapes of these rows. The vectors are cached in `folder`."""
+    """Describe the shapes of these rows, with the corrections in `works`. `folder` is the cache."""
     length = vector_length(options)
     settings = survey.settings
     if 4 * length * len(rows) > _MOST_VECTOR_BYTES:
@@ -94,35 +102,16 @@ def shape_space(
     features = "pixels" if options.features in ("pca", "embedding") else options.features
     per_stamp = replace(options, standardise=False, dimensions=1, method="ward", features=features)
     key = cache_key(basis.name, settings.band, settings.components, per_stamp)
-    cache = ResultCache(folder / f"shapes-{key}")
+    cache = result_cache(survey.workspace, folder, f"shapes-{key}")
     place = np.full(len(survey), -1)
     place[rows] = np.arange(len(rows))
     results = ResultTable(len(rows))
     vectors = np.zeros((len(rows), length), np.float32)
-
-    def take(batch: ResultBatch) -> None:
-        at, is_current = survey.objects.rows_with(batch.signatures)
-        chosen = is_current & (place[at] >= 0)
-        results.fill(place[at[chosen]], batch.only(chosen))
-        vectors[place[at[chosen]]] = batch.features[chosen]
-
-    check_cached(cache, survey.objects, workers)
-    for _, batch in current_batches(cache, survey.objects):
-        take(batch)
-    missing = rows[~results.done].tolist()
-    chunks = workers.chunks_of(map(survey.objects.__getitem__, missing), len(missing))
-    for _, batch in workers.map(
-        "Measuring shapes",
-        _measure,
-        chunks,
-        len(missing),
-        basis,
-        settings,
-        per_stamp,
-        if_fatal=lambda chunk: ResultBatch.blank([chunk[0].signature], length),
-    ):
-        cache.add(batch)
-        take(batch)
+    measure = partial(_measure, basis, settings, per_stamp)
+    batches = Batches(survey, cache, "Measuring shapes", measure, length, without_marks(works))
+    for at, batch in batches.run(rows, workers):
+        results.fill(place[at], batch)
+        vectors[place[at]] = batch.features
     good = ~np.isin(np.arange(len(rows)), list(results.problems))
     if good.sum() < 2:
         raise LensviewError(
@@ -131,7 +120,12 @@ def shape_space(
     aside = {int(rows[number]): cause for number, cause in results.problems.items()}
     vectors = vectors[good] if aside else vectors
     return ShapeSpace(
-        rows[good], vectors, feature_space(vectors, options), results.values[good], aside
+        rows[good],
+        vectors,
+        feature_space(vectors, options),
+        results.values[good],
+        results.bands[good],
+        aside,
     )
 
 
@@ -153,10 +147,7 @@ def group(space: ShapeSpace, method: str, count: int) -> Grouping:
 
 
 def _measure(
-    locations: Sequence[StampLocation], basis: Basis, settings: Settings, options: ShapeOptions
-) -> ResultBatch:
-    def measure(_: int, stamp: Stamp) -> Row:
-        analysis = Analysis.of(stamp, basis, settings)
-        return analysis.row, analysis.shape_vector(options)
-
-    return measure_each(locations, settings.band, vector_length(options), measure)
+    basis: Basis, settings: Settings, options: ShapeOptions, stamp: Stamp, work: Handwork
+) -> Row:
+    analysis = corrected(stamp, work, basis, settings)
+    return analysis.row, analysis.shape_vector(options)

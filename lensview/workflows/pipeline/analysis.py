@@ -17,6 +17,7 @@ from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp, LensviewError, StretchedPixels
 from lensview.model.field import scale_of
+from lensview.model.flags import Flag
 from lensview.model.lazy import lazy
 from lensview.model.settings import IslandParameters, Settings
 from lensview.model.shapes import Persistence, ShapeOptions
@@ -136,7 +137,7 @@ class Analysis:
     @step
     def flags(self) -> tuple[str, ...]:
         """What is wrong with the stamp, in the words of the table's column."""
-        return self.subtraction.flags.words
+        return (self.subtraction.flags | self.stamp.band_flags).words
 
     @step
     def residual_limit(self) -> float:
@@ -221,8 +222,12 @@ class Analysis:
         """Its numbers in the table, by column."""
         residual = self.residual
         findings = self.findings
+        score = self.score
+        band_flags = self.stamp.band_flags
+        if None in self._bands.values() and not band_flags:  # it was read, but could not be fitted
+            band_flags = Flag.DAMAGED_BAND
         return {
-            "score": self.score,
+            "score": score,
             "colour_score": self.colour_score,
             "ring_score": findings.ring.significance,
             "island_score": min(findings.island_score, _MOST_ISLAND_POINTS),
@@ -235,7 +240,7 @@ class Analysis:
             "dec": self.stamp.position[1],
             "size_px": self.subtraction.half_light_radius_px,
             "companions": len(residual.companions),
-            "flags": self.subtraction.flags,
+            "flags": self.subtraction.flags | band_flags,
             "images": findings.image_count,
             "coverage_deg": 360 * findings.ellipse.coverage,
             "sharpest_px": sharpest_fwhm_px(findings.sources),

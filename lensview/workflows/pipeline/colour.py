@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from lensview.io.images.stamps import read_stamps
+from lensview.io.images.stamps import read_stamp
 from lensview.model.arrays import Floats
 from lensview.model.bands import colour_bands, short_band
 from lensview.model.colour import BandImages, ColourImage
@@ -40,7 +40,9 @@ def _typical_fluxes(
     shares = []
     for location in locations:
         with suppress(BadStamp):
-            fluxes = central_fluxes(read_stamps(location, bands))
+            read_band = read_stamp(location, every_band=True).read_band
+            assert read_band
+            fluxes = central_fluxes(list(map(read_band, bands)))
             if (fluxes > 0).all():
                 shares.append(fluxes / fluxes.sum())
     return dict(zip(bands, np.median(shares, axis=0).tolist(), strict=True)) if shares else {}

@@ -1,8 +1,9 @@
 """Learn a PCA basis from a survey's galaxies."""
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from lensview.io.images.stamps import read_pixels
 from lensview.io.workspace.basis_file import is_basis_file, load_basis, save_basis
 from lensview.model.arrays import Floats
 from lensview.model.basis import Basis
-from lensview.model.errors import LensviewError
+from lensview.model.errors import LensviewError, NoBasis
 from lensview.model.results import FATAL
 from lensview.model.settings import Settings
 from lensview.model.stamp import Objects, StampLocation
@@ -26,10 +27,11 @@ from lensview.science.subtraction.basis import (
 )
 from lensview.science.subtraction.published import published_basis
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.resuming import cache_key
 from lensview.workflows.survey.survey import Survey, open_survey
 
 TRAINING_STAMPS = 600  # each costs time before the first score
+_GROWTH = 2  # times as many stamps give a clearly better basis
+_BASIS_VERSION = 1  # raise it when the same stamps would give another basis
 _USUAL_SIDE_PX = 128
 _PUBLISHED_TRAINING_STAMPS = 1000  # as in the paper
 
@@ -43,21 +45,42 @@ def learn_basis(
 ) -> Basis:
     """Learn from at most this many `stamps` of the survey, or of its `basis_from` setting.
 
-    The workspace, or else `cache`, keeps the basis while the training stamps are unchanged.
+    The workspace, or else `cache`, keeps the basis. It is learnt again only after `forget_basis`,
+    or once there are twice as many stamps to learn from.
     """
     if workers is None:
         with Workers() as own:
             return learn_basis(survey, own, stamps=stamps, cache=cache)
     survey.check_analysable()
+    folder = _folder(survey, cache)
     basis = stored_basis(survey, stamps, cache)
-    basis = basis or _learn(_training_stamps(survey, stamps), survey.settings, workers)
-    if folders := _folders(survey, cache):
-        keep_basis(basis, folders[0])
-        if not _saved_basis(survey):
+    if basis is None:
+        training = _training_stamps(survey, stamps)
+        band = survey.settings.band or ("" if survey.settings.basis_from else _usual_band(survey))
+        basis = _learn(training, replace(survey.settings, band=band), workers)
+        if folder:
             with suppress(WriteError):
-                pointer = _pointer(survey, folders[1], stamps)
-                write_bytes(pointer, basis.name.encode(), durable=False)
+                pointer = _pointer(survey, folder, stamps)
+                write_bytes(pointer, f"{basis.name} {len(training)}".encode(), durable=False)
+    if folder:
+        keep_basis(basis, folder)
     return basis
+
+
+def _usual_band(survey: Survey) -> str:
+    """Where objects have several bands, one that lacks the usual band is left out of the basis."""
+    description = survey.description
+    return description.band if len(description.bands) > 1 else ""
+
+
+def forget_basis(survey: Survey) -> None:
+    """Have the workspace learn its basis again. The old one stays, for the labels that name it."""
+    if survey.workspace and not _saved_basis(survey):
+        pointer = _pointer(survey, survey.workspace.bases, None)
+        try:
+            pointer.unlink(missing_ok=True)
+        except OSError as error:
+            raise WriteError(pointer, error) from error
 
 
 def keep_basis(basis: Basis, folder: Path) -> None:
@@ -74,28 +97,23 @@ def basis_at_hand(survey: Survey) -> Basis:
     return built_in_basis(survey.description.side_px or _USUAL_SIDE_PX)
 
 
-def basis_if_linear(survey: Survey, workers: Workers) -> Basis | None:
-    return None if survey.description.is_stretched else learn_basis(survey, workers)
-
-
 def stored_basis(
     survey: Survey, stamps: int | None = None, cache: Path | None = None
 ) -> Basis | None:
     """The basis that `learn_basis` would give, if it is on the disk already."""
     if saved := _saved_basis(survey):
         return load_basis(saved)
-    if folders := _folders(survey, cache):
-        with suppress(OSError, LensviewError):
-            name = _pointer(survey, folders[1], stamps).read_text()
-            return load_basis(folders[0] / f"{name}.h5")
+    if folder := _folder(survey, cache):
+        with suppress(OSError, ValueError, LensviewError):
+            name, count = _pointer(survey, folder, stamps).read_text().split()
+            available = min(len(survey.registry.objects), _wanted(survey.settings, stamps))
+            if survey.settings.basis_from or available < _GROWTH * int(count):
+                return load_basis(folder / f"{name}.h5")
     return None
 
 
-def _folders(survey: Survey, cache: Path | None) -> tuple[Path, Path] | None:
-    """The folder for bases, and the folder for the files that say which stamps gave which basis."""
-    if survey.workspace:
-        return survey.workspace.bases, survey.workspace.cache
-    return (cache, cache) if cache else None
+def _folder(survey: Survey, cache: Path | None) -> Path | None:
+    return survey.workspace.bases if survey.workspace else cache
 
 
 def _saved_basis(survey: Survey) -> Path | None:
@@ -103,19 +121,26 @@ def _saved_basis(survey: Survey) -> Path | None:
     return paths[0] if len(paths) == 1 and is_basis_file(paths[0]) else None
 
 
+def _wanted(settings: Settings, stamps: int | None) -> int:
+    usual = _PUBLISHED_TRAINING_STAMPS if settings.recipe == "published" else TRAINING_STAMPS
+    return stamps or usual
+
+
 def _training_stamps(survey: Survey, stamps: int | None) -> list[StampLocation]:
     settings = survey.settings
     if settings.basis_from:
         survey = open_survey(settings.basis_from, **asdict(settings.reading), beside=False)
-    usual = _PUBLISHED_TRAINING_STAMPS if settings.recipe == "published" else TRAINING_STAMPS
-    return sample_of(survey.objects, stamps or usual)
+    return sample_of(survey.registry.objects, _wanted(settings, stamps))
 
 
-def _pointer(survey: Survey, cache: Path, stamps: int | None) -> Path:
-    """A file that names the basis which these training stamps gave."""
+def _pointer(survey: Survey, folder: Path, stamps: int | None) -> Path:
+    """A file that names the basis in use for these settings, and says how many stamps it had."""
     settings = survey.settings
-    signatures = [location.signature for location in _training_stamps(survey, stamps)]
-    return cache / f"basis-{cache_key(settings.band, settings.recipe, settings.sizes, signatures)}"
+    key = [_BASIS_VERSION, settings.band, settings.recipe, settings.sizes, stamps]
+    key += [settings.roles, settings.pixels]
+    if settings.basis_from or not survey.workspace:  # then it is the basis of just these files
+        key += [location.signature for location in _training_stamps(survey, stamps)]
+    return folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}.in-use"
 
 
 def sample_of(objects: Objects, most: int) -> list[StampLocation]:
@@ -129,7 +154,7 @@ def _learn(locations: Sequence[StampLocation], settings: Settings, workers: Work
     outcomes = workers.each(stage, _clean, locations, settings, if_fatal=lambda _: [FATAL])
     usable = [outcome for outcome in outcomes if not isinstance(outcome, str)]
     if not usable:
-        raise LensviewError(f"no stamp is fit to learn a basis from ({outcomes[0]})")
+        raise NoBasis(f"no stamp is fit to learn a basis from ({outcomes[0]})")
     galaxies, images = zip(*usable, strict=True)
     if settings.recipe == "published":
         return workers.call(published_basis, images, typical_photon_noise(galaxies))

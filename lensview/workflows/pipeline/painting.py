@@ -1,6 +1,5 @@
 """Paint arcs into a survey's own stamps, and measure them like any other."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,16 +8,16 @@ import numpy as np
 from lensview.model.arrays import Floats
 from lensview.model.bands import tilt_between
 from lensview.model.basis import Basis
-from lensview.model.results import ResultBatch
+from lensview.model.handwork import Handwork
 from lensview.model.settings import Settings
-from lensview.model.stamp import Stamp, StampLocation
+from lensview.model.stamp import Stamp
 from lensview.science.image.frame import make_frame
 from lensview.science.image.grid_map import GridMap
 from lensview.science.simulation.arcs import ArcRecipe, random_source_slope
 from lensview.science.simulation.painting import ArcRanges, paint_arc
 from lensview.workflows.pipeline.analysis import Analysis
+from lensview.workflows.pipeline.batches import Row
 from lensview.workflows.pipeline.colour import central_fluxes
-from lensview.workflows.pipeline.measure import Row, feature_count, measure_each
 
 _USUAL_FWHM_PX = 2.5  # most surveys sample their PSF about this well
 _FWHM_RANGE_PX = (1.5, 8)  # a width outside this is a cosmic ray's or a galaxy's
@@ -50,23 +49,13 @@ def painted(stamp: Stamp, ranges: ArcRanges, seed: int) -> tuple[Stamp, Floats, 
     return replace(stamp, image=image, read_band=stamp.read_band and read_band), arc, recipe
 
 
-def painted_signature(location: StampLocation, seed: int) -> int:
-    return location.signature ^ (seed * 0x9E3779B97F4A7C15 % 2**64)
-
-
-def measure_painted(
-    jobs: Sequence[tuple[StampLocation, int]], basis: Basis, settings: Settings, fwhm_px: float
-) -> ResultBatch:
-    """Measure a painted copy for each host and seed. Each row keeps its host's fingerprint."""
-
-    def measure(index: int, host: Stamp) -> Row:
-        stamp, _, recipe = painted(host, arc_ranges_for(host, fwhm_px), jobs[index][1])
-        analysis = Analysis.of(stamp, basis, settings)
-        truth = {"painted_snr": recipe.snr, "painted_radius_px": recipe.einstein_radius_px}
-        return analysis.row | truth, analysis.description
-
-    hosts = [replace(host, signature=painted_signature(host, seed)) for host, seed in jobs]
-    return measure_each(hosts, settings.band, feature_count(), measure)
+def score_painted(
+    basis: Basis, settings: Settings, fwhm_px: float, seed: int, host: Stamp, _: Handwork
+) -> Row:
+    stamp, _arc, recipe = painted(host, arc_ranges_for(host, fwhm_px), seed)
+    analysis = Analysis.of(stamp, basis, settings)
+    truth = {"painted_snr": recipe.snr, "painted_radius_px": recipe.einstein_radius_px}
+    return analysis.row | truth, analysis.description
 
 
 def _painted_band(main: Stamp, arc: Floats, slope: float, name: str) -> Stamp:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lensview.io.images.zero_points import POSSIBLE_MAGS, zero_point
 from lensview.model.arrays import Floats, Mask, Point
-from lensview.model.bands import wavelength_order
+from lensview.model.bands import short_band, wavelength_order
 from lensview.model.basis import Basis
 from lensview.model.errors import BadStamp
 from lensview.model.handwork import Handwork, Marks
@@ -33,8 +33,11 @@ def arc_of(analysis: Analysis, marks: Marks) -> Mask:
     return arc_pixels(search.image, search.correlation, circle_of(analysis, marks), marks.images)
 
 
-def measure(analysis: Analysis, marks: Marks, settings: Settings) -> Measurements:
-    """All bands share the arc's pixels, which are widened to suit the most blurred."""
+def measure(analysis: Analysis, marks: Marks, settings: Settings, main: str) -> Measurements:
+    """All bands share the arc's pixels, which are widened to suit the most blurred.
+
+    Only the survey's `main` band has columns that name no band, so that no column mixes bands.
+    """
     stamp = analysis.stamp
     names = sorted(stamp.bands or (stamp.band,), key=wavelength_order)
     bands = {name: images for name in names if (images := analysis.band(name))}
@@ -56,7 +59,7 @@ def measure(analysis: Analysis, marks: Marks, settings: Settings) -> Measurement
             mags[part][name] = (
                 zero - 2.5 * math.log10(flux) if flux > _LEAST_SNR * error else math.nan
             )
-            ending = "" if name == stamp.band else f"_{name}"
+            ending = _ending(name, main)
             found[f"{part}_flux{ending}"] = flux
             found[f"{part}_mag{ending}"] = mags[part][name]
             found[f"{part}_snr{ending}"] = flux / error
@@ -64,6 +67,10 @@ def measure(analysis: Analysis, marks: Marks, settings: Settings) -> Measurement
         found |= {f"{part}_{blue}-{red}": own[blue] - own[red] for blue, red in pairwise(bands)}
     found |= _lengths(stamp, host_aperture=fit.aperture_px)
     return found | _geometry(stamp, fit.centre, circle_of(analysis, marks), marks)
+
+
+def _ending(band: str, main: str) -> str:
+    return "" if short_band(band) == short_band(main) else f"_{band or 'unnamed'}"
 
 
 def zero_point_of(stamp: Stamp, band: str, host_flux: float, settings: Settings) -> float:
@@ -120,7 +127,7 @@ def measure_by_hand(stamp: Stamp, work: Handwork) -> Measurements:
 
 
 def measure_candidate(
-    candidate: Candidate, basis: Basis | None, settings: Settings
+    candidate: Candidate, basis: Basis | None, settings: Settings, main: str
 ) -> dict[str, Any]:
     """By column. A stamp that cannot be fitted has only its marks; one that cannot be read, nothing."""
     found: dict[str, Any] = {}
@@ -129,11 +136,10 @@ def measure_candidate(
         found = measure_by_hand(stamp, work)
         if basis:
             analysis = corrected(stamp, work, basis, settings)
-            measured = measure(analysis, work.marks, settings)
+            measured = measure(analysis, work.marks, settings, main)
             found = measured | found | measured  # the fitted ones win, and come first
-            found |= {"fit_verdict": str(analysis.residual.verdict), "flux_band": stamp.band}
-            found["flux_unit"] = stamp.unit
-            for name in stamp.bands:
-                if f"host_flux_{name}" in found and stamp.read_band:
-                    found[f"flux_unit_{name}"] = stamp.read_band(name).unit
+            found |= {"fit_verdict": str(analysis.residual.verdict), "flux_band": main}
+            for name in sorted(stamp.bands, key=lambda name: name != stamp.band):
+                if f"host_flux{_ending(name, main)}" in found and stamp.read_band:
+                    found[f"flux_unit{_ending(name, main)}"] = stamp.read_band(name).unit
     return found

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,18 +15,12 @@ from lensview.io.resources import built_in_scorer
 from lensview.io.workspace.result_cache import ResultCache
 from lensview.model.arrays import Ints
 from lensview.model.basis import Basis
-from lensview.model.errors import StampChanged
 from lensview.model.results import OK, ResultBatch, ResultTable
-from lensview.model.stamp import StampLocation
 from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.measure import feature_count, measure_stamps
-from lensview.workflows.pipeline.painting import fwhm_of, measure_painted, painted_signature
-from lensview.workflows.pipeline.resuming import (
-    cache_key,
-    check_cached,
-    current_batches,
-    note_measured,
-)
+from lensview.workflows.pipeline.batches import Batches
+from lensview.workflows.pipeline.measure import feature_count, score_stamp
+from lensview.workflows.pipeline.painting import fwhm_of, score_painted
+from lensview.workflows.pipeline.resuming import RESULTS, cache_key, result_cache
 from lensview.workflows.pipeline.thresholds import lens_like_share
 from lensview.workflows.survey.survey import Survey
 
@@ -54,51 +49,58 @@ class Scoring:
         unused["zero_points"] = ()
         settings = replace(survey.settings, scorer="built-in", blind_model=False, **unused)  # type: ignore[arg-type]
         key = cache_key(basis.name, basis.photon_noise, basis.sharpest_core_px, trained, settings)
-        usual = survey.workspace.cache if survey.workspace else folder
-        cache = ResultCache(folder, None if usual == folder else usual)
-        self._cache = cache.within(f"results-{key}")
+        self._cache = result_cache(survey.workspace, folder, f"{RESULTS}{key}")
 
-    def run(self, workers: Workers, residuals: Path | None = None) -> ResultTable:
+    def run(
+        self, workers: Workers, residuals: Path | None = None, rows: Ints | None = None
+    ) -> ResultTable:
+        """Score these rows, or all. An adapted score always needs them all."""
         results = self.results
-        try:
-            self._measure(workers, residuals)
-        finally:
-            self.survey.save_fingerprints()
-        for row, cause in results.problems.items():
-            if cause == StampChanged.CAUSE:
-                self.survey.note_changed(self.survey.objects[row])
+        if rows is None or self.survey.settings.scorer == "adapted":
+            rows = np.arange(len(self.survey))
+        if residuals:
+            self._write_residuals(residuals, workers)
+        for at, batch in self._batches(self._cache).run(rows[~results.done[rows]], workers):
+            results.fill(at, batch)
         if self.adaptation_weight and not self._load_adapted():
             scorer = self.scorer(workers)
             scores = results.built_in.copy()
-            for rows, batch in self.large_batches():
+            for at, batch in self.large_batches():
                 workers.check_cancelled()
-                scores[rows] = scorer.score(batch)
+                scores[at] = scorer.score(batch)
             self._cache.write_scores(self._everyone, scores)
             results.values["score"] = scores
         return results
 
-    def load(self, workers: Workers) -> ResultTable:
-        """Fill in the cached results, and compute nothing."""
-        check_cached(self._cache, self.survey.objects, workers)
-        for rows, batch in self.batches():
-            self.results.fill(rows, batch)
-        if self.adaptation_weight:
-            self._load_adapted()
-        return self.results
+    def _batches(self, cache: ResultCache, residuals: Path | None = None) -> Batches:
+        measure = partial(score_stamp, self.basis, self.survey.settings, residuals)
+        return Batches(self.survey, cache, "Scoring", measure, feature_count())
+
+    def _write_residuals(self, folder: Path, workers: Workers) -> None:
+        """A residual counts as done only if this very command wrote it, and its file is still there."""
+        name = f"writing-{cache_key(str(folder))}"
+        written = ResultCache(self._cache.folder / name, copy_to=self._cache)
+        batches = self._batches(written, folder)
+        exists = np.array([(folder / file_name(name)).exists() for name in self.survey.ids])
+        for reuse in (True, False):
+            for at, batch in batches.run(np.flatnonzero(exists == reuse), workers, reuse=reuse):
+                self.results.fill(at, batch)
+        shutil.rmtree(written.folder, ignore_errors=True)
 
     def _load_adapted(self) -> bool:
         scores = self._cache.read_scores(self._everyone)
         if scores is not None:
-            self.results.values["score"] = scores
+            self.results.values["score"][: len(self.survey)] = scores[: len(self.survey)]
         return scores is not None
 
     @property
     def _everyone(self) -> str:
         """A key for the analysed objects, in their order."""
-        objects = self.survey.objects
-        analysed = np.isfinite(self.results.built_in)
-        columns = objects.signatures, analysed, self.results.fingerprints[analysed]
-        return hashlib.sha256(b"".join(column.tobytes() for column in columns)).hexdigest()
+        analysed = np.flatnonzero(np.isfinite(self.results.built_in))
+        columns = analysed, self.survey.registry.contents(self.survey.objects, analysed)
+        return cache_key(
+            len(self.survey), hashlib.sha256(np.array(columns, np.uint64).data).digest()
+        )
 
     @property
     def adaptation_weight(self) -> float:
@@ -130,54 +132,17 @@ class Scoring:
     def paint(self, jobs: Sequence[tuple[int, int]], stage: str, workers: Workers) -> ResultBatch:
         """Measure a painted copy for each row and seed."""
         fwhm_px = round(fwhm_of(self.results.values), 1)
-        cache = self._cache.within(f"painted-{fwhm_px}")
-        hosts = [(self.survey.objects[row], seed) for row, seed in jobs]
-        wanted = {painted_signature(*job): job for job in hosts}
-
-        pixels = {signature: host.fingerprint.encode() for signature, (host, _) in wanted.items()}
-        batches = []
-        for batch in cache:
-            expected = [pixels.get(signature) for signature in batch.signatures.tolist()]
-            batches.append(
-                batch.only(batch.fingerprints.astype(object) == np.array(expected, object))
-            )
-        done = {signature for batch in batches for signature in batch.signatures.tolist()}
-        missing = [job for signature, job in wanted.items() if signature not in done]
-        shared = self.basis, self.survey.settings, fwhm_px
-        chunks = workers.chunks_of(missing, len(missing))
-        for _, batch in workers.map(stage, measure_painted, chunks, len(missing), *shared):
-            cache.add(batch)
-            batches.append(batch)
-        return _in_fixed_order(batches)
+        found = []
+        for seed in sorted({seed for _, seed in jobs}):
+            cache = self._cache.within(f"painted-{fwhm_px}-{seed}")
+            measure = partial(score_painted, self.basis, self.survey.settings, fwhm_px, seed)
+            batches = Batches(self.survey, cache, stage, measure, feature_count())
+            rows = np.array([row for row, own in jobs if own == seed])
+            found += [batch for _, batch in batches.run(rows, workers)]
+        return _in_fixed_order(found)
 
     def batches(self) -> Iterator[tuple[Ints, ResultBatch]]:
-        return current_batches(self._cache, self.survey.objects)
-
-    def _measure(self, workers: Workers, residuals: Path | None) -> None:
-        objects = self.survey.objects
-        results = self.results
-        written = None
-        if residuals:
-            key = cache_key(str(residuals.resolve()))
-            written = ResultCache(self._cache.folder / f"writing-{key}")
-        # A residual that is to be written counts as done only if this very command wrote it.
-        check_cached(written or self._cache, objects, workers)
-        for rows, batch in current_batches(written or self._cache, objects):
-            workers.check_cancelled()
-            results.fill(rows, batch)
-        if residuals:
-            results.done &= [(residuals / file_name(name)).exists() for name in objects.ids]
-        missing = np.flatnonzero(~results.done).tolist()
-        chunks = workers.chunks_of(map(objects.__getitem__, missing), len(missing))
-        shared = self.basis, self.survey.settings, residuals
-        for _, batch in workers.map(
-            "Scoring", measure_stamps, chunks, len(missing), *shared, if_fatal=_fatal
-        ):
-            results.fill(note_measured(objects, batch), batch)
-            for cache in filter(None, (self._cache, written)):
-                cache.add(batch)
-        if written:
-            shutil.rmtree(written.folder, ignore_errors=True)
+        return self._batches(self._cache).cached(np.arange(len(self.survey)))
 
     def large_batches(self) -> Iterator[tuple[Ints, ResultBatch]]:
         """The `batches`, joined into pieces that are large enough for scikit-learn to be efficient."""
@@ -186,13 +151,8 @@ class Scoring:
             yield np.concatenate(rows), ResultBatch.joined(batches)
 
 
-def _fatal(locations: Sequence[StampLocation]) -> ResultBatch:
-    return ResultBatch.blank([locations[0].signature], feature_count())
-
-
 def _in_fixed_order(batches: Sequence[ResultBatch]) -> ResultBatch:
-    """Join the good measurements, each once, in an order that does not depend on the workers."""
+    """Join the good measurements, in an order that does not depend on the workers."""
     joined = ResultBatch.joined(batches)
-    _, firsts = np.unique(joined.signatures, return_index=True)
-    joined = joined.only(firsts[joined.statuses[firsts] == OK])
+    joined = joined.only(joined.statuses == OK)
     return joined.only(np.lexsort([joined.values["score"], joined.fingerprints]))

@@ -1,4 +1,5 @@
 """Open stamps, and know which object each one is.
 
-Start with `survey`. `identity` gives the ids, and `inventory` holds all of a workspace's objects.
+Start with `survey`. The `registry` owns the objects' identity, with the help of `inputs`, `naming`
+and `pairing`.
 """

@@ -11,8 +11,9 @@ from lensview.io.images.bands import WHOLE
 from lensview.io.images.plane_names import plane_names
 from lensview.io.images.planes import bands_of, open_planes
 from lensview.io.images.stamps import choose_band, is_stretched
-from lensview.model.bands import wavelength_order
+from lensview.model.bands import short_band, wavelength_order
 from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.flags import Flag
 from lensview.model.reading import UnclearRoles
 from lensview.model.stamp import MIN_SIDE_PX, Objects, StampLocation
 from lensview.workflows.survey.doubts import TILE_PX, Doubts
@@ -25,21 +26,28 @@ _MOST_LISTED = 4
 class Description:
     count: int
     bands: tuple[str, ...] = ()
-    band: str = ""
+    band: str = ""  # in which most objects are analysed
     noise: str = ""
     ignored: tuple[str, ...] = ()  # planes
     is_stretched: bool = False
     side_px: int = 0  # typical
     pixel_arcsec: float = nan
+    has_mixed_bands: bool = False
     doubt: UnclearRoles | None = None
+
+    def band_flags(self, band: str, count: int) -> Flag:
+        """How an object differs from the usual one, if it has `count` bands and was analysed in `band`."""
+        is_other = short_band(band) != short_band(self.band)
+        return Flag(Flag.OTHER_BAND * is_other | Flag.MISSING_BAND * (count < len(self.bands)))
 
     def __str__(self) -> str:
         parts = [f"{self.count:,} object{'s' * (self.count != 1)}"]
+        mostly = " where there is one" * self.has_mixed_bands
         if len(self.bands) > 1:
             parts.append(", ".join(self.bands))
-            parts += [f"analysing {self.band}"] * (not self.is_stretched)
+            parts += [f"analysing {self.band}{mostly}"] * (not self.is_stretched)
         elif self.band:
-            parts.append(f"band {self.band}")
+            parts.append(f"band {self.band}{mostly}")
         if self.is_stretched:
             parts.append("the pixels are stretched, not linear: no residual, q or score")
         elif self.noise:
@@ -68,11 +76,10 @@ def describe(objects: Objects, band: str) -> Description:
     usual = Counter(replace(each, side_px=0, pixel_arcsec=nan) for each in seen).most_common(1)[0][
         0
     ]
-    if len({each.band for each in seen}) > 1:
-        usual = replace(usual, band="each object's own band" if len(usual.bands) > 1 else "")
     return replace(
         usual,
         count=len(objects),
+        has_mixed_bands=bool(causes and band) or len({each.band for each in seen}) > 1,
         is_stretched=all(each.is_stretched for each in seen),
         side_px=sorted(each.side_px for each in seen)[len(seen) // 2],
         pixel_arcsec=seen[0].pixel_arcsec,
@@ -83,7 +90,7 @@ def describe(objects: Objects, band: str) -> Description:
 def _describe_one(
     location: StampLocation, band: str, doubts: Doubts, *, is_first: bool
 ) -> Description:
-    with open_planes(location) as planes:
+    with open_planes(location, {}) as planes:
         bands = bands_of(planes, location)
         main = bands[name := choose_band(band, list(bands))]
         with suppress(BadStamp):  # of another band, perhaps; reading it will say why

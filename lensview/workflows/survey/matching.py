@@ -17,7 +17,7 @@ from lensview.model.sky import unit_vectors
 from lensview.model.stamp import Objects, StampLocation
 from lensview.model.text import storable
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.survey.identity import without_suffix
+from lensview.workflows.survey.naming import without_suffix
 
 MATCH_ARCSEC = 1.5  # surveys' positions of one galaxy agree to better than this
 _FAR_ARCSEC = 20  # nearer than this, a position may be that of an arc, or be rounded

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from lensview.io.images.listing import list_objects
 from lensview.io.images.locator import parse_locator
 from lensview.io.images.readers import stem
-from lensview.io.images.stamps import is_as_listed, read_stamp
+from lensview.io.images.stamps import read_stamp
 from lensview.io.workspace.folder import SUFFIX, Manifest, Workspace, is_workspace
 from lensview.io.workspace.label_file import is_label_file
 from lensview.model.errors import BadStamp, LensviewError, LooksLikeTile, StretchedPixels
@@ -20,8 +19,9 @@ from lensview.model.settings import Settings
 from lensview.model.stamp import Objects, Stamp, StampLocation
 from lensview.workflows.survey.description import Description, describe
 from lensview.workflows.survey.doubts import TILE_PX
-from lensview.workflows.survey.identity import unique_names
-from lensview.workflows.survey.inventory import Contents, Inventory, Joined
+from lensview.workflows.survey.inputs import Joined
+from lensview.workflows.survey.registry import Registry
+from lensview.workflows.survey.stated_roles import check_roles
 
 _CERTAIN_TILE_PX = 1000  # no stamp is larger
 _MOST_TILES = 20  # more images than this are stamps, unless they are certainly tiles
@@ -38,7 +38,7 @@ class Survey:
     scheme: Scheme
     description: Description
     tables: list[Joined]  # that came with the stamps
-    inventory: Inventory | None = None  # of its workspace, of which it may be only a part
+    registry: Registry  # of its workspace, of which it may be only a part
     set_aside: tuple[str, ...] = ()  # files that are no objects, each with the reason
     notices: tuple[str, ...] = ()
 
@@ -57,12 +57,12 @@ class Survey:
 
     @property
     def workspace(self) -> Workspace | None:
-        return self.inventory.workspace if self.inventory else None
+        return self.registry.workspace
 
     @property
     def is_whole(self) -> bool:
         """Whether it has every object of its workspace."""
-        return self.inventory is None or len(self.inventory.objects) == len(self)
+        return len(self.registry.objects) == len(self)
 
     @property
     def ids(self) -> list[str]:
@@ -90,10 +90,10 @@ class Survey:
             raise LensviewError(f"{output} is among a workspace's own files; choose another folder")
         if not target.exists():
             return
-        stored = self.inventory.manifest.settings if self.inventory else self.settings
+        stored = self.registry.manifest.settings
         named = [
             *self.inputs,
-            *(self.inventory.paths if self.inventory else ()),
+            *self.registry.paths,
             *(path for s in (self.settings, stored) for path in (s.catalogue, *s.basis_from)),
             *others,
         ]
@@ -106,24 +106,20 @@ class Survey:
         return any(each.resolve() == folder for each in folders)
 
     def _files(self) -> list[Path]:
-        objects = self.inventory.objects if self.inventory else self.objects
+        objects = self.registry.objects
         locators = {locator.rpartition("#")[0] + "#" for locator in objects.locators}
         paths = {part.path for locator in locators for part in parse_locator(locator)[0]}
         return [objects.root / path for path in paths]
 
-    def save_fingerprints(self) -> None:
-        """Store the fingerprints read so far, so that the objects keep their ids if they are renamed."""
-        if self.inventory:
-            self.inventory.save_objects()
-
-    def note_changed(self, location: StampLocation) -> None:
-        """Record that a stamp's pixels have changed, so that the next opening notices too."""
-        if self.inventory and is_as_listed(location):
-            self.inventory.distrust_dates()
-
 
 def _is_kept_by_workspace(path: Path) -> bool:
-    is_in_folder = len(path.parts) > 1 and path.parts[0] in ("labels", "scores", "bases", "graders")
+    is_in_folder = len(path.parts) > 1 and path.parts[0] in (
+        "labels",
+        "scores",
+        "bases",
+        "graders",
+        "splits",
+    )
     return is_in_folder or path.name == "objects.h5" or path.match("objects-*.h5")
 
 
@@ -149,7 +145,7 @@ def open_survey(
 
     `choices` are fields of `Settings`; those left out or None come from the workspace. Without
     `workspace`, the one beside the stamps is used if it exists, and made only `for_grading`.
-    A survey `on_trial` writes nothing until its inventory is saved, and never changes the settings.
+    A survey `on_trial` writes nothing until its registry is saved, and never changes the settings.
     A workspace whose stamps have all gone opens only if it `may_be_empty`. Unless it is opened
     `despite_doubt`, for the sake of its labels, a plane whose role is unclear raises `UnclearRoles`.
     """
@@ -166,31 +162,23 @@ def open_survey(
     stored = space.read_manifest() if space else None
     manifest = stored or Manifest((inputs,), Settings(), Scheme())
     settings = replace(manifest.settings, **_given(choices, manifest.settings))
-    inventory = None
-    if space is None:
-        listing = list_objects(inputs, settings.reading)
-        contents = Contents.of(listing, replace(listing.objects, ids=unique_names(listing.ids)))
-    else:
-        if stored is None and space.folder in inputs:
-            raise LensviewError(
-                f"{space.folder} holds the stamps; give the workspace its own folder"
-            )
-        if stored is None and (missing := [path for path in inputs if not path.exists()]):
-            raise LensviewError(f"no such file or folder: {missing[0]}")
-        # One run's options must not redefine a workspace.
-        if stored is None or (for_grading and not on_trial):
-            manifest = replace(manifest, settings=replace(settings, band="", components=None))
-        # What the files are, though, holds for every run.
-        facts = replace(
-            manifest.settings,
-            roles=settings.roles,
-            pixels=settings.pixels,
-            zero_points=settings.zero_points,
-        )
-        inventory = Inventory(space, replace(manifest, settings=facts), stored, settings.reading)
-        contents = inventory.open(inputs, may_add=for_grading)
-        if inventory.absence and not (len(contents.objects) or (may_be_empty and stored)):
-            raise inventory.absence
+    if space and stored is None:
+        _check_new_workspace(space, inputs)
+    # One run's options must not redefine a workspace.
+    if stored is None or (for_grading and not on_trial):
+        manifest = replace(manifest, settings=replace(settings, band="", components=None))
+    # What the files are, though, holds for every run.
+    facts = replace(
+        manifest.settings,
+        roles=settings.roles,
+        pixels=settings.pixels,
+        zero_points=settings.zero_points,
+    )
+    registry = Registry(space, replace(manifest, settings=facts), stored, settings.reading)
+    contents = registry.open(inputs, may_add=for_grading)
+    if registry.absence and not (len(contents.objects) or (may_be_empty and stored)):
+        raise registry.absence
+    check_roles(set(settings.roles) - set(stored.settings.roles if stored else ()), contents)
     objects = contents.objects
     description = describe(objects, settings.band)
     if description.doubt and not despite_doubt:
@@ -198,19 +186,27 @@ def open_survey(
     largest_px = TILE_PX if len(objects) < _MOST_TILES else _CERTAIN_TILE_PX
     if refuse_tiles and stored is None and description.side_px > largest_px:
         raise LooksLikeTile(description.side_px)
-    if inventory and not on_trial:
-        inventory.save()
+    if not on_trial:
+        registry.save()
     return Survey(
         objects,
-        inputs or (inventory.paths if inventory else ()),
+        inputs or registry.paths,
         settings,
         manifest.scheme,
         description,
         contents.tables,
-        inventory,
+        registry,
         contents.set_aside,
-        _notices(inventory.newly_gone if inventory else []),
+        _notices(registry.newly_gone),
     )
+
+
+def _check_new_workspace(space: Workspace, inputs: Sequence[Path]) -> None:
+    if space.folder in inputs:
+        raise LensviewError(f"{space.folder} holds the stamps; give the workspace its own folder")
+    if missing := [path for path in inputs if not path.exists()]:
+        raise LensviewError(f"no such file or folder: {missing[0]}")
+    space.check_unoccupied()
 
 
 def _given(choices: dict[str, Any], stored: Settings) -> dict[str, Any]:

@@ -12,23 +12,23 @@ import numpy as np
 from lensview.io.tables.positions import positions
 from lensview.io.tables.reading import read_table
 from lensview.io.workspace import score_files
+from lensview.io.workspace.model_list import read_modelled
 from lensview.model.arrays import Ints, Mask
 from lensview.model.catalogue import Catalogue, plain
 from lensview.model.column_notes import Note
 from lensview.model.errors import LensviewError
 from lensview.model.flags import flag_texts
-from lensview.model.handwork import handwork_of, pooled
+from lensview.model.handwork import Works, handwork_of, pooled
 from lensview.model.labels.consensus import Team, Verdict, verdicts_of
 from lensview.model.labels.grades import GRADES, Ledgers, last_marks
 from lensview.model.lens_table import SHARED
 from lensview.model.results import COLUMNS, ResultTable
 from lensview.model.selection import Condition, select
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.lens_models import has_models, stored_models
-from lensview.workflows.survey.inventory import Joined
+from lensview.workflows.pipeline.lens_models import LensModels
+from lensview.workflows.survey.inputs import Joined
 from lensview.workflows.survey.matching import Matcher, rows_by_id
 from lensview.workflows.survey.survey import Survey
-from lensview.workflows.team.imported_scores import imported_scores
 
 TEXT = np.dtypes.StringDType()
 # Of a catalogue that is matched by position.
@@ -58,6 +58,8 @@ def is_built_in(name: str) -> bool:
             "cluster",
             "fingerprint",
             "flags",
+            "band",
+            "handwork",
             "by_hand",
             *_OWN,
             *_TEAM,
@@ -103,8 +105,26 @@ def match_report(survey: Survey, tables: Sequence[Joined]) -> str:
     return f"{len(np.unique(rows[rows >= 0]))} of the objects are in {Path(table.origin).name}"
 
 
+def placed_scores(
+    stored: Mapping[str, score_files.Score], survey: Survey, workers: Workers
+) -> dict[str, score_files.Score]:
+    """Imported scores, under the ids that their pixels have now."""
+    ids = survey.registry.place({name: pixels for name, (_, pixels) in stored.items()}, workers)
+    staying = {name: score for name, score in stored.items() if name not in ids}
+    return staying | {own: stored[name] for name, own in ids.items()}
+
+
+def has_models(survey: Survey, works: Works) -> bool:
+    """Whether any object has been given a lens model, or a hint for one."""
+    hints = (work.lens for own in works.values() for work in own)
+    return bool(survey.workspace and (read_modelled(survey.workspace) or any(hints)))
+
+
 class ObjectColumns:
-    """Columns by name. "grade" comes from the ledgers `own`; `team` is called only when needed."""
+    """Columns by name. "grade" comes from the ledgers `own`; `team` is called only when needed.
+
+    `run` does work that may take a while. `scope` are the rows whose lens models are wanted.
+    """
 
     def __init__(
         self,
@@ -112,8 +132,14 @@ class ObjectColumns:
         results: ResultTable,
         own: Ledgers,
         team: Callable[[], Team],
-        tables: Sequence[Joined] = (),
+        tables: Sequence[Joined],
+        run: Callable[[Callable[[Workers], Any]], Any],
+        models: Callable[[Ints], LensModels] | None,
     ) -> None:
+        self._run = run
+        self._models = models
+        self._fitted: tuple[Ints, dict[str, np.ndarray]] | None = None
+        self.scope: Ints | None = None
         self._survey = survey
         self._own = own
         self._team = team
@@ -123,6 +149,7 @@ class ObjectColumns:
         }
         self._makers |= {name: partial(results.values.__getitem__, name) for name in COLUMNS}
         self._makers["flags"] = lambda: flag_texts(results.values["flags"]).astype(TEXT)
+        self._makers["band"] = lambda: results.bands.astype(TEXT)
         self._makers |= {name: partial(self._of_own, name) for name in _OWN}
         self._makers |= {
             name: partial(self._of_team, attribute) for name, attribute in _TEAM.items()
@@ -135,7 +162,7 @@ class ObjectColumns:
         )
         self.extra_names: list[str] = []
         self.notes: dict[str, Note] = {}  # on the columns that come from outside
-        for name, column in SHARED.items() if has_models(survey) else ():
+        for name, column in SHARED.items() if models else ():
             self.add(name, partial(self._of_models, column))
         for name in score_files.score_names(survey.workspace.scores) if survey.workspace else ():
             self.add(name, partial(self._of_scores, name))
@@ -214,14 +241,12 @@ class ObjectColumns:
         values = {name: getattr(verdict, attribute) for name, verdict in self.verdicts.items()}
         return self.spread_out(values, "" if attribute in ("grade", "settled") else np.nan)
 
-    @cached_property
-    def _models(self) -> tuple[Ints, dict[str, np.ndarray]]:
-        models = stored_models(self._survey)
-        rows = np.array(list(models.packed), int)
-        return rows, models.columns(rows)
-
     def _of_models(self, name: str) -> np.ndarray:
-        rows, columns = self._models
+        assert self._models
+        rows = np.arange(len(self._survey)) if self.scope is None else self.scope
+        if self._fitted is None or not np.isin(rows, self._fitted[0]).all():
+            self._fitted = rows, self._models(rows).columns(rows)
+        rows, columns = self._fitted
         is_number = columns[name].dtype.kind == "f"
         column = (
             self.spread_out({}, np.nan).astype(np.float32) if is_number else self.spread_out({}, "")
@@ -230,7 +255,10 @@ class ObjectColumns:
         return column
 
     def _of_scores(self, name: str) -> np.ndarray:
-        return self.spread_out(imported_scores(self._survey, name), np.nan)
+        assert self._survey.workspace
+        stored = score_files.read_scores(self._survey.workspace.scores, name)
+        scores = self._run(partial(placed_scores, stored, self._survey))
+        return self.spread_out({own: value for own, (value, _) in scores.items()}, np.nan)
 
     def _of_tables(self, name: str, tables: Sequence[Joined]) -> np.ndarray:
         parts = [(rows, table.typed(name)) for rows, table in tables if name in table.columns]

@@ -10,12 +10,12 @@ from typing import Any
 
 from lensview.io.atomic import WriteError
 from lensview.io.workspace.label_store import LabelStore
-from lensview.model.analysis import Corrections
 from lensview.model.bands import find_band
 from lensview.model.errors import BadStamp, LensviewError
+from lensview.model.footprint import Footprint
 from lensview.model.handwork import Handwork
 from lensview.model.labels.gradebook import GradeBook, LabelChange
-from lensview.model.labels.grades import BY_HAND, GRADES, SETTLED, Event, Label
+from lensview.model.labels.grades import BY_HAND, GRADES, SETTLED, Event, Label, pixels_seen
 from lensview.model.labels.history import Change, FitChange, History, ImportChange, MarkChange
 from lensview.model.labels.roster import Roster
 from lensview.model.settings import Adjustment, Preferences
@@ -24,7 +24,7 @@ from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.candidate import work_on
 from lensview.workflows.survey.description import describe
 from lensview.workflows.survey.survey import Survey
-from lensview.workflows.team.placing import own_ids, pixels_seen
+from lensview.workflows.team.upgrading import handwork_in, with_footprints
 
 
 def login_name() -> str:
@@ -48,15 +48,15 @@ class Grader:
         files: Sequence[Path] | None = None,
         **choices: Any,
     ) -> None:
-        if survey.inventory is None:
+        if survey.workspace is None:
             raise LensviewError("grading needs a workspace")
         self.name = login_name() if name is None else name
         self.survey = survey
-        self.inventory = survey.inventory
-        self.workspace = survey.inventory.workspace
+        self.registry = survey.registry
+        self.workspace = survey.workspace
         self._saved = self.workspace.read_preferences(self.name)
         self.preferences = replace(_snapshot(self._saved), **choices)
-        self._set_band(
+        self.use_band(
             survey.settings.band or find_band(self.preferences.band, survey.description.bands) or ""
         )
         # A test is hidden only where names and scores are.
@@ -67,16 +67,17 @@ class Grader:
             self.workspace.labels,
             self.name,
             survey.scheme,
-            lambda events: own_ids(pixels_seen(events), self.inventory, Workers(1)),
+            lambda events: self.registry.place(pixels_seen(events), Workers(1)),
             files,
         )
         self.notices = (*survey.notices, *self._store.notices)
         self.book = GradeBook(self._store.events, self._save)
         self.history = History()
-        self._seen: dict[str, str] = {}  # the fingerprints in the labels given since opening
+        self.preferences.rename(self.registry.place(self.preferences.fingerprints, Workers(1)))
+        self._seen = dict(self.preferences.fingerprints)  # and of all that is labelled from now on
         self._count_graded_elsewhere()
-        self._load_handwork()
-        self._adopt_corrections()
+        with suppress(WriteError):
+            self._upgrade()
 
     def _count_graded_elsewhere(self) -> None:
         """Count the grades of objects whose files have gone, and of tests that are not being shown."""
@@ -96,7 +97,6 @@ class Grader:
     def replace_events(self, events: Sequence[Event]) -> None:
         self._store.replace(events)
         self.book.load(events)
-        self._load_handwork()
         self._count_graded_elsewhere()
 
     def label(self, labels: Sequence[Label], ledger: str = GRADES) -> LabelChange:
@@ -126,50 +126,55 @@ class Grader:
     ) -> None:
         """Change the fit of the object with this id and ledger, and the count that all are shown with.
 
-        A change to its corrections or marks needs the stamp that was `seen`, and is saved as a label is.
+        A change to its corrections, marks or hint is saved as a label is, with the stamp that was `seen`.
         """
-        before = self.preferences.adjustment_of(*key)
+        before = self.adjustment_of(*key)
         states = (before, self.preferences.components_for_all), (adjustment, for_all)
         change = FitChange(*key, *states, gesture)
-        if seen and key[1] == GRADES:
-            change = replace(change, seen=_record_of(seen))
+        if seen:
+            self._seen[seen.id] = seen.fingerprint
+        if key[1] == GRADES and replace(before, components=adjustment.components) != adjustment:
+            seen = seen or self.survey[key[0]]
+            change = replace(change, seen=(_record_of(seen), Footprint.to_keep(seen)))
         if change.before != change.after:
             self._apply(change, is_undo=False)
             self.history.add(change)
 
-    def _save_handwork(self, seen: Label, adjustment: Adjustment) -> None:
-        text = Handwork(adjustment.corrections, adjustment.marks).as_text()
-        if text != self.book.label(seen.id, BY_HAND).comment:
-            self.book.set([replace(seen, comment=text)], BY_HAND)
+    def adjustment_of(self, name: str, ledger: str) -> Adjustment:
+        """What the grader has changed in an entry's fit, on the pixels of the analysed band."""
+        own = self.preferences.adjustment_of(name, ledger)
+        label = self.book.label(name, BY_HAND)
+        if ledger != GRADES or not label.comment:
+            return own
+        text, work = self._placed.get(name, ("", Handwork()))
+        if text != label.comment:
+            work = Handwork.of(label)
+            with suppress(BadStamp):  # then there is nothing to show it on
+                work = work_on(self.survey[self.survey.objects.rows_named([name])[name]], work)
+            self._placed[name] = label.comment, work
+        return Adjustment(own.components, work.corrections, work.lens, work.marks)
 
-    def _load_handwork(self) -> None:
-        """Take corrections and marks from the labels, onto the pixels of the analysed band."""
-        names = {event.label.id for event in self.events if event.ledger == BY_HAND}
-        works = {name: Handwork.of(self.book.label(name, BY_HAND)) for name in names}
-        band = self.survey.description.band
-        elsewhere = {name for name, work in works.items() if work.parts and work.band != band}
-        for name, row in (self.survey.objects.rows_named(elsewhere) if elsewhere else {}).items():
-            with suppress(BadStamp):
-                works[name] = work_on(self.survey[row], works[name])
-        for name, work in works.items():
-            own = self.preferences.adjustment_of(name, GRADES)
-            own = replace(own, corrections=work.corrections, marks=work.marks)
-            self.preferences.set_adjustment(name, GRADES, own)
+    def _save_handwork(self, seen: Label, footprint: Footprint, own: Adjustment) -> None:
+        work = Handwork(own.corrections, own.marks, own.lens_hint, footprint=footprint)
+        self.book.set([replace(seen, comment=work.as_text())], BY_HAND)
+        if seen.band == self.survey.description.band:  # which spares reading the stamp again
+            self._placed[seen.id] = work.as_text(), work
 
-    def _adopt_corrections(self) -> None:
-        """Save the corrections that lensview 0.1 kept only in the preferences."""
-        saved = self.book.ledgers.get(BY_HAND, {})
-        adjustments = self.preferences.adjustments
-        old = {
-            n for n, own in adjustments.items() if own.corrections != Corrections()
-        } - saved.keys()
-        for name, row in (self.survey.objects.rows_named(old) if old else {}).items():
-            with suppress(BadStamp, WriteError):
-                self._save_handwork(_record_of(self.survey[row]), adjustments[name])
+    def _upgrade(self) -> None:
+        old = handwork_in(self.preferences, self.book.ledgers)
+        keys = self.registry.keys(old, Workers(1)) if old else {}
+        if keys:
+            self.book.set([replace(old[name], fingerprint=keys[name]) for name in keys], BY_HAND)
+        for name in keys:
+            count = self.preferences.adjustment_of(name, GRADES).components
+            self.preferences.set_adjustment(name, GRADES, Adjustment(count))
+        if (events := with_footprints(self.events, self.registry.objects)) is not self.events:
+            self.replace_events(events)
 
-    def mark(self, name: str, ledger: str, mark: str) -> None:
+    def mark(self, seen: Label, ledger: str, mark: str) -> None:
         """Set a mark in the mosaic, which is pending until its page is confirmed."""
-        change = MarkChange(name, ledger, self.pending_mark(name, ledger), mark)
+        self._seen[seen.id] = seen.fingerprint
+        change = MarkChange(seen.id, ledger, self.pending_mark(seen.id, ledger), mark)
         self._apply(change, is_undo=False)
         self.history.add(change)
 
@@ -200,11 +205,11 @@ class Grader:
             case FitChange():
                 adjustment, for_all = change.before if is_undo else change.after
                 if change.seen:
-                    self._save_handwork(change.seen, adjustment)
+                    self._save_handwork(*change.seen, adjustment)
+                if change.ledger == GRADES:
+                    adjustment = Adjustment(adjustment.components)
                 preferences.components_for_all = for_all
                 preferences.set_adjustment(change.id, change.ledger, adjustment)
-                if change.seen and change.seen.band != self.survey.description.band:
-                    self._load_handwork()
             case MarkChange():
                 mark = change.before if is_undo else change.after
                 self.set_pending_mark(change.id, change.ledger, mark)
@@ -227,10 +232,7 @@ class Grader:
 
     def use_band(self, band: str) -> None:
         """The band to analyse, for this grader alone."""
-        self._set_band(band)
-        self._load_handwork()
-
-    def _set_band(self, band: str) -> None:
+        self._placed: dict[str, tuple[str, Handwork]] = {}  # on its pixels, with the label's text
         survey = self.survey
         self.preferences.band = band
         if band != survey.settings.band:
@@ -246,25 +248,18 @@ class Grader:
         self.survey = replace(self.survey, settings=replace(self.survey.settings, **changes))
 
     def save_preferences(self) -> None:
-        """What the labels hold is left out, as it follows the pixels and not the id."""
-        if self.preferences != self._saved:
-            stored = _snapshot(self.preferences)
-            for name in self.book.ledgers.get(BY_HAND, {}):
-                own = stored.adjustment_of(name, GRADES)
-                stored.set_adjustment(
-                    name, GRADES, Adjustment(own.components, lens_hint=own.lens_hint)
-                )
+        preferences = self.preferences
+        if preferences != self._saved:
+            seen = self._seen
+            preferences.fingerprints = {name: seen[name] for name in preferences.ids & seen.keys()}
             with suppress(WriteError):  # a grade that cannot be saved will say so soon enough
-                self.workspace.write_preferences(self.name, stored)
-                self._saved = _snapshot(self.preferences)
+                self.workspace.write_preferences(self.name, preferences)
+                self._saved = _snapshot(preferences)
 
     def close(self) -> None:
         self.save_preferences()
         self._store.close()
-        objects = self.survey.objects
-        for name, row in (objects.rows_named(self._seen) if self._seen else {}).items():
-            objects.fingerprints[row] = objects.fingerprints[row] or self._seen[name]
-        self.survey.save_fingerprints()
+        self.registry.note_seen(self._seen)
 
 
 def _record_of(stamp: Stamp) -> Label:
@@ -276,4 +271,5 @@ def _snapshot(preferences: Preferences) -> Preferences:
         preferences,
         adjustments=dict(preferences.adjustments),
         pending_marks=dict(preferences.pending_marks),
+        fingerprints=dict(preferences.fingerprints),
     )

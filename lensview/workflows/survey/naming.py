@@ -6,9 +6,7 @@ the reading of a file that nobody has touched; they never say which object a fil
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from os.path import normpath
@@ -17,12 +15,9 @@ import numpy as np
 
 from lensview.io.images.listing import Listing, Naming
 from lensview.io.images.locator import parse_locator
-from lensview.io.images.stamps import all_fingerprints, is_as_listed, other_fingerprints, read_stamp
-from lensview.model.errors import BadStamp
+from lensview.io.images.stamps import band_fingerprints, is_as_listed
 from lensview.model.stamp import Objects, StampLocation
-from lensview.workflows.parallel.workers import Workers
-
-Labelled = Mapping[str, Collection[str]]  # the fingerprints that labels hold, by id
+from lensview.workflows.survey.pairing import Pairing, Records
 
 
 def unique_names(names: list[str]) -> list[str]:
@@ -57,7 +52,7 @@ def is_untouched(found: Objects, known: Objects) -> bool:
 
 
 def identify(
-    listing: Listing, known: Objects, labelled: Callable[[], Labelled], elsewhere: Sequence[Objects]
+    listing: Listing, known: Objects, labelled: Callable[[], Records], elsewhere: Sequence[Objects]
 ) -> Objects:
     """The listed objects under their lasting ids.
 
@@ -66,17 +61,19 @@ def identify(
     """
     found = listing.objects
     if is_untouched(found, known):
-        return replace(found, ids=known.ids, fingerprints=known.fingerprints)
+        return replace(
+            found, ids=known.ids, fingerprints=known.fingerprints, contents=known.contents
+        )
     if not (len(known) or elsewhere or labelled()):
         return replace(found, ids=unique_names(found.ids))
-    return _Matching(listing, known, labelled(), elsewhere).run()
+    return _Namer(listing, known, labelled(), elsewhere).run()
 
 
-class _Matching:
+class _Namer:
     """Gives each row an id. The rules run from the surest down, each on the rows that have none yet."""
 
     def __init__(
-        self, listing: Listing, known: Objects, labelled: Labelled, elsewhere: Sequence[Objects]
+        self, listing: Listing, known: Objects, labelled: Records, elsewhere: Sequence[Objects]
     ) -> None:
         self._found = listing.objects
         self._namings = listing.namings
@@ -87,14 +84,14 @@ class _Matching:
         self._earlier_rows, self._is_same_date = known.rows_with(self._found.signatures)
         self._ids = [""] * len(self._found)
         self._fingerprints = np.zeros_like(self._found.fingerprints)
+        self._contents = np.zeros_like(self._found.contents)
         self._taken: set[str] = set()  # in lower case
-        self._read: dict[int, list[str]] = {}
+        self._pairing = Pairing(self._found)
         self._renumbered: set[str] = set()  # labelled ids whose pixels a stack now calls otherwise
 
     def run(self) -> Objects:
         self._keep_untouched()
         self._follow_shared_files()
-        self._keep_labelled_in_place()
         self._follow_labelled_pixels()
         self._follow_unlabelled_pixels()
         self._keep_names()
@@ -102,7 +99,9 @@ class _Matching:
         taken = dict.fromkeys([*self._taken, *map(str.casefold, reserved)], 1)
         for row in self._waiting():
             self._assign(row, _claim(self._found.ids[row], taken))
-        return replace(self._found, ids=self._ids, fingerprints=self._fingerprints)
+        return replace(
+            self._found, ids=self._ids, fingerprints=self._fingerprints, contents=self._contents
+        )
 
     def _keep_untouched(self) -> None:
         found = self._found
@@ -112,6 +111,7 @@ class _Matching:
         same = (found.revisions[rows] == known.revisions[earlier]) & (
             found.inodes[rows] == known.inodes[earlier]
         )
+        self._contents[rows[same]] = known.contents[earlier[same]]
         for row, old in zip(rows[same].tolist(), earlier[same].tolist(), strict=True):
             if self._is_free(name := known.ids[old]):
                 self._assign(row, name, self._recorded[name])
@@ -128,29 +128,19 @@ class _Matching:
                         is_whole = location.revision == self._found.revisions[row]
                         self._assign(row, location.id, location.fingerprint if is_whole else "")
 
-    def _keep_labelled_in_place(self) -> None:
-        for row in self._waiting():
-            name = self._likely_id(row)
-            if self._labelled.get(name) and self._is_free(name):
-                expected = {*self._labelled[name], self._recorded.get(name)}
-                if (match := next(filter(expected.__contains__, self._pixels(row)), None)) or (
-                    match := self._former_band(row, expected)
-                ):
-                    self._assign(row, name, match)
-
-    def _former_band(self, row: int, expected: Collection[str | None]) -> str | None:
-        """The expected fingerprint, if it is that of a plane which is no longer taken for a band."""
-        return next(filter(expected.__contains__, other_fingerprints(self._found[row])), None)
-
     def _follow_labelled_pixels(self) -> None:
-        sought = defaultdict(list)
-        for name in sorted(filter(self._is_free, self._labelled)):
-            for fingerprint in self._labelled[name]:
-                sought[fingerprint].append(name)
-        self._follow(sought, self._waiting())
+        records = {
+            name: {*seen, self._recorded.get(name, "")} - {""}
+            for name, seen in self._labelled.items()
+            if seen and self._is_free(name)
+        }
+        # An unlabelled copy of labelled pixels keeps its own id, and does not take the label.
+        sought = set().union(*records.values())
+        copies = {name: {seen} for name, seen in self._recorded.items() if seen in sought}
+        self._follow(copies | records, self._waiting(), records)
 
     def _follow_unlabelled_pixels(self) -> None:
-        """Keep the ids of moved objects that have no label, for their imported scores and corrections."""
+        """Keep the ids of moved objects that have no label, so that tables still name them."""
 
         def may_have_moved(row: int) -> bool:
             if self._namings[row] == Naming.STATED:
@@ -162,41 +152,39 @@ class _Matching:
 
         movers = list(filter(may_have_moved, self._waiting()))
         staying = set(map(self._likely_id, set(self._waiting()).difference(movers)))
-        sought = defaultdict(list)
-        for name, fingerprint in self._recorded.items():
-            if fingerprint and self._is_free(name) and name not in staying:
-                sought[fingerprint].append(name)
-        self._follow(sought, movers)
+        records = {
+            name: {seen} for name, seen in self._recorded.items() if seen and name not in staying
+        }
+        self._follow(records, movers, records)
 
-    def _follow(self, sought: dict[str, list[str]], rows: list[int]) -> None:
-        """Give each id, `sought` by its fingerprint, to a row that has those pixels."""
-        wanted = {name for names in sought.values() for name in names}
-        earlier = self._known.rows_named(wanted)
-        inodes = {int(self._known.inodes[row]) for row in earlier.values()}
+    def _follow(self, records: Records, rows: list[int], first: Records) -> None:
+        """Give each record's id to the row that has its pixels. The ids in `first` take precedence."""
+        records = {name: seen for name, seen in records.items() if self._is_free(name)}
+        earlier = self._known.rows_named(records)
+        inodes = {name: int(self._known.inodes[row]) for name, row in earlier.items()}
+        usual = set(inodes.values())
 
-        def likeness(row: int, name: str) -> tuple[bool, ...]:
+        def likeness(name: str, row: int) -> tuple[bool, ...]:
             """Among copies: a renamed file keeps its inode, and a moved one its name."""
-            same_inode = (
-                name in earlier and self._known.inodes[earlier[name]] == self._found.inodes[row]
-            )
-            return name == self._likely_id(row), bool(same_inode), name == self._found.ids[row]
+            is_renamed = inodes.get(name) == int(self._found.inodes[row])
+            return is_renamed, name == self._found.ids[row], name in first
 
-        for row in sorted(rows, key=lambda row: int(self._found.inodes[row]) not in inodes):
-            if not wanted:
-                return
-            likely = self._likely_id(row)
-            for fingerprint in self._pixels(row):
-                names = [name for name in sought.get(fingerprint, ()) if name in wanted]
-                is_own = self._recorded.get(likely) == fingerprint and self._is_free(likely)
-                if names and (likely in names or not is_own):  # a copy keeps the id that it has
-                    name = max(names, key=lambda name: likeness(row, name))
-                    # A stack's own id stands. The labels follow when their files are read.
-                    if self._namings[row] == Naming.STATED and without_suffix(name) != likely:
-                        self._renumbered.add(name)
-                    else:
-                        self._assign(row, name, fingerprint)
-                    wanted.remove(name)
-                    break
+        self._pairing.pair(
+            records,
+            ((self._likely_id(row), row) for row in rows),
+            lambda _: sorted(rows, key=lambda row: int(self._found.inodes[row]) not in usual),
+            likeness,
+        )
+        for name in records.keys() & self._pairing.rows.keys():
+            row = self._pairing.rows[name]
+            # A stack's own id stands. The labels follow when their files are read.
+            if self._namings[row] == Naming.STATED and self._likely_id(row) not in (
+                name,
+                without_suffix(name),
+            ):
+                self._renumbered.add(name)
+            elif self._is_free(name):
+                self._assign(row, name)
 
     def _keep_names(self) -> None:
         """Keep the names that are free. An unreadable file keeps a labelled id, as it may recover."""
@@ -204,15 +192,17 @@ class _Matching:
         reserved = {name.casefold() for name in held if name not in self._renumbered}
         for row in self._waiting():
             name = self._likely_id(row)
-            if not self._is_free(name) or (name.casefold() in reserved and self._pixels(row)):
+            if not self._is_free(name):
+                continue
+            if name.casefold() in reserved and not self._pairing.is_unreadable(row):
                 continue
             others = (o[o.row_of[name]] for o in self._elsewhere if name in o.row_of)
             if not any(self._differs(row, other) for other in others):
                 self._assign(row, name)
 
     def _differs(self, row: int, other: StampLocation) -> bool:
-        theirs = all_fingerprints(other) if is_as_listed(other) else []
-        return bool(theirs) and set(theirs).isdisjoint(self._pixels(row))
+        theirs = set(filter(None, band_fingerprints(other) if is_as_listed(other) else ()))
+        return bool(theirs) and theirs.isdisjoint(band_fingerprints(self._found[row]))
 
     def _likely_id(self, row: int) -> str:
         """The object's id if nothing has moved. A row's position in its file is never evidence."""
@@ -228,11 +218,6 @@ class _Matching:
     def _by_file(self) -> dict[str, str]:
         return dict(zip(self._known.locators, self._known.ids, strict=True))
 
-    def _pixels(self, row: int) -> list[str]:
-        if row not in self._read:
-            self._read[row] = all_fingerprints(self._found[row])
-        return self._read[row]
-
     def _waiting(self) -> list[int]:
         return [row for row, name in enumerate(self._ids) if not name]
 
@@ -241,7 +226,7 @@ class _Matching:
 
     def _assign(self, row: int, name: str, fingerprint: str = "") -> None:
         self._ids[row] = name
-        self._fingerprints[row] = fingerprint or next(iter(self._read.get(row, ())), "")
+        self._fingerprints[row] = fingerprint or self._pairing.fingerprint(row)
         self._taken.add(name.casefold())
 
 
@@ -262,19 +247,3 @@ def has_new_files(objects: Objects, others: Iterable[Objects]) -> bool:
         place for other in others for row in range(len(other)) for place in _places(other, row)
     }
     return any(known.isdisjoint(_places(objects, row)) for row in range(len(objects)))
-
-
-def read_fingerprints(objects: Objects, rows: Iterable[int], workers: Workers) -> None:
-    """Read the fingerprints of these rows that are not known yet. Unreadable stamps are skipped."""
-    unread = [row for row in rows if not objects.fingerprints[row]]
-    chunks = workers.chunks_of(((row, objects[row]) for row in unread), len(unread))
-    for chunk, found in workers.map("Checking the pixels", _fingerprints, chunks, len(unread)):
-        objects.fingerprints[[row for row, _ in chunk]] = found
-
-
-def _fingerprints(jobs: Sequence[tuple[int, StampLocation]]) -> list[str]:
-    found = [""] * len(jobs)
-    for number, (_, location) in enumerate(jobs):
-        with suppress(BadStamp):
-            found[number] = read_stamp(location).fingerprint
-    return found
