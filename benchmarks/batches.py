@@ -12,9 +12,11 @@ from astropy.io import fits
 from common import repeated_stamps, report
 
 import lensview
+from lensview.io.images.stamps import read_stamp
+from lensview.model.handwork import Handwork
 from lensview.model.settings import Settings
 from lensview.science.simulation.telescopes import Telescope
-from lensview.workflows.pipeline.measure import measure_stamps
+from lensview.workflows.pipeline.measure import score_stamp
 
 _TILE_PX = 20_000
 _STAMPS_A_TURN = 25
@@ -64,12 +66,18 @@ def one_core(work: Path) -> None:
     except ImportError:
         imfit_residual = None
         print("pyimfit is not installed, so there is no baseline")
-    measure_stamps([survey.objects[0]], basis, Settings(), None)
+
+    def score(row: int) -> None:
+        stamp = read_stamp(survey.objects[row], every_band=True)
+        assert stamp.content
+        score_stamp(basis, Settings(), None, stamp, Handwork())
+
+    score(0)
     ours, theirs = [], []
     for first in range(0, len(survey), _STAMPS_A_TURN):
-        sources = [survey.objects[first + step] for step in range(_STAMPS_A_TURN)]
         start = time.perf_counter()
-        measure_stamps(sources, basis, Settings(), None)
+        for step in range(_STAMPS_A_TURN):
+            score(first + step)
         ours.append((time.perf_counter() - start) / _STAMPS_A_TURN)
         if imfit_residual:
             fit, start = lensview.analyse(survey[first], basis).subtraction, time.perf_counter()

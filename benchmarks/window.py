@@ -111,7 +111,8 @@ def _graded_workspace(work: Path, count: int, workspace: str) -> None:
     survey = lensview.open_survey(_stack(work, count), workspace=workspace, for_grading=True)
     rows = range(0, count, 10)
     blank = survey[count - 1].fingerprint
-    survey.objects.fingerprints[rows] = [survey[n].fingerprint if n < 1000 else blank for n in rows]
+    keys = {survey.ids[n]: survey[n].fingerprint if n < 1000 else blank for n in rows}
+    survey.registry.note_seen(keys)
     seen = {"ra": 150.0, "dec": 2.0, "basis": "0123456789ab", "components": 9, "q": 1.0}
     with closing(Grader(survey, "ana")) as grader:
         places = map(survey.objects.__getitem__, rows)

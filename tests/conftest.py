@@ -107,7 +107,7 @@ def by_hand():
     def by_hand(path, grader, name, band="", **parts):
         survey = open_survey(path, for_grading=True, band=band or None)
         work = Handwork.from_parts(parts)
-        adjustment = Adjustment(corrections=work.corrections, marks=work.marks)
+        adjustment = Adjustment(None, work.corrections, work.lens, work.marks)
         with closing(Grader(survey, grader)) as own:
             own.adjust((name, "grades"), adjustment, None, seen=survey[name])
 

@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from io import StringIO
+from io import BytesIO, StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
@@ -32,7 +32,8 @@ TABLE_SUFFIXES = tuple(_FORMATS)
 # A sign followed only by a plain name, as in some ids, is harmless and must not change.
 # Text that begins as a comment does is guarded too, or its row would be skipped on reading.
 _FORMULA = re.compile(r"'*([=@\t\r]|#( |$)|[+-](?![\w.+-]*$))")
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 10_000, 2**24
+_FITS_BLOCK = 2880
 _LONGEST_FITS_NAME = 60  # a card holds 68 characters, and a repeated name gets a number
 _FULL_NAME_KEY = "TNAME"
 _LONGEST_CARD = 68
@@ -59,7 +60,7 @@ def write_table(columns: Columns, path: Path, notes: Notes | None = None) -> Non
                 writer.writerow(map(as_spreadsheet_text, columns))
                 writer.writerows(zip(*map(_cells, columns.values()), strict=True))
         elif kind == "fits":
-            _noted(_fits_table(columns, own), own).write(temporary, format=kind)
+            _write_fits(columns, own, temporary)
         elif kind == "votable":
             _noted(as_table(columns), own).write(str(temporary), format=kind)
         else:
@@ -73,6 +74,33 @@ def _as_ecsv(table: "Table") -> str:
     start = len(lines) - len(table)
     lines[start:] = [re.sub(r"^#\S*", r'"\g<0>"', line) for line in lines[start:]]
     return "\n".join([*lines, ""])
+
+
+def _write_fits(columns: Columns, notes: Sequence[Note], path: Path) -> None:
+    """A block of rows at a time, since FITS pads every cell of a column to the longest."""
+    from astropy.io import fits
+
+    texts = {
+        name: [text.encode() for text in _texts(values)]
+        for name, values in columns.items()
+        if values.dtype.kind in "OU"
+    }
+    widths = {name: max([1, *map(len, cells)]) for name, cells in texts.items()}
+    count = len(next(iter(columns.values())))
+    step = _BYTES_AT_ONCE // (sum(widths.values()) + 8 * len(columns)) + 1
+    with path.open("wb") as file:
+        for rows in (slice(start, start + step) for start in range(0, count or 1, step)):
+            block = {name: values[rows] for name, values in columns.items()}
+            block |= {name: np.array(texts[name][rows], f"S{widths[name]}") for name in texts}
+            _noted(_fits_table(block, notes), notes).write(whole := BytesIO(), format="fits")
+            whole.seek(0)
+            first, header = fits.Header.fromfile(whole), fits.Header.fromfile(whole)
+            size = header["NAXIS1"] * header["NAXIS2"]
+            if rows.start == 0:
+                header["NAXIS2"] = count
+                file.write((first.tostring() + header.tostring()).encode())
+            file.write(whole.read(size))
+        file.write(bytes(-file.tell() % _FITS_BLOCK))
 
 
 def _noted(table: "Table", notes: Sequence[Note]) -> "Table":
@@ -101,7 +129,7 @@ def _fits_table(columns: Columns, notes: Sequence[Note]) -> "Table":
             cards |= (
                 {f"{key}{number}": re.sub(r"[^ -~]", "_", text)[:_LONGEST_CARD]} if text else {}
             )
-    table = as_table(renamed, "fits")
+    table = as_table(renamed)
     table.meta.update(cards)
     return table
 
@@ -133,8 +161,6 @@ def _text_column(texts: list[str], kind: str) -> np.ndarray:
 
     ECSV holds the second sort as JSON, which is also its only safe way to hold a line break.
     """
-    if kind == "fits":  # which has only cells of one width
-        return np.array([text.encode() for text in texts], bytes)
     has_breaks = kind == "ascii.ecsv" and any(
         text.splitlines() not in ([], [text]) for text in texts
     )

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 from lensview.model.shapes import PUBLISHED, ShapeOptions
-from lensview.science.evaluation.splitting import assign_splits, touching_pairs
 from lensview.science.morphology import clustering, persistence
 
 
@@ -75,15 +74,3 @@ def test_every_method_finds_three_clear_groups(count):
     np.testing.assert_array_equal(
         nearest, np.argsort(np.linalg.norm(points - points[5], axis=1))[:9]
     )
-
-
-@given(st.integers(0, 99))
-def test_a_split_is_stratified_and_keeps_overlapping_stamps_together(seed):
-    rng = np.random.default_rng(seed)
-    classes, places = np.array(["A"] * 40 + ["X"] * 260), rng.uniform(0, 100, (300, 2))
-    sides = assign_splits(
-        classes.tolist(), touching_pairs(places, np.full(300, 1.0)), (0.6, 0.2, 0.2), seed
-    )
-    first, second = np.nonzero(np.linalg.norm(places - places[:, None], axis=2) <= 2)
-    assert (sides[first] == sides[second]).all()
-    assert np.bincount(sides[classes == "A"]) == pytest.approx([24, 8, 8], abs=2)

@@ -16,7 +16,7 @@ AB = Settings(zero_points=(("", 30.0),))
 
 
 def measured(image, basis, seed=0, **marks):
-    return measure(analyse(Stamp("", noisy(image, seed)), basis), Marks(**marks), AB)
+    return measure(analyse(Stamp("", noisy(image, seed)), basis), Marks(**marks), AB, "")
 
 
 @pytest.mark.parametrize("span", [70, 200, 360])
@@ -55,7 +55,7 @@ def test_colours_are_right_under_unequal_psfs(basis, tmp_path):
         write_fits(tmp_path / f"c_{band}.fits", noisy(gaussian_filter(sharp, blur), host), ra=10)
     stamp = open_survey(tmp_path)["c"]
     settings = Settings(zero_points=(("g", 31.0), ("", 30.0)))
-    found = measure(analyse(stamp, basis), Marks(), settings)
+    found = measure(analyse(stamp, basis), Marks(), settings, "r")
     assert found["arc_g-r"] == pytest.approx(1 - 2.5 * np.log10(8 / 4), abs=0.15)
     assert found["host_g-r"] == pytest.approx(1 + 2.5 * np.log10(3), abs=0.1)
     assert found["host_r-i"] == pytest.approx(2.5 * np.log10(5 / 3), abs=0.1)
@@ -66,7 +66,8 @@ def test_colours_are_right_under_unequal_psfs(basis, tmp_path):
 )
 def test_a_magnitude_needs_a_believable_zero_point(basis, tmp_path, cards, unit, zero):
     write_fits(tmp_path / "g.fits", noisy(galaxy()) * np.float32(unit), **cards)
-    found = measure(analyse(open_survey(tmp_path)[0], basis), Marks(), Settings())
+    stamp = open_survey(tmp_path)[0]
+    found = measure(analyse(stamp, basis), Marks(), Settings(), stamp.band)
     wanted = zero - 2.5 * np.log10(found["host_flux"])
     assert found["host_mag"] == pytest.approx(wanted, nan_ok=True)
 
@@ -94,6 +95,6 @@ works = st.fixed_dictionaries(
 @given(works, works)
 def test_handwork_is_stored_moved_and_pooled_without_loss(first, second):
     assert Handwork.of(Label("", comment=first.as_text())) == first
-    there = first.moved(lambda at: (2 * at[0], 2 * at[1]), 2, "y")
-    assert there.moved(lambda at: (at[0] / 2, at[1] / 2), 0.5, "") == first
+    there = first.moved(lambda at: (2 * at[0], 2 * at[1]), 2, (10**9, 10**9))
+    assert there.moved(lambda at: (at[0] / 2, at[1] / 2), 0.5, (10**9, 10**9)) == first
     assert pooled([first, second]).parts == first.parts | second.parts

@@ -116,15 +116,26 @@ def test_a_latex_table(marked, tmp_path, run):
     rows = [
         line.split(" & ") for line in (tmp_path / "t.tex").read_text().splitlines() if "&" in line
     ]
-    assert rows[0][:5] == ["Name", "RA", "Dec", "Grade", "Radius"]
-    assert rows[2][:5] == [
+    assert rows[0][:5] == ["Name", "RA", "Dec", "Grade", "Score"]
+    assert rows[0][5] == "Radius"
+    assert (rows[2][5], rows[3][5][:12]) == ("2.40", r"$\approx$ 2.")
+    assert rows[2][:4] == [
         r"J100004.80$+$020000.0$^\dagger$",
         "10:00:04.80",
         "$+$02:00:00.0",
         "A",
-        "2.40",
     ]
-    assert float(rows[3][6]) == pytest.approx(30 - 2.5 * np.log10(ring().sum()), abs=0.15)
+    assert float(rows[3][7]) == pytest.approx(30 - 2.5 * np.log10(ring().sum()), abs=0.15)
+
+
+LETTERS = (
+    "θE 1.2±0.1″ ≈ 5 Å, ΛCDM, χ², M☉, 10 µm, 3° (Šimon; Michał; Åsa; Erdős; Nguyễn; Ørsted; ½)"
+)
+
+
+def test_latex_sets_the_letters_of_science_and_of_names():
+    assert "U+" not in escaped(LETTERS)
+    assert escaped("θ±Å") == r"$\theta$$\pm$\r{A}"
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
@@ -133,7 +144,7 @@ def test_awkward_text_compiles_alone_and_in_a_paper(tmp_path, run):
     for number, name in enumerate(ids):
         write_fits(tmp_path / "s" / f"{name}.fits", noisy(galaxy(), number))
     notes = Table(
-        {"id": ids, "grade": list("AABC"), "comment": ["\\input{x}", "a\n\nb", "<|>", "1e-3"]}
+        {"id": ids, "grade": list("AABC"), "comment": ["\\input{x}", "a\n\nb", "<|>", LETTERS]}
     )
     notes.write(tmp_path / "g.csv")
     run("import", tmp_path / "s", tmp_path / "g.csv")
@@ -155,11 +166,12 @@ def test_awkward_text_compiles_alone_and_in_a_paper(tmp_path, run):
 
 @given(st.text())
 def test_no_text_is_left_for_latex_to_act_on(text):
-    rest = re.sub(
-        r"\\[`'^~\"c]\{\w\}|\\text\w+\{\}|\\[&%$#_{}]|\$(\\backslash|[<>|-]|'')\$",
-        "",
-        escaped(text),
-    )
+    harmless = r"\\[&%$#_{}]|\$[_^]?(\\\w+|[<>|-]|'+)\$|\\[A-Za-z]+\{\}"
+    rest = re.sub(harmless, "", escaped(text))
+    while (
+        less := re.sub(r"\\(text\w+script|[`'^~\"=.uvrHcd])\{([^{}\\]*)\}", r"\2", rest)
+    ) != rest:
+        rest = less
     assert rest.isascii() and not set(rest) & set("\\&%$#_{}^~\n")
 
 

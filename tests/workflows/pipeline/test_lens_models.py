@@ -60,14 +60,14 @@ def test_only_the_chosen_are_fitted_and_none_twice(run, folder, monkeypatch):
     monkeypatch.setattr(
         lens_models,
         "_fit",
-        lambda chunk, *rest: fitted.extend(x.id for x in chunk) or fit(chunk, *rest),
+        lambda *given: fitted.append(given[2].id) or fit(*given),
     )
     assert set(model(run, folder, "--top", 2)) == set(RADII)
     assert set(model(run, folder, "--where", "id=a,plain")) == {"a", "plain"}
     assert sorted(fitted) == ["a", "b", "plain"]
 
 
-def test_the_results_reach_the_filter_and_the_catalogue_while_the_pixels_stay(run, folder):
+def test_the_results_reach_the_filter_and_the_catalogue_and_follow_new_pixels(run, folder):
     model(run, folder)
     export = "export", folder / "w", "-o", folder / "c.csv", "--all"
     run(*export, "--where", "model_verdict=lens", "--where", "model_radius_arcsec>2.3")
@@ -75,7 +75,9 @@ def test_the_results_reach_the_filter_and_the_catalogue_while_the_pixels_stay(ru
     assert (row["id"], float(row["model_radius_px"])) == ("b", pytest.approx(14, rel=0.03))
     write_fits(folder / "stamps/b.fits", noisy(galaxy(), 9), ra=11)
     run(*export)
-    assert {row["id"]: row["model_verdict"] for row in read_csv(folder / "c.csv")}["b"] == ""
+    assert {row["id"]: row["model_verdict"] for row in read_csv(folder / "c.csv")}[
+        "b"
+    ] == "undecided"
 
 
 def test_choosing_nothing_is_refused(folder, capsys):

@@ -138,7 +138,7 @@ def test_no_stamp_is_scored_by_a_model_that_saw_it():
     values = blank_rows(400)
     values["score"] = values["colour_score"] = 0
     plain, painted = (
-        ResultBatch(prints, prints, prints, values, rng.normal(size=(400, 20))) for _ in range(2)
+        ResultBatch(*[prints] * 5, values, rng.normal(size=(400, 20))) for _ in range(2)
     )
     scorer, is_painted = adapt(plain, painted, 1.0), np.arange(800) >= 400
     both = ResultBatch.joined([plain, painted])

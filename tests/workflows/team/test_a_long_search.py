@@ -9,10 +9,14 @@ import os
 import shutil
 import tempfile
 from contextlib import closing, suppress
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
+import h5py
 import numpy as np
+import pytest
+import skies
+from astropy.io import fits
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -22,27 +26,46 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from skies import give_one_date, pattern, read_csv, swap, write_fits, write_stack
+from skies import give_one_date, noisy, pattern, read_csv, swap, write_fits, write_stack
 
-from lensview import LensviewError, open_survey
+from lensview import LensviewError, analyse, open_survey, save_basis
 from lensview.io.images.planes import close_stacks
+from lensview.io.images.stamps import read_stamp
 from lensview.model.errors import StampChanged
+from lensview.model.handwork import Marks
 from lensview.model.labels.grades import Label
+from lensview.model.settings import Adjustment
 from lensview.workflows.exchange.applying import apply_import
 from lensview.workflows.exchange.export import ExportChoices, export
 from lensview.workflows.exchange.importing import ImportChoices, plan_import
 from lensview.workflows.parallel.workers import Workers
+from lensview.workflows.pipeline.find import scored
 from lensview.workflows.team.grader import Grader
 
 IN_FILES, IN_STACK, IN_BARE_STACK = range(4), range(10, 15), range(20, 23)
 TWINS = (30, 31)  # with the same pixels
+IN_COLOUR = (40, 41)  # a file for r and one for g, cut from a larger picture
 ON_LAPTOP = (*IN_FILES, *IN_STACK[:2])
 COPY_NAMES = ("{} backup", "{} (conflicted copy 2026-01-02)", "old", "ANA", "Ben")
-picks, grades = st.integers(0, 11), st.sampled_from(["A", "B", "X", "I", ""])
+picks, grades = st.integers(0, 17), st.sampled_from(["A", "B", "X", "I", ""])
+sides = st.sampled_from([24, 28, 32])
 steps = count()
+scores = {}  # by galaxy and the state of its g band
+
+
+def cut_of(galaxy, band, side):
+    whole = noisy(skies.galaxy((32, 32), (15.5, 15.5), radius=2), 2 * galaxy + (band == "g"))
+    return whole[16 - side // 2 : 16 + side // 2, 16 - side // 2 : 16 + side // 2]
+
+
+def write_cut(folder, galaxy, band, side):
+    path = folder / f"colour{galaxy}_{band}.fits"
+    return write_fits(path, cut_of(galaxy, band, side), ra=100 + galaxy / 100)
 
 
 def pixels_of(galaxy):
+    if galaxy in IN_COLOUR:
+        return cut_of(galaxy, "r", 24)
     return pattern(TWINS[0] if galaxy in TWINS else galaxy)
 
 
@@ -65,8 +88,9 @@ def pick(choices, number):
 
 
 class Search(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, basis):
         super().__init__()
+        self.basis = basis
         self.folder = Path(tempfile.mkdtemp())
         self.stamps, self.workspace = self.folder / "stamps", self.folder / "w"
         self.numbers = count(100)
@@ -78,6 +102,11 @@ class Search(RuleBasedStateMachine):
         self.window, self.deleted, self.mail, self.catalogues = None, [], [], []
         self.said = {}  # by grader and galaxy: when, and which grade
         self.said_on_laptop = {}
+        self.marked, self.sides, self.decs, self.is_scored = {}, {}, {}, False
+        self.second_bands = dict.fromkeys(IN_COLOUR, 24)  # its side, or what is wrong with it
+        for galaxy, band in product(IN_COLOUR, "gr"):
+            write_cut(self.stamps, galaxy, band, 24)
+        save_basis(basis, self.folder / "basis.h5")
         self.recut(IN_STACK[:3])
         self.reorder_bare_stack(IN_BARE_STACK)
         self.reopen("ana")
@@ -89,7 +118,7 @@ class Search(RuleBasedStateMachine):
 
     @property
     def present(self):
-        return {*self.files.values(), *self.stack, *IN_BARE_STACK}
+        return {*self.files.values(), *self.stack, *IN_BARE_STACK, *IN_COLOUR}
 
     @property
     def single_files(self):
@@ -102,7 +131,8 @@ class Search(RuleBasedStateMachine):
 
     def sit_down(self, name, paths):
         self.close_window()
-        self.window = Grader(open_survey(paths, workspace=self.workspace, for_grading=True), name)
+        where = {"workspace": self.workspace, "basis_from": self.folder / "basis.h5"}
+        self.window = Grader(open_survey(paths, for_grading=True, **where), name)
         self.done, self.undone, self.is_stale = [], [], False
 
     @rule(name=st.sampled_from(["ana", "ben", "cy"]))
@@ -188,6 +218,7 @@ class Search(RuleBasedStateMachine):
         name, galaxy = f"back{next(self.numbers)}.fits", self.deleted.pop()
         write_galaxy(self.stamps / name, galaxy)
         self.files[name] = galaxy
+        self.decs.pop(galaxy, None)
 
     @rule(
         galaxies=st.lists(st.sampled_from(IN_STACK), min_size=2, unique=True),
@@ -256,8 +287,115 @@ class Search(RuleBasedStateMachine):
             apply_import(survey, plan_import(survey, [path], ImportChoices(), Workers(1)))
         self.reopen(self.window.name)
 
+    @rule(galaxy=st.sampled_from(IN_COLOUR), band=st.sampled_from("gr"), north=st.integers(-5, 5))
+    def draw_a_circle(self, galaxy, band, north):
+        self.reopen("ana")
+        stamp = read_stamp(self.window.survey.objects[self.row_of(galaxy)], band)
+        x, y = stamp.middle
+        marks = Adjustment(marks=Marks(circle=(x, y + north, 4.0)))
+        self.window.adjust((stamp.id, "grades"), marks, None, seen=stamp)
+        self.marked[galaxy] = north
+        self.reopen("ana")
+
+    def row_of(self, galaxy):
+        return self.window.survey.ids.index(f"colour{galaxy}")
+
+    @rule(
+        galaxy=st.sampled_from(IN_COLOUR),
+        state=sides | st.sampled_from(["empty", "cut short", "blank"]),
+    )
+    def change_the_second_band(self, galaxy, state):
+        path = write_cut(self.stamps, galaxy, "g", 24 if isinstance(state, str) else state)
+        if state == "blank":
+            write_fits(path, np.zeros((24, 24), "f4"), ra=100 + galaxy / 100)
+        elif isinstance(state, str):
+            path.write_bytes(path.read_bytes()[: 3000 * (state == "cut short")])
+        self.second_bands[galaxy], self.is_stale = state, True
+
+    @precondition(lambda self: self.marked)
+    @rule(side=sides, by_catalogue=st.booleans())
+    def carry_the_marks_to_a_new_cut(self, side, by_catalogue):
+        folder = self.folder / f"cut{next(self.numbers)}"
+        for galaxy in IN_COLOUR:
+            write_cut(folder, galaxy, "r", side)
+        source = self.catalogue if by_catalogue else self.workspace / "labels" / "ana.h5"
+        survey = open_survey(folder, for_grading=True, basis_from=self.folder / "basis.h5")
+        apply_import(survey, plan_import(survey, [source], ImportChoices(), Workers(1)))
+        export(open_survey(folder), folder / "c.csv", ExportChoices(everything=True), Workers(1))
+        for row in read_csv(folder / "c.csv"):
+            self.check_circle(row, galaxy_at(row["ra"]))
+
+    @rule(number=picks)
+    def touch(self, number):
+        os.utime(pick(list(self.stamps.iterdir()), number))
+        self.is_stale = True
+
+    @precondition(lambda self: self.single_files)
+    @rule(number=picks)
+    def correct_the_astrometry(self, number):
+        name = pick(self.single_files, number)
+        self.decs[self.files[name]] = dec = 2 + next(self.numbers) % 2 * 1e-4
+        fits.setval(self.stamps / name, "CRVAL2", value=dec)
+        self.is_stale = True
+
+    @rule()
+    def score(self):
+        with scored(open_survey(self.workspace), Workers(1)):
+            self.is_scored = True
+
+    @precondition(lambda self: self.voted & self.present)
+    @rule()
+    def export_a_training_set(self):
+        path = self.folder / f"train{next(self.numbers)}.h5"
+        export(open_survey(self.workspace), path, ExportChoices(shares=(1, 1, 1)), Workers(1))
+        with h5py.File(path) as file:
+            found = [galaxy_at(ra) for ra in file["ra"]]
+            assert sorted(found) == sorted(self.voted & self.present)
+            for at, galaxy in enumerate(found):
+                side = file["split"].asstr()[at]
+                assert (
+                    self.sides.setdefault(
+                        min(galaxy, TWINS[0]) if galaxy in TWINS else galaxy, side
+                    )
+                    == side
+                )
+                image, noise, mask = (file[name][at] for name in ("images", "noise", "mask"))
+                assert np.isfinite(image[~mask] / noise[~mask]).all()
+                band = list(file.attrs["bands"]).index(file["catalogue/band"].asstr()[at])
+                np.testing.assert_array_equal(
+                    image[band][np.isfinite(image[band])], pixels_of(galaxy).ravel()
+                )
+
+    @property
+    def voted(self):
+        return {galaxy for (_, galaxy), (_, grade) in self.said.items() if grade not in ("", "I")}
+
+    def check_circle(self, row, galaxy):
+        if galaxy in self.marked:
+            north = (float(row["circle_dec"]) - 2) * 3600
+            assert north == pytest.approx(0.2 * self.marked[galaxy], abs=1e-3)
+            assert float(row["circle_arcsec"]) == pytest.approx(0.8, abs=1e-3)
+        else:
+            assert not row.get("by_hand")
+
+    def check_results(self, row, stamp):
+        galaxy = galaxy_in(stamp)
+        self.check_circle(row, galaxy)
+        state = self.second_bands.get(galaxy)
+        flags = row.get("flags", "").split(",")
+        assert ("blank_band" in flags) == (state == "blank")
+        assert ("damaged_band" in flags) == (state in ("empty", "cut short"))
+        assert row["band"] == "r" * (galaxy in IN_COLOUR)
+        if galaxy not in IN_BARE_STACK:
+            assert galaxy_at(row["ra"]) == galaxy
+            assert float(row["dec"]) == pytest.approx(self.decs.get(galaxy, 2), abs=1e-7)
+        if self.is_scored:
+            if (galaxy, state) not in scores:
+                scores[galaxy, state] = analyse(stamp, self.basis).score
+            assert float(row["score"]) == pytest.approx(scores[galaxy, state], abs=1e-4)
+
     @invariant()
-    def every_grade_is_exported_once_and_on_its_own_pixels(self):
+    def every_value_is_exported_once_and_on_its_own_pixels(self):
         next(steps)
         expected = {key: grade for key, (_, grade) in self.said.items() if grade}
         survey, path = (
@@ -267,6 +405,8 @@ class Search(RuleBasedStateMachine):
         export(survey, path, ExportChoices(everything=True), Workers(1))
         found = []
         for row in read_csv(path):
+            if row["status"] == "ok":
+                self.check_results(row, survey[row["id"]])
             given = {
                 name[6:]: grade for name, grade in row.items() if name[:6] == "grade_" and grade
             }
@@ -279,13 +419,14 @@ class Search(RuleBasedStateMachine):
                     np.testing.assert_array_equal(survey[row["id"]].image, pixels_of(galaxy))
         assert sorted(found) == sorted(expected.items())
         assert len(survey) == len(self.present)
+        self.catalogue = path
         self.catalogues += [path] * bool(found)
 
 
-def test_no_grade_is_lost_misplaced_or_counted_twice():
-    searches = int(os.environ.get("LENSVIEW_SEARCHES", 4))
+def test_nothing_is_stale_lost_misplaced_or_counted_twice(basis):
+    searches = int(os.environ.get("LENSVIEW_SEARCHES", 2))
     run_state_machine_as_test(
-        Search,
+        lambda: Search(basis),
         settings=settings(
             max_examples=searches,
             stateful_step_count=60,

@@ -349,7 +349,7 @@ def test_a_released_workspace_opens_whole(released, exported):
             assert old.items() <= rows[old["id"]].items()
         with sit(space, "ana") as ana, sit(space, "José") as jose:
             assert (len(ana.events), len(jose.events), ana.graded_count) == (10, 3, 2)
-            assert jose.preferences.adjustments["g0"].corrections.centre == (8, 7)
+            assert jose.adjustment_of("g0", "grades").corrections.centre == (8, 7)
     assert exported(space)["g0"]["by_hand"] == "centre,mask"  # José's third event
     with h5py.File(space / "labels" / "ana.h5") as file:
         assert list(file["id"].asstr()) == ["g0", "g1", "g5"]
@@ -365,3 +365,15 @@ def test_released_exports_come_back(released, run, exported):
     for old in read_csv(released / "catalogue-1.csv"):
         names = "grade", "tags", "comment", "votes", "mosaic_marked"
         assert [rows[old["ra"]][name] for name in names] == [old[name] for name in names]
+
+
+def test_a_crowds_catalogue_does_not_vote_again(stamps, tmp_path, run, exported):
+    votes = "".join(f"g0,p{number},{'AX'[number % 2]}\n" for number in range(151))
+    (tmp_path / "t.csv").write_text("id,grader,grade\n" + votes)
+    run("import", stamps, tmp_path / "t.csv")
+    before = exported(stamps)
+    run("import", stamps, shutil.copy(tmp_path / "exported.csv", tmp_path / "c.csv"))
+    assert exported(stamps) == before
+    run("import", stamps, tmp_path / "c.csv", "-w", tmp_path / "w")
+    row = exported(tmp_path / "w")["g0"]
+    assert (row["grade"], row["votes"]) == (before["g0"]["grade"], "1")
