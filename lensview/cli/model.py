@@ -66,6 +66,10 @@ class Model(common.Command):
         lenses = np.count_nonzero(table["model_verdict"] == ModelVerdict.LENS)
         failed = len(models.problems)
         note = f"; {failed} could not be modelled (see the status column)" if failed else ""
+        if survey.workspace is None:
+            note += (
+                "; there is no workspace, so later exports will not have them (name one with -w)"
+            )
         if corrected := np.count_nonzero(table["by_hand"]):
             note += f"; {corrected} have corrections or hints that were set by hand"
         common.say(

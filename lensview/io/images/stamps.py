@@ -152,7 +152,7 @@ def choose_band(wanted: str, names: Sequence[str]) -> str:
 def band_fingerprints(location: StampLocation) -> list[str]:
     """The fingerprint of every band, with the object's own first. One that gains a band is still known.
 
-    The list ends in `UNREADABLE` if the default band cannot be read.
+    The list ends in `UNREADABLE` if the default band cannot be read, or if it alone is blank.
     """
     found: dict[str, str] = {}
     blank = []
@@ -163,7 +163,8 @@ def band_fingerprints(location: StampLocation) -> list[str]:
                 pixels = as_floats(_stored(bands[name].image))
                 found[name] = fingerprint_of(pixels)
                 blank += [name] * Stamp("", pixels).is_blank
-        has_default = default_band([*bands, *damaged]) in found
+        default = default_band([*bands, *damaged])
+        has_default = default in found and (default not in blank or len(blank) == len(found))
         names = sorted(found, key=blank.__contains__)
         return [found[name] for name in names] + [UNREADABLE] * (not has_default)
     return [UNREADABLE]

@@ -15,6 +15,7 @@ _MOST_HEIGHT_IN = 9.0  # leaves room for a caption
 _NAME_IN, _GAP_IN, _SEAM_IN = 0.16, 0.06, 0.01  # above an object, between two, between its panels
 _ACROSS = {1: 5, 2: 3, 3: 2}  # objects in a row, by their panels
 _TEXT_PT = 7
+_MAX_LETTERS = 60  # of a name; more would be too small to read
 _LETTER_WIDTH = 0.65  # of the font's size
 
 
@@ -49,10 +50,11 @@ def _page(portraits: Sequence[Portrait], across: int, panels: int, side_in: floa
         bottom = height - (row + 1) * (side_in + _NAME_IN)
         line = (bottom + side_in + _SEAM_IN) / height
         right = (left + own_in - _SEAM_IN) / width
-        letters = len(portrait.name) + len(portrait.note) + 1
+        name = portrait.name[:_MAX_LETTERS] + "…" * (len(portrait.name) > _MAX_LETTERS)
+        letters = len(name) + len(portrait.note) + 1
         size = min(_TEXT_PT, 72 * own_in / (_LETTER_WIDTH * letters))
         text = {"size": size, "va": "bottom", "parse_math": False}
-        figure.text(left / width, line, portrait.name, text)
+        figure.text(left / width, line, name, text)
         figure.text(right, line, portrait.note, text, ha="right", weight="bold")
         for place, name in enumerate(portrait.panels):
             x, side = left + place * side_in, side_in - _SEAM_IN

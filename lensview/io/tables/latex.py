@@ -15,6 +15,7 @@ _SIGNS |= {"<": "$<$", ">": "$>$", "|": "$|$", '"': "''", "−": "$-$", "–": "
 _SIGNS |= {"—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "„": ",,", "…": r"\dots{}"}
 _SIGNS |= {"′": "$'$", "°": r"$^\circ$", "☉": r"$_\odot$", "¿": "?`", "¡": "!`", "ϕ": r"$\phi$"}
 _SIGNS |= {"ς": r"$\varsigma$", "ε": r"$\varepsilon$", "φ": r"$\varphi$", "‐": "-"}
+_SIGNS |= {"ϑ": r"$\vartheta$", "≲": r"$\stackrel<\sim$", "≳": r"$\stackrel>\sim$"}
 _COMMANDS = "ß ss ø o Ø O ł l Ł L æ ae Æ AE œ oe Œ OE ı i § S ¶ P † dag ‡ ddag £ pounds © copyright"
 _MATHS = (
     "± pm ∓ mp × times ÷ div · cdot ⋅ cdot • bullet ≈ approx ∼ sim ≃ simeq ≡ equiv ≠ neq ≤ leq ≥ geq "
@@ -24,7 +25,7 @@ _MATHS = (
 for _pairs, _form in ((_COMMANDS.split(), "\\%s{}"), (_MATHS.split(), "$\\%s$")):
     _SIGNS |= {sign: _form % name for sign, name in zip(_pairs[::2], _pairs[1::2], strict=True)}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307", "`'^~=u.", strict=True))
-_ACCENTS |= dict(zip("\u0308\u030a\u030b\u030c\u0323\u0326\u0327\u0328", '"rHvdccc', strict=True))
+_ACCENTS |= dict(zip("\u0308\u030a\u030b\u030c\u0323\u0326\u0327", '"rHvdcc', strict=True))
 _LIKE_LATIN = dict(
     zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)
 )  # LaTeX has no name for these

@@ -24,6 +24,8 @@ csv.field_size_limit(2**31 - 1)  # a comment, or the marks on an object, can be 
 def parse_text_table(text: str, origin: str) -> Catalogue:
     """Finds the separator and the header, past any title, comment or empty rows."""
     text = re.sub(r"\A\"?sep=.\"?\s*?[\r\n]", "", text)
+    # A quoted id that begins like a comment is guarded, as lensview itself would have written it.
+    text = re.sub(r'(?m)^"(?=#( [^"]*)?"[,;\t|][^,;\t|\r\n])', "\"'", text)
     separator = max(_SEPARATORS, key=lambda mark: _fitness(text, mark))
     try:
         rows = list(_rows(text, separator))
@@ -32,7 +34,7 @@ def parse_text_table(text: str, origin: str) -> Catalogue:
     if not rows:
         raise LensviewError(f"{origin} is empty")
     start = _header_position([cells for _, cells in rows[:_SAMPLE_ROWS]])
-    header = [rows[start][1][0].lstrip("# "), *rows[start][1][1:]]
+    header = [rows[start][1][0].removeprefix("'#").lstrip("# "), *rows[start][1][1:]]
     header = header[1:] if separator == " " and not header[0] else header
     body = []
     for line, cells in rows[start + 1 :]:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, 
 from dataclasses import replace
 from functools import partial, reduce
 
+from lensview.io.atomic import write_bytes
 from lensview.io.workspace import score_files
 from lensview.io.workspace.label_folder import LabelFolder
 from lensview.model.errors import LensviewError
@@ -70,6 +71,10 @@ def apply_import(survey: Survey, plan: Plan, own: Grader | None = None) -> list[
                 undoing.callback(score_files.write_scores, workspace.scores, name, stored)
                 has_more = True
             lines.append(f"column {name}: {count} values added or changed")
+        for path in plan.splits:  # so that a new cut's training sets keep the old one's sides
+            if not (copy := workspace.splits / path.name).exists():
+                write_bytes(copy, path.read_bytes())
+                undoing.callback(copy.unlink)
         if own is None:
             survey.registry.save()
         undoing.pop_all()

@@ -173,7 +173,8 @@ def _table(
     else:
         write_table({name: columns[name] for name in chosen or columns}, path, notes)
     unwell = sum(labelled.statuses[row] != OK for row in rows.tolist())
-    note = f"; {unwell} of the stamps have changed, gone or cannot be read (see the status column)"
+    where = "see the status column" if form == _TABLE else "--where status=ok leaves them out"
+    note = f"; {unwell} of the stamps have changed, gone or cannot be read ({where})"
     lacks_zero = form != _REGIONS and "host_mag" in columns and np.isnan(columns["host_mag"]).all()
     remarks = [note if unwell else "", _outside(labelled), _strange_grades(labelled)]
     remarks.append(

@@ -18,7 +18,7 @@ from lensview.io.tables import grade_tables, score_tables, zooniverse
 from lensview.io.tables.binary_tables import is_zoobot_file
 from lensview.io.tables.positions import has_positions, positions
 from lensview.io.tables.reading import read_table
-from lensview.io.workspace.folder import is_workspace
+from lensview.io.workspace.folder import Workspace, is_workspace
 from lensview.io.workspace.label_folder import JOURNAL, read_records
 from lensview.io.workspace.score_files import Score
 from lensview.model.catalogue import Catalogue
@@ -59,6 +59,7 @@ class Plan:
     )
     events: dict[str, list[list[Event]]] = field(default_factory=lambda: defaultdict(list))
     scores: dict[str, dict[str, Score]] = field(default_factory=lambda: defaultdict(dict))
+    splits: list[Path] = field(default_factory=list)  # of the workspaces that the labels are from
     report: list[str] = field(default_factory=list)
     strange: list[str] = field(default_factory=list)  # grades that the scheme does not have
     assumed: str = ""  # the grader of tables that name none
@@ -123,6 +124,13 @@ class _Planner:
             )
             return replace(event, label=label)
 
+        if lost := sum(each.id not in self._registry.objects.row_of for each in found.values()):
+            self.plan.report.append(
+                f"{path.name}: {lost} of those stay with pixels that have changed or gone; to carry "
+                "them over to a new cut, import into a new workspace, with -w"
+            )
+        if is_workspace(home := path.resolve().parent.parent):
+            self.plan.splits += sorted(Workspace(home).splits.glob("*.json"))
         recut = {name for name in found if found[name].fingerprint != seen[name].fingerprint}
         events = self._with_placeable_marks(path, record.events, recut)
         events = [placed(event) for event in events if event.label.id in found]

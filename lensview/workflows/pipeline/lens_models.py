@@ -74,7 +74,8 @@ class LensModels:
         for row in rows.tolist():
             models.pop(survey.ids[row], None)
             if row in self.packed:
-                models[survey.ids[row]] = lens_table.keywords_of(self.packed[row])
+                keywords = lens_table.keywords_of(self.packed[row])
+                models[survey.ids[row]] = keywords | {"band": self.bands[row]}
         write_bytes(path, json.dumps(models, indent=1).encode())
 
 

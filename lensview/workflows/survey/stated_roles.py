@@ -23,7 +23,8 @@ def check_roles(stated: Iterable[tuple[str, str]], contents: Contents) -> None:
             return
     if unused and len(contents.objects):
         raise LensviewError(
-            f"--role names “{min(unused)}”, but no file, extension or dataset is called that"
+            f"--role names “{min(unused)}”, but no file, extension or dataset is called that; "
+            "an extension with no name goes by its number, from 0"
         )
 
 

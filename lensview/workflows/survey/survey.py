@@ -248,5 +248,6 @@ def _notices(gone: Sequence[str]) -> tuple[str, ...]:
         return ()
     return (
         f"{len(gone)} labelled stamp(s) have gone or now hold other pixels, starting with {gone[0]}. "
-        "Their labels stay in the catalogue; other pixels are listed as new objects.",
+        "Their labels stay in the catalogue; other pixels are listed as new objects. To carry the "
+        "labels over to a new cut, import their files into a new workspace for it, with -w.",
     )

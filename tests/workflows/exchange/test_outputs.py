@@ -127,3 +127,8 @@ def test_a_role_for_a_name_that_nothing_has_is_refused(stamps, tmp_path, capsys)
     assert main([*command, "--role", "TYPO=noise"]) == 1
     assert "typo" in capsys.readouterr().err
     assert not (tmp_path / "w").exists()
+
+
+def test_a_quoted_id_is_no_comment(tmp_path):
+    (tmp_path / "t.csv").write_text('id,grade\n"# 8,x",A\n# a note\n"# another, quoted",\n007,B\n')
+    assert read_table(tmp_path / "t.csv").ids() == ["# 8,x", "007"]

@@ -129,7 +129,7 @@ def test_a_latex_table(marked, tmp_path, run):
 
 
 LETTERS = (
-    "θE 1.2±0.1″ ≈ 5 Å, ΛCDM, χ², M☉, 10 µm, 3° (Šimon; Michał; Åsa; Erdős; Nguyễn; Ørsted; ½)"
+    "θE 1.2±0.1″ ≈ 5 Å, ΛCDM, χ², M☉, 10 µm, 3° (Šimon; Michał; Åsa; Erdős; Nguyễn; Ørsted; ½) ≲"
 )
 
 
@@ -166,7 +166,7 @@ def test_awkward_text_compiles_alone_and_in_a_paper(tmp_path, run):
 
 @given(st.text())
 def test_no_text_is_left_for_latex_to_act_on(text):
-    harmless = r"\\[&%$#_{}]|\$[_^]?(\\\w+|[<>|-]|'+)\$|\\[A-Za-z]+\{\}"
+    harmless = r"\\[&%$#_{}]|\$[_^]?(\\\w+([<>]\\sim)?|[<>|-]|'+)\$|\\[A-Za-z]+\{\}"
     rest = re.sub(harmless, "", escaped(text))
     while (
         less := re.sub(r"\\(text\w+script|[`'^~\"=.uvrHcd])\{([^{}\\]*)\}", r"\2", rest)

@@ -3,6 +3,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from astropy.io import fits
 from skies import pattern, write_colour_stamps, write_fits
 
 
@@ -68,3 +69,18 @@ def test_images_over_noise_are_finite_where_the_mask_is_clear(tmp_path, vote, ru
     assert np.isfinite(images[~mask] / noise[~mask]).all() and (noise[~mask] > 0).all()
     clear = (~mask).sum(axis=(2, 3)).tolist()
     assert clear == [[0, 4392, 4392], [4392] * 3, [4392] * 3, [0, 32 * 40, 0]]
+
+
+def test_a_new_cut_takes_over_the_sides_with_the_labels(tmp_path, vote, run, sides):
+    vote(
+        old := scatter(tmp_path / "s", range(0, 400, 20)),
+        "ana",
+        **{f"n{n}": "A" for n in range(20)},
+    )
+    first = sides(old)
+    new = scatter(tmp_path / "new", range(380, -1, -20))
+    for path in new.iterdir():
+        with fits.open(path, "update") as file:
+            file[0].data += 1
+    run("import", new, tmp_path / "s.lensview/labels/ana.h5")
+    assert sides(new, name="u.h5") == {f"n{19 - n}": first[f"n{n}"] for n in range(20)}

@@ -137,11 +137,12 @@ def test_a_bad_band_is_flagged_and_the_object_is_still_graded(
     )
 
 
-def test_a_grade_waits_for_its_damaged_band(tmp_path, vote, exported):
+@pytest.mark.parametrize("flag", ["damaged_band", "blank_band"])
+def test_a_grade_waits_for_its_damaged_band(tmp_path, vote, exported, flag):
     stamps = write_colour_stamps(tmp_path / "s")
     vote(stamps, "ana", c2="A")
     whole = (stamps / "c2_r.fits").read_bytes()
-    (stamps / "c2_r.fits").write_bytes(b"")
+    DAMAGE[flag](stamps / "c2_r.fits")
     assert exported(stamps)["c2"]["status"].startswith("unreadable")
     vote(stamps, "ben", c2="B")
     (stamps / "c2_r.fits").write_bytes(whole)

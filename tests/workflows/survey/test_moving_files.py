@@ -260,7 +260,7 @@ def test_exports_among_the_stamps_do_not_come_back_as_stamps(stamps, vote, run, 
     ids = open_survey(stamps).ids
     run("export", stamps, "-o", stamps / "catalogue.fits")
     run("export", stamps, "-o", stamps / "train.h5", "--basis-from", stamps / "g0.fits")
-    shutil.copy(next(stamps.with_suffix(".lensview").glob("bases/*")), stamps / "basis.h5")
+    shutil.copy(next(stamps.with_suffix(".lensview").glob("bases/*.h5")), stamps / "basis.h5")
     assert open_survey(stamps).ids == ids
     assert open_survey(stamps / "train.h5").ids == ["g1", "g2"]
 

@@ -161,7 +161,7 @@ class Search(RuleBasedStateMachine):
 
     def shown_before(self, key, name):
         """What an undo will bring back: the label that this window had for the object."""
-        earlier = [e.label.grade for e in self.window.events[:-1] if e.label.id == name]
+        earlier = [e.label.grade for e in self.window.events[:-1] if e.key == ("grades", name)]
         grade = earlier[-1] if earlier else ""
         assert (
             key[0] == "cy" or grade == self.said.get(key, (0, ""))[1]
