@@ -2,21 +2,25 @@
 
     python training/train_evidence.py WORK
 
-WORK keeps the fitted stamps; empty it after any change to the simulator, the analysis or the model.
+WORK keeps the fitted stamps, apart for each version of the steps that they depend on.
 """
 
 import argparse
+import json
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from examples import measured_surveys, random_sample
+from fitting import work_folder
 from sklearn.linear_model import QuantileRegressor
 from sklearn.neural_network import MLPClassifier
 
 from lensview.model.errors import BadStamp
 from lensview.model.stamp import Stamp
+from lensview.model.steps import versions_for
 from lensview.science.evaluation.metrics import area_under_curve
+from lensview.science.modelling.doubts import SURE_EVIDENCE, doubt
 from lensview.science.modelling.evidence import error_inputs, weigh
 from lensview.science.scoring.network import standardised
 from lensview.science.simulation.psf import Psf
@@ -48,7 +52,7 @@ def _fit_survey(number: int) -> dict[str, list]:
         telescope, population = tidied(replace(telescope, psf=Psf(telescope.psf.fwhm_px)), simple)
     _, stamps, basis = random_sample(rng, (telescope, population), _KINDS, _STAMPS, _BASIS_STAMPS)
     basis = replace(basis, photon_noise=1 / telescope.sky_rms)
-    rows = []
+    rows, vetoes = [], []
     for stamp in stamps:
         analysis = Analysis(Stamp("", stamp.image), basis)
         try:
@@ -59,7 +63,8 @@ def _fit_survey(number: int) -> dict[str, list]:
         if truth := stamp.einstein_radius_px:  # of the circle with a mean convergence of 1
             miss = abs(np.log(abs(model.lenses.with_einstein_radius(truth).strength)))
         rows.append([miss, *model.terms.values()])
-    return {"rows": rows, "terms": list(model.terms)}
+        vetoes.append(bool(doubt(model.checks, np.inf, model.gains.over_unlensed)))
+    return {"rows": rows, "vetoes": vetoes, "terms": list(model.terms)}
 
 
 def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
@@ -94,17 +99,22 @@ def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def main(work: Path, surveys: int, output: Path) -> None:
-    stored = measured_surveys(work, range(surveys), _fit_survey)
+    stored = measured_surveys(work_folder(work, "evidence"), range(surveys), _fit_survey)
     names = stored[0]["terms"]
     rows = np.concatenate([each["rows"] for each in stored])
     held, rest = np.split(rows, [int(_HELD_OUT_SHARE * len(rows))])
     arrays = trained(rest[:, 1:], rest[:, 0]) | {"terms": names}
-    np.savez_compressed(output, **arrays)
+    np.savez_compressed(output, **arrays, steps=json.dumps(versions_for("evidence")))
     evidence, errors = np.array(
         [weigh(dict(zip(names.tolist(), row, strict=True)), arrays) for row in held[:, 1:]]
     ).T
     is_lens = np.isfinite(held[:, 0])
     print(f"AUC on telescopes held out: {area_under_curve(evidence, held[:, 0] < _RIGHT):.3f}")
+    is_vetoed = np.concatenate([each["vetoes"] for each in stored])[: len(held)]
+    is_called = (evidence > SURE_EVIDENCE) & ~is_vetoed
+    print(
+        f"Called lens: {is_called[is_lens].mean():.3f} of lenses, {is_called[~is_lens].mean():.3f} of others"
+    )
     print(f"Radii within their error: {np.mean((held[:, 0] < errors)[is_lens]):.2f}")
 
 

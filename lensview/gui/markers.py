@@ -9,11 +9,11 @@ import numpy as np
 
 from lensview.gui import theme
 from lensview.gui.widgets.outlines import Outline
-from lensview.model.analysis import Findings
+from lensview.model.analysis import Findings, FitVerdict
 from lensview.model.arrays import Floats, Mask
 from lensview.model.handwork import Marks
 from lensview.science.image.centre import centring_px, off_middle_px
-from lensview.science.subtraction.residual import FitVerdict, Residual
+from lensview.science.subtraction.residual import Residual
 
 if TYPE_CHECKING:
     from lensview.science.modelling.lens_model import LensModel

@@ -18,6 +18,7 @@ from lensview.gui.parts.lens_model import LensPanels
 from lensview.gui.parts.mosaic import MosaicPage
 from lensview.gui.parts.object_list import ListPane
 from lensview.gui.parts.object_pane import ObjectPane
+from lensview.gui.parts.own_components import OwnComponents
 from lensview.gui.parts.pictures import Pictures
 from lensview.gui.parts.shapes import ShapePanes
 from lensview.gui.parts.sharing import Sharing
@@ -44,6 +45,7 @@ class MainWindow(QMainWindow):
         self._controls = [part(inspection, commands, self.panels) for part in (Display, Tools)]
         self.lens_panels = LensPanels(inspection, commands)
         self.band_strip = BandStrip(inspection, commands, self.panels.link)
+        self.own_components = OwnComponents(inspection, commands)
         self.object_pane = ObjectPane(inspection, commands)
         self.components = ComponentBar(inspection, commands)
         self.grade_bar = GradeBar(inspection, commands)
@@ -74,6 +76,7 @@ class MainWindow(QMainWindow):
         self.panels.add_beside(self.shapes.diagram_slot)
         self.panels.add_below("model", self.lens_panels)
         self.panels.add_below("bands", self.band_strip)
+        self.panels.add_below("components", self.own_components)
         self.panels.follow_layout()
         self.panels.link(self.lens_panels.lensed, self.lens_panels.left)
         self.mosaic.add_above(self.shapes.tree_slot)

@@ -1,6 +1,7 @@
 """What the user can choose about an analysis, and what comes out of one."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -15,6 +16,14 @@ _OTHER_RADIUS = 0.1  # in log radius; two matches that are further apart are two
 _WHOLE_RING_COVERAGE = (0.7, 0.95)  # over this range, the ring's own radius takes over
 
 
+class FitVerdict(StrEnum):
+    GOOD = "good"
+    UNDERFIT = "underfit"
+    OVERFIT = "overfit"
+    MOSTLY_MASKED = "mostly masked"
+    NO_GALAXY = "no galaxy"
+
+
 @dataclass(frozen=True)
 class Corrections:
     """The user's amendments to the fit of one stamp, in its pixels."""
@@ -23,6 +32,7 @@ class Corrections:
     ignored: tuple[tuple[float, float, float], ...] = ()  # discs: x, y, radius
     added: tuple[Point, ...] = ()  # galaxies to subtract as well
     removed: tuple[Point, ...] = ()  # companions and bright stars to leave in the residual
+    unmasked: tuple[tuple[float, float, float], ...] = ()  # discs that are the galaxy's own light
 
 
 @dataclass(frozen=True)

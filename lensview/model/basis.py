@@ -1,7 +1,8 @@
 """What lensview learns from a survey's galaxies."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,12 +35,14 @@ class Basis:
     photon_noise: float  # variance added per unit of light, in units of the sky noise
     galaxy_count: int
     sharpest_core_px: float = np.nan  # the half-width of the sharpest objects, if that is known
+    discs: Eigenbasis | None = None  # of discs that need a flat top, each magnified to one size
+    members: Mapping[str, str] = field(default_factory=dict)  # its galaxies' fingerprints, by id
     is_built_in: bool = False  # made of simulated galaxies alone, to serve until the survey has one
 
     @lazy
     def name(self) -> str:
         """Identifies the basis in label files."""
-        content = b"".join(part.components.tobytes() for part in self.bins)
+        content = b"".join(part.components.tobytes() for part in (*self.bins, self.discs) if part)
         return "built-in-" * self.is_built_in + hashlib.sha256(content).hexdigest()[:12]
 
     @property

@@ -44,7 +44,7 @@ _NOTES = {
     "by_hand_grader": Note("Who set it"),
     "flux_band": Note("The band of the measurements that name none"),
     "flux_unit_?(.*)": Note("The unit of the pixels {}"),
-    "fit_verdict": Note("Whether the measured fit can be trusted"),
+    "fit_verdict": Note("Whether the galaxy's fit, with any corrections, can be trusted"),
     "(arc|host)_flux_?(.*)": Note("The sum of the {}'s pixels {}"),
     "(arc|host)_mag_?(.*)": Note("The {}'s AB magnitude {}", "mag"),
     "(arc|host)_snr_?(.*)": Note("The {}'s flux over its noise {}"),

@@ -24,6 +24,7 @@ class Flag(IntFlag):
     TRAIL = auto()
     SKY_STEP = auto()
     BRIGHT_STAR = auto()
+    SATURATED = auto()
     OTHER_BAND = auto()  # it was not analysed in the survey's band
     MISSING_BAND = auto()
     BLANK_BAND = auto()

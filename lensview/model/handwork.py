@@ -12,7 +12,7 @@ from lensview.model.arrays import Point
 from lensview.model.footprint import Footprint
 from lensview.model.labels.grades import BY_HAND, Label, Ledgers
 
-_WORDS = {"ignored": "mask", "added": "galaxies", "removed": "galaxies"}
+_WORDS = {"ignored": "mask", "unmasked": "mask", "added": "galaxies", "removed": "galaxies"}
 Works = Mapping[str, tuple["Handwork", ...]]  # by id, with the latest last
 
 

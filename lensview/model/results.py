@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lensview.model.analysis import FitVerdict
 from lensview.model.arrays import Floats, Ints
 from lensview.model.lazy import lazy
 from lensview.model.stamp import FINGERPRINT
@@ -26,10 +27,28 @@ COLUMNS = (
 )
 DETECTORS = COLUMNS[:3]
 _OF_PAINTED = ("painted_snr", "painted_radius_px")
-_UNLISTED = ("flags", "band_count", "images", "coverage_deg", "sharpest_px", *_OF_PAINTED)
+_UNLISTED = (
+    "flags",
+    "fit_verdict",
+    "band_count",
+    "images",
+    "coverage_deg",
+    "sharpest_px",
+    *_OF_PAINTED,
+)
 ROW = np.dtype([(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS + _UNLISTED])
 OK = "ok"
 FATAL = "it crashed the process that analysed it"
+
+
+def verdict_number(verdict: FitVerdict) -> int:
+    return list(FitVerdict).index(verdict)
+
+
+def verdict_texts(numbers: Floats) -> np.ndarray:
+    """The words for a column of `verdict_number`s; empty for NaN."""
+    words = np.array([*map(str, FitVerdict), ""], object)
+    return np.asarray(words[np.nan_to_num(numbers, nan=-1).astype(int)])
 
 
 def blank_rows(count: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from lensview.model.field import LENSING_FIELD_ARCSEC
 from lensview.model.handwork import Marks
 from lensview.model.labels.grades import GRADES, PAINTED, REPEATS
 from lensview.model.reading import PIXELS, PLANES, Reading, Roles
+from lensview.model.steps import weights
 
 PANELS = ("colour", "original", "model", "residual", "colour residual", "denoised")
 PANELS_OF_KIND = {
@@ -26,6 +27,7 @@ RECIPES = ("lensview", "published")
 SIZE_HANDLINGS = ("one", "bins", "rescale")
 SCORERS = ("built-in", "adapted")
 _LEDGER = re.compile(rf"^(pass \d+|{REPEATS}|{PAINTED}) ")  # stands before an id in the preferences
+_ISLANDS = weights("islands")
 T = TypeVar("T")
 
 
@@ -33,12 +35,12 @@ T = TypeVar("T")
 class IslandParameters:
     """p0 to p5 of the paper's section 3.2. The defaults were fitted to simulated lenses."""
 
-    least_flux: float = 19.8  # in units of the noise per pixel
-    angle_tolerance: float = 0.281  # radians
-    radius_factor: float = 2.44
-    neighbour_points: float = 6.48
-    radius_tolerance: float = 6.31
-    least_zeta: float = 6.99
+    least_flux: float = _ISLANDS["least_flux"]  # in units of the noise per pixel
+    angle_tolerance: float = _ISLANDS["angle_tolerance"]  # radians
+    radius_factor: float = _ISLANDS["radius_factor"]
+    neighbour_points: float = _ISLANDS["neighbour_points"]
+    radius_tolerance: float = _ISLANDS["radius_tolerance"]
+    least_zeta: float = _ISLANDS["least_zeta"]
 
 
 @dataclass(frozen=True)

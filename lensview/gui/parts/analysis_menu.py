@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from PyQt6.QtWidgets import QInputDialog, QWidget
@@ -14,7 +15,7 @@ from lensview.gui.widgets.form import Number, ask_form
 from lensview.gui.widgets.labels import tell
 from lensview.model.bands import colour_bands, wavelength_order
 from lensview.model.errors import Cancelled, LensviewError
-from lensview.workflows.inspection import tasks
+from lensview.workflows.inspection import tasks, tuning
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.inspection.views import COLOUR
 
@@ -30,14 +31,15 @@ class AnalysisMenu:
                 "zero points": self._ask_for_zero_points,
                 "flip band": self._flip,
                 "band": self._ask_for_band,
-                "components": self._show_components,
-                "sample quality": lambda: self._show(
-                    "The fit over the whole sample", tasks.draw_sample_quality
-                ),
+                "second opinion": inspection.viewer.toggle_second_opinion,
+                "sample quality": self._show_quality,
+                "list basis": lambda: tuning.list_basis(inspection),
+                "exclude": lambda: tuning.exclude_from_basis(inspection),
+                "basis from list": lambda: tuning.learn_from_list(inspection),
                 "progress": lambda: self._show("Lenses found", tasks.draw_progress),
                 "relearn": lambda: tasks.rerank(inspection),
                 "save basis": self._save_basis,
-                "use basis": lambda: tasks.use_basis(
+                "use basis": lambda: tuning.use_basis(
                     inspection, ask_for_file(parent, "Use a saved basis", "*.h5")
                 ),
                 "own basis": inspection.learn_basis_anew,
@@ -114,12 +116,15 @@ class AnalysisMenu:
     def _show(self, title: str, draw: Callable[..., Any]) -> None:
         FigureDialog(title, *tasks.drawn(self._inspection, draw), self._parent).show()
 
-    def _show_components(self) -> None:
-        count = self._inspection.scoring.learnt_basis.galaxy_count
-        self._show(f"PCA components, from {count} galaxies", tasks.draw_basis)
+    def _show_quality(self) -> None:
+        drawn, count = tuning.sample_quality(self._inspection)
+        dialog = FigureDialog("The fit over the whole sample", *drawn, self._parent)
+        adopt = partial(self._inspection.fitting.set_components, count, for_all=True)
+        dialog.offer(f"Use k = {count} for every stamp", adopt)
+        dialog.show()
 
     def _save_basis(self) -> None:
-        tasks.save_own_basis(
+        tuning.save_own_basis(
             self._inspection, ask_where_to_save(self._parent, "Save the basis", "basis.h5", "h5")
         )
 

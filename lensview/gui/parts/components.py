@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QSlider, QStyle, QWidget
 from lensview.gui import theme
 from lensview.gui.actions import Actions
 from lensview.gui.widgets.labels import button, plain_label, row_of, set_colour
-from lensview.science.subtraction.residual import FitVerdict
+from lensview.model.analysis import FitVerdict
 from lensview.workflows.inspection.inspection import Inspection
 
 _K_TIP = (

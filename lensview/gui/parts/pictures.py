@@ -28,7 +28,7 @@ from lensview.science.image.stretch import (
     to_indices,
 )
 from lensview.science.subtraction.residual import Residual
-from lensview.workflows.inspection.fitting import Tool
+from lensview.workflows.inspection.fitting import BRUSHES, Tool
 from lensview.workflows.inspection.inspection import Inspection, Overlay
 from lensview.workflows.inspection.views import ALL_BANDS, View
 
@@ -62,6 +62,8 @@ class Pictures(Panels):
             self.arrange(self.original, "")
         elif inspection.modelling.is_on:
             self.arrange(self._enlarged, "model")
+        elif inspection.shows_components:
+            self.arrange(self._enlarged, "components")
         elif inspection.viewer.also == ALL_BANDS:
             self.arrange(self._enlarged, "bands")
         else:
@@ -111,7 +113,7 @@ class Pictures(Panels):
 
     @property
     def _shows_mask(self) -> bool:
-        return self._preferences.show_mask or self._inspection.fitting.tool == Tool.BRUSH
+        return self._preferences.show_mask or self._inspection.fitting.tool in BRUSHES
 
     @property
     def _shows_markers(self) -> bool:
@@ -177,7 +179,7 @@ class Pictures(Panels):
             return
         stamp = view.original.stamp
         frame = view.original.frame
-        residual = view.residual
+        residual = view.second_opinion or view.residual
         overlay = self._inspection.overlay if residual else None
         blinks = overlay == Overlay.RESIDUAL
         title = (
@@ -238,14 +240,23 @@ class Pictures(Panels):
         return markers.subtracted_outlines(view.residual, view.residual.mask.shape)
 
     def _strokes(self) -> list[Outline]:
-        discs = self._inspection.fitting.adjustment.corrections.ignored if self._shows_mask else ()
-        return [markers.circle((x, y), radius, theme.WARNING) for x, y, radius in discs]
+        corrections = self._inspection.fitting.adjustment.corrections
+        brushes = (corrections.ignored, theme.WARNING), (corrections.unmasked, theme.ACCENT)
+        return [
+            markers.circle((x, y), radius, colour)
+            for discs, colour in (brushes if self._shows_mask else ())
+            for x, y, radius in discs
+        ]
 
     def _draw_residual(self, view: View, residual: Residual) -> None:
         panel = self.residual
         limit = self._limit(view)
         count = f"k = {residual.components}"
-        if view.colours:
+        mask = (view.second_opinion or residual).mask
+        if second := view.second_opinion:
+            pixels = self._about_zero(view, second.significance)
+            legend = Legend("Nothing masked", f"q {second.q:.2f}", limit_sigma=limit)
+        elif view.colours:
             pixels = tinted_residual(view.colours[1], limit, self._preferences.stretch), None
             legend = Legend("Colour residual", count)
         elif other := view.other_band:
@@ -258,7 +269,7 @@ class Pictures(Panels):
         if self._shows_mask:
             aperture = markers.circle(residual.centre, residual.aperture_px, theme.TEXT)
             panel.show_markers(
-                residual.mask, [aperture, *self._strokes(), *markers.centre_cross(residual.centre)]
+                mask, [aperture, *self._strokes(), *markers.centre_cross(residual.centre)]
             )
         elif view.detection or not self._shows_markers:
             panel.show_markers(None, self._subtracted(view))
@@ -293,6 +304,6 @@ class Pictures(Panels):
             for place in clicked
             for line in markers.centre_cross(place, theme.SUBTRACTED, _CLICK_MARK_PX)
         ]
-        if modelling.model and self._preferences.show_markers:
+        if modelling.model and modelling.radius_px and self._preferences.show_markers:
             return marks + markers.lens_outlines(modelling.model)
         return marks + (markers.radius_ticks(centre, radius_px) if radius_px else [])

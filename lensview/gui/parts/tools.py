@@ -7,7 +7,7 @@ import numpy as np
 from lensview.gui.actions import Actions
 from lensview.gui.widgets.panels import Panels
 from lensview.model.handwork import Marks
-from lensview.workflows.inspection.fitting import Tool
+from lensview.workflows.inspection.fitting import BRUSHES, Tool
 from lensview.workflows.inspection.inspection import Inspection
 
 _BRUSH_SHARE = 1 / 30  # of the visible width
@@ -15,6 +15,7 @@ _COMMANDS = {
     "recentre": Tool.RECENTRE,
     "galaxy": Tool.GALAXY,
     "brush": Tool.BRUSH,
+    "unmask": Tool.UNMASK,
     "ruler": Tool.RULER,
     "circle": Tool.CIRCLE,
     "images": Tool.IMAGES,
@@ -23,6 +24,7 @@ _TOOL_HINTS = {
     Tool.RECENTRE: "Click the galaxy's centre. Shift+R forgets it.",
     Tool.GALAXY: "Click a galaxy to subtract it too, or a diamond to put it back. Esc when done.",
     Tool.BRUSH: "Drag over what the fit should ignore; zoom in for a finer brush. Esc when done.",
+    Tool.UNMASK: "Drag over masked light that is the galaxy's own. Esc when done.",
     Tool.RULER: "Drag from one place to another; a click takes the ruler away. Esc when done.",
     Tool.CIRCLE: "Drag the circle's edge onto the arc, or its middle to move it. Esc when done.",
     Tool.IMAGES: "Click each image of the source, or a mark to take it off. Esc when done.",
@@ -75,7 +77,7 @@ class Tools:
                 self._clicked = self._stroke  # a drag is still one click
                 inspection.events.say("")  # the value under the mouse is about to change
                 inspection.fitting.toggle_galaxy(x, y)
-            elif inspection.fitting.tool == Tool.BRUSH:
+            elif inspection.fitting.tool in BRUSHES:
                 radius = max(1.0, self._panels.original.box.viewRect().width() * _BRUSH_SHARE)
                 inspection.fitting.brush(x, y, radius, self._stroke)
 

@@ -11,7 +11,6 @@ from lensview.io.images.bands import Band, Plane
 from lensview.io.images.fits_header import card
 from lensview.io.images.locator import FileState, parse_locator, revision_of
 from lensview.io.images.planes import Damage, open_bands, open_planes
-from lensview.model.arrays import Floats
 from lensview.model.bands import by_preference, default_band, find_band
 from lensview.model.errors import BadStamp, StampChanged, StretchedPixels
 from lensview.model.stamp import MAX_SIDE_PX, Stamp, StampLocation, as_floats, fingerprint_of
@@ -126,15 +125,16 @@ def is_as_listed(location: StampLocation) -> bool:
     )
 
 
-def read_pixels(location: StampLocation, band: str = "") -> tuple[Floats, Floats | None]:
-    """Read only a linear image and its rms, which is quicker than `read_stamp`."""
+def read_pixels(location: StampLocation, band: str = "") -> Stamp:
+    """Read only a linear image, its rms and that band's fingerprint, which is quicker than `read_stamp`."""
     with open_bands(location, {}) as bands:
         chosen = bands[choose_band(band, list(bands))]
         stored = _stored(chosen.image)
         if is_stretched(chosen, stored, location):
             raise StretchedPixels
+        fingerprint = fingerprint_of(as_floats(stored))
         stamp = Stamp(location.id, *chosen.read(stored=stored))
-        return stamp.image, stamp.rms
+        return replace(stamp, fingerprint=fingerprint)
 
 
 def is_stretched(band: Band, stored: np.ndarray, location: StampLocation) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from lensview.io.atomic import check_writable, write_bytes
 from lensview.io.outputs import MAKER, marked_png
@@ -76,7 +77,9 @@ def map_figure(radii: Floats, snrs: Floats, shares: Floats, purity: float) -> Fi
     return figure
 
 
-def quality_figure(q_curves: Floats, q_fit_curves: Floats, values: np.ndarray) -> Figure:
+def quality_figure(
+    q_curves: Floats, q_fit_curves: Floats, values: np.ndarray, count: int
+) -> Figure:
     """The paper's Figs. 7 and 8: medians, with bands from the 16th to the 84th percentile."""
     figure = new_figure(9, 3.8)
     by_count, by_size = figure.subplots(1, 2, sharey=True)
@@ -98,22 +101,12 @@ def quality_figure(q_curves: Floats, q_fit_curves: Floats, values: np.ndarray) -
     by_size.plot(shown["size_px"], shown["q_fit"], ".", color="#0072b2", ms=2, alpha=0.4)
     for axes in (by_count, by_size):
         axes.axhline(1, color="grey", lw=0.8)
+    by_count.axvline(count, color="black", ls=":", label=f"recommended: k = {count}")
     by_count.set(xlabel="components, k", ylabel="reduced χ²", yscale="log")
     by_count.yaxis.set_major_formatter("{x:g}")
+    by_count.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.5)))
     by_size.set_xlabel("half-light radius of the galaxy (px)")
     by_count.legend(frameon=False)
-    return figure
-
-
-def components_figure(images: Sequence[Floats]) -> Figure:
-    rows = -(-len(images) // 8)
-    figure = new_figure(10, 1.4 * rows)
-    for number, image in enumerate(images, 1):
-        axes = figure.add_subplot(rows, 8, number)
-        shown = np.arcsinh(image / (np.abs(image).max() / 30 + 1e-30)) / np.arcsinh(30)
-        axes.imshow(shown, origin="lower", cmap="RdBu_r", vmin=-1, vmax=1)
-        axes.set(xticks=[], yticks=[])
-        axes.set_title(str(number), fontsize="small", pad=2)
     return figure
 
 

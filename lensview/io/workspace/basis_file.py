@@ -1,5 +1,6 @@
 """A PCA basis as an HDF5 file."""
 
+import json
 from dataclasses import fields
 from pathlib import Path
 
@@ -20,22 +21,29 @@ def save_basis(basis: Basis, path: str | Path) -> None:
         file.attrs.update({name: getattr(basis, name) for name in _ATTRIBUTES})
         file.attrs["sharpest_core_px"] = basis.sharpest_core_px
         file["size_edges_px"] = basis.size_edges_px
-        for number, part in enumerate(basis.bins):
+        file["members"] = json.dumps(basis.members)
+        parts = {f"bin{number}": part for number, part in enumerate(basis.bins)}
+        for name, part in (parts | ({"discs": basis.discs} if basis.discs else {})).items():
             for field in fields(part):
-                file[f"bin{number}/{field.name}"] = getattr(part, field.name)
+                file[f"{name}/{field.name}"] = getattr(part, field.name)
 
 
 def load_basis(path: str | Path) -> Basis:
     try:
         with hdf5.reading(Path(path), _FORMAT_VERSION) as file:
             edges = file["size_edges_px"][:]
-            groups = [file[f"bin{number}"] for number in range(len(edges) + 1)]
-            bins = [Eigenbasis(*(g[field.name][:] for field in fields(Eigenbasis))) for g in groups]
+            bins = [_part(file[f"bin{number}"]) for number in range(len(edges) + 1)]
+            discs = _part(file["discs"]) if "discs" in file else None
+            members = json.loads(file["members"][()]) if "members" in file else {}
             stated = {name: kind(file.attrs[name]) for name, kind in _ATTRIBUTES.items()}
             stated["sharpest_core_px"] = float(file.attrs.get("sharpest_core_px", "nan"))
     except (OSError, KeyError) as error:
         raise LensviewError(f"{path} is not a basis that lensview saved") from error
-    return Basis(tuple(bins), edges, **stated)
+    return Basis(tuple(bins), edges, discs=discs, members=members, **stated)
+
+
+def _part(group: h5py.Group) -> Eigenbasis:
+    return Eigenbasis(*(group[field.name][:] for field in fields(Eigenbasis)))
 
 
 def is_basis_file(path: Path) -> bool:

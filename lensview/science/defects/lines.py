@@ -34,6 +34,7 @@ _COLUMN_WIDTH_PX = 0.8  # a line along an axis that is no wider than this is a b
 _LEAST_HEIGHT = 0.6  # σ; faint galaxies add up to lines that are fainter than this
 _CERTAIN = 5  # σ, of the whole line
 _ROUGH_SHARE = 0.6  # of a line's strength is seen before its angle has been refined
+_ROUGH_END = 0.3  # of its height is then seen at each end
 _BRIGHT_TRAIL = 6  # σ; no galaxy is evenly this bright from edge to edge
 _THIN_HOST = 0.5  # a host with a smaller axis ratio may be an edge-on disc, or itself a trail
 _MISFIT = 1.6  # times the noise; a segment that fits worse has another source on it
@@ -100,7 +101,8 @@ def _best_section(
             section.significance > share * _CERTAIN and abs(section.height) > share * least_height
         )
 
-    if not any(is_clear(section, _ROUGH_SHARE) for section in _measure(frame, host, line)):
+    rough = (section for section in _measure(frame, host, line) if is_clear(section, _ROUGH_SHARE))
+    if not any(map(_reaches_both_ends, rough)):
         return None
     lines = (replace(line, angle=line.angle + turn * each) for each in _TURNS)
     steps_and_ridges = zip(
@@ -112,6 +114,13 @@ def _best_section(
     best = min(choices, key=lambda each: float(_misfit(each, each.profile, _COMPARED_PX)))
     best = replace(best, height=float(best.profile @ _filter(best.width_px, best.place_px)))
     return best if is_clear(best, 1) else None
+
+
+def _reaches_both_ends(section: _Section) -> bool:
+    """A first test, before the costly search for the angle. A galaxy near the line fails it."""
+    heights = section.segments @ _filter(section.width_px, section.place_px) / section.height
+    third = max(len(heights) // 3, 1)
+    return bool(min(np.median(heights[:third]), np.median(heights[-third:])) > _ROUGH_END)
 
 
 def _is_possible(section: _Section, shape: tuple[int, ...], is_along_axis: bool) -> bool:
@@ -249,6 +258,7 @@ def _filter_norms() -> Floats:
     return np.asarray(np.linalg.norm(_filters(), axis=-1))
 
 
+@cache
 def _filter(width_px: float, place_px: float) -> Floats:
     """Weights across a strip that give a section's height over a sloping sky."""
     terms, window = _terms(width_px, place_px, 0 if width_px else _STEP_WINDOW_PX)

@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from lensview.model.arrays import Floats, Mask
 from lensview.model.flags import NO_FLAG, Flag
+from lensview.science.defects.saturation import without_saturation
 from lensview.science.image.frame import Frame
 from lensview.science.image.noise import TYPICAL_PHOTON_NOISE, WHITE_SMOOTHED, smooth
 from lensview.science.image.outliers import seeded_patches
@@ -32,6 +33,7 @@ _SHARPEST_COLUMN, _COLUMN_BLOCKS = 0.3, 3  # no galaxy is so thin for so long fr
 
 def without_bad_pixels(frame: Frame) -> Frame:
     """The frame with no weight on such pixels, and with `flags` that name them."""
+    frame = without_saturation(frame)
     for find in (_partial_columns, _sharp_pixels, _dark_patches):
         flags, mask = find(frame)
         if flags:

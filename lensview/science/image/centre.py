@@ -11,6 +11,7 @@ _SIGNIFICANT_PEAK = 1.0  # about five times the noise of the sharpened image
 _LEAST_RING_PX = 2.5  # a peak nearer to the middle than this is the galaxy's own
 _RING_GAPS = 0.42  # the share of a circle that may be dark, if it is to count as a ring
 _RING_LEVEL = 0.12  # of the peak: what the rest of that circle must reach
+_OUTSHINING = 2  # times a peak on a ring; a brighter one in its middle is the galaxy
 _SURROUNDINGS_PX = 9  # a few times the width of a PSF
 _REACH_PER_RADIUS = 2.5  # Einstein radii seldom exceed this many half-light radii
 _REACH_SHARES = np.array([0.2, 0.45])  # of the side; a stamp is cut to hold its arcs
@@ -39,7 +40,10 @@ def find_centre(image: Floats) -> tuple[float, float]:
     height = np.maximum(blurred[y, x], sharp[y, x])
     best = np.argmax(height / (1 + distance**2) ** 2)
     row, column = int(y[best]), int(x[best])
-    if _is_on_a_ring(sharp, middle, (column, row)):
+    highest = int(x[np.argmax(height)]), int(y[np.argmax(height)])
+    if height.max() > _OUTSHINING * height[best] and _is_on_a_ring(sharp, highest, (column, row)):
+        column, row = highest  # the stamp was cut off centre, so that its middle fell on the ring
+    elif _is_on_a_ring(sharp, middle, (column, row)):
         return left + middle[0], top + middle[1]
     return (
         left + column + peak_offset(sharp[row], column),

@@ -1,5 +1,6 @@
 """Put a stamp in units of its own noise, so that no later step depends on the flux unit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +28,7 @@ class Frame:
     has_data: Mask
     flags: Flag = NO_FLAG  # the defects that have been found
     background: Floats | float = 0.0  # in σ: steps in the sky, and the haloes of bright stars
+    peaks: Floats | None = None  # a guess at the light that saturation has cut off
 
     @property
     def with_gaps(self) -> Floats:
@@ -36,8 +38,10 @@ class Frame:
     @lazy
     def patched(self) -> Floats:
         """`image`, with defects and narrow gaps filled from their surroundings; wide gaps are zero."""
-        is_good = self.weight > 0
-        return self.image if is_good.all() else patch(self.image, is_good)
+        image, is_good = self.image, self.weight > 0
+        if self.peaks is not None:
+            image, is_good = image + self.peaks, is_good | (self.peaks > 0)
+        return image if is_good.all() else patch(image, is_good)
 
     @lazy
     def noise(self) -> Floats:
@@ -116,6 +120,7 @@ def rescaled(frame: Frame, residual: Floats) -> Frame:
         sigma=frame.sigma * sigma,
         sky_view=whitened / sigma,
         background=frame.background / sigma,
+        peaks=None if frame.peaks is None else frame.peaks / sigma,
     )
 
 
@@ -129,3 +134,13 @@ def within(shape: tuple[int, ...], centre: Point, radius_px: float) -> Mask:
     """The (y, x) mask of a circle, with the pixels on its edge."""
     x, y = pixel_axes(shape)
     return np.asarray((x[:1] - centre[0]) ** 2 + (y[:, :1] - centre[1]) ** 2 <= radius_px**2)
+
+
+def brushed(discs: Sequence[tuple[float, float, float]], shape: tuple[int, ...]) -> Mask | None:
+    """The pixels in any of these discs, each an x, a y and a radius. None if there are no discs."""
+    if not discs:
+        return None
+    pixels = np.zeros(shape, bool)
+    for x, y, radius in discs:
+        pixels |= within(shape, (x, y), radius)
+    return pixels

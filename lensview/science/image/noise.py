@@ -17,6 +17,7 @@ _MAD_TO_SIGMA = 1.4826
 WHITE_SMOOTHED = 1 / (2 * np.pi**0.5 * SMOOTHING_PX)
 _MOST_RMS_RATIO = 1e3  # to the quietest tenth; surveys flag a bad pixel by a huge rms
 _BRIGHT_SIGMA, _LEAST_BRIGHT_PIXELS = 10, 20  # with less light, photon noise is lost in the sky's
+VISIBLE_PEAK = 4.5  # σ of a smoothed image; the eye cannot tell a lower peak from the noise
 MEDIAN_NOISE = (np.pi / 2) ** 0.5  # the scatter of a median, over that of a mean
 TYPICAL_PHOTON_NOISE = 0.05  # see `photon_noise`; it serves until the survey's own is known
 

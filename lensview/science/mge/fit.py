@@ -4,20 +4,22 @@ A galaxy's Gaussians share a centre and none is negative, so they cannot bend ro
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.optimize import nnls
 
-from lensview.model.arrays import Floats, Mask, Point
+from lensview.model.arrays import Floats, Ints, Mask, Point
 from lensview.model.lazy import lazy
 from lensview.science.image.cells import Cells
-from lensview.science.image.centre import opposite
+from lensview.science.image.centre import clip_centre, opposite
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import smooth
 from lensview.science.mge.gaussians import Mge
 from lensview.science.mge.region import USUAL, Masking, Region, sky_terms
-from lensview.science.mge.shape import LONGEST_STEPS, PRIOR, Family, Shape
+from lensview.science.mge.shape import Family, Shape
 
 _WIDEST_SHARE = 0.6  # of the stamp's side: the σ of the host's widest Gaussian
 _WIDEST_COMPANION_SHARE = 0.3  # wider light cannot be told from the host's, and goes to the host
@@ -28,9 +30,12 @@ _MASKED_WEIGHT = 0.02
 _MASKED_HALF_CHI2 = 25  # masked light that is 5σ too bright keeps half of that weight
 _FAINTEST_LIGHT = 0.1  # σ; fainter wings cannot be told from the sky
 _MIRROR_NOISE = 1.1  # subtracting the blurred mirror image adds this much noise
-_SETTLED = 0.1  # of the longest step; after a shorter one, the next round changes nothing
+_SETTLED = 0.25  # of the longest step; after a shorter one, the next round changes nothing
 _SETTLED_MASK = 0.01  # of the cells, which may still change sides then
-_BLOCK_VALUES = 32_000
+_WARM_ROUNDS, _UNMASKED_ROUNDS = 3, 6
+_RIDGE = (
+    1e-5  # outweighs the rounding of single precision, as neighbouring Gaussians are much alike
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,17 @@ class Galaxy:
     axis_ratio: float
     light: Floats
     cells: Cells
+    shape: Shape
+    amplitudes: Floats  # of the shape's profiles
+
+    @property
+    def is_disc(self) -> bool:
+        """Whether it needed a flat top, an edge or a lean."""
+        return self.mge.powers is not None
+
+    def restarted(self) -> Shape:
+        """Its shape, as the start of another fit."""
+        return Shape(self.shape.family, self.centre, self.shape.shear)
 
     @lazy
     def flux(self) -> float:
@@ -87,6 +103,12 @@ class MgeFit:
     sky: Floats  # the coefficients of `sky_terms` about the region's origin
     residual: Floats
     mask: Mask
+    weight: Floats  # that each cell had in the fit, after masking
+    ring: Floats | float = 0.0  # the light of an even ring, which `residual` does not hold
+
+    @property
+    def light(self) -> Floats:
+        return np.sum([galaxy.light for galaxy in self.galaxies], axis=0)
 
     @property
     def host(self) -> Galaxy:
@@ -119,16 +141,41 @@ def fit_mge(
     side = max(blurred.shape)
     turned = np.maximum(opposite(blurred, centres[0]), 0)
     host = np.minimum(blurred, turned)
-    shapes = [Shape(Family.up_to(_WIDEST_SHARE * side), centres[0], host)]
+    shapes = [Shape.guessed(Family.up_to(_WIDEST_SHARE * side), centres[0], host)]
     # With one galaxy the noise then cancels, where a minimum would keep its negative half.
     symmetric = turned if len(centres) == 1 else np.maximum(host, 0)
     for centre in centres[1:]:
         own = _companion_light(blurred - host, frame, centre, centres[0])
-        shapes.append(Shape(Family.up_to(_WIDEST_COMPANION_SHARE * side), centre, own))
+        shapes.append(Shape.guessed(Family.up_to(_WIDEST_COMPANION_SHARE * side), centre, own))
         symmetric = symmetric + np.maximum(own, 0)
     here, there = region.cells.mean(blurred), region.cells.mean(symmetric)
     mask = region.mask((here - there) / _MIRROR_NOISE, there, _ASYMMETRY / _MIRROR_NOISE)
-    return _refine(region, shapes, np.maximum(np.minimum(here, there), 0), mask, rounds)
+    return refine(region, shapes, np.maximum(np.minimum(here, there), 0), mask, rounds)
+
+
+def fit_again(
+    frame: Frame, earlier: MgeFit, kept: Sequence[Galaxy], ignore: Mask | None, masking: Masking
+) -> MgeFit:
+    """Fit only the `kept` galaxies of an `earlier` fit, starting from it. The others' light is masked."""
+    centres = [clip_centre(galaxy.centre, frame.image.shape) for galaxy in kept]
+    region = Region.about(frame, centres, ignore, masking, ())
+    cells = region.cells
+    level = np.sum([galaxy.at(cells.x, cells.y) for galaxy in kept], axis=0)
+    origin = earlier.region.origin
+    sky = earlier.sky @ sky_terms(cells.x - origin[0], cells.y - origin[1])
+    mask = region.mask(cells.value - level - sky, level, _MODEL_ERROR)
+    shapes = [galaxy.restarted() for galaxy in kept]
+    return refine(region, shapes, level, mask, _WARM_ROUNDS, is_warm=True)
+
+
+def fit_unmasked(fit: MgeFit, pixels: Mask) -> MgeFit:
+    """Fit again, with all light in this (y, x) mask taken as the galaxies' own."""
+    region = fit.region
+    region = replace(region, unmasked=(region.cells.total(pixels) > 0) & ~region.ignored)
+    shapes = [galaxy.restarted() for galaxy in fit.galaxies]
+    return refine(
+        region, shapes, fit.light, fit.mask & ~region.unmasked, _UNMASKED_ROUNDS, is_warm=True
+    )
 
 
 def _companion_light(blurred: Floats, frame: Frame, centre: Point, host: Point) -> Floats:
@@ -143,36 +190,56 @@ def _companion_light(blurred: Floats, frame: Frame, centre: Point, host: Point) 
     return np.where(is_own & has_no_opposite, blurred, np.minimum(blurred, turned))
 
 
-def _refine(region: Region, shapes: list[Shape], level: Floats, mask: Mask, rounds: int) -> MgeFit:
-    """Alternate between amplitudes, shapes and mask."""
+def refine(
+    region: Region,
+    shapes: list[Shape],
+    level: Floats,
+    mask: Mask,
+    rounds: int,
+    *,
+    is_warm: bool = False,
+) -> MgeFit:
+    """Alternate between amplitudes, shapes and mask. The shapes are changed in place.
+
+    A fit that `is_warm` starts from an earlier one, and so need not feel its way in the first round.
+    """
     cells = region.cells
+    count = len(region.plane)
+    ends = list(accumulate(len(shape.family.is_round) for shape in shapes))
+    parts = [slice(start, end) for start, end in pairwise([0, *ends])]
     is_round = np.concatenate([shape.family.is_round for shape in shapes])
-    starts = np.cumsum([len(shape.family.is_round) for shape in shapes[:-1]], dtype=int)
+    rows = np.empty((count + ends[-1] + 1, len(cells.value)), np.float32)
+    rows[:count], rows[-1] = region.plane, cells.value
+    drawn = rows[count:-1]
     trust = (~mask).astype(np.float32)
     is_settled = False
     for turn in range(rounds):
-        drawn = np.vstack([shape.draw(cells) for shape in shapes])
+        for shape, part in zip(shapes, parts, strict=True):
+            drawn[part] = shape.draw(cells)
         weight = region.weights(level, _MODEL_ERROR)
         root = np.sqrt(weight * trust, dtype=np.float32)
-        offered = slice(None) if turn else is_round
+        weighted = rows * root
+        normal = (weighted @ weighted.T).astype(np.float64)
+        normal.flat[:: len(normal) + 1] = normal.diagonal() * (1 + _RIDGE) + 1e-6
+        offered = np.arange(ends[-1]) if turn or is_warm else np.flatnonzero(is_round)
         amplitudes = np.zeros(len(drawn), np.float32)
-        amplitudes[offered], sky = _amplitudes(drawn[offered], region.plane, cells.value, root)
+        amplitudes[offered], sky = _amplitudes(normal, count, offered)
         light = amplitudes @ drawn
         residual = cells.value - light - sky @ region.plane
-        fitted = list(zip(shapes, np.split(amplitudes, starts), strict=True))
+        fitted = [(shape, amplitudes[part]) for shape, part in zip(shapes, parts, strict=True)]
         if is_settled or turn == rounds - 1:
             break
 
         slopes = [shape.slopes(own) for shape, own in fitted]
-        design = np.vstack([*slopes, region.plane, drawn[amplitudes > 0]])
+        design = np.concatenate([*slopes, region.plane, drawn[amplitudes > 0]])
         step, length = _step(design * root, residual * root, shapes)
         residual -= step @ design
         level = np.maximum(light, 0)
-        if turn:
+        if turn or is_warm:
             earlier = mask
             mask = region.mask(residual, level, _MODEL_ERROR)
             is_settled = length < _SETTLED and np.mean(mask != earlier) < _SETTLED_MASK
-        excess = np.maximum(residual, 0) ** 2 * weight
+        excess = region.excess_chi2(residual, weight)
         masked = _MASKED_WEIGHT / (1 + excess / _MASKED_HALF_CHI2)
         trust = np.where(mask, masked, 1 / (1 + excess / region.masking.half_trust_chi2))
         trust[region.ignored] = 0
@@ -180,43 +247,42 @@ def _refine(region: Region, shapes: list[Shape], level: Floats, mask: Mask, roun
     galaxies = []
     for shape, own in fitted:
         mge, axis_ratio = shape.mge(own)
-        own_light = np.maximum(own @ shape.gaussians, 0)
-        galaxies.append(Galaxy(mge, shape.centre, axis_ratio, own_light, cells))
-    return MgeFit(region, tuple(galaxies), sky[:3], residual, mask)
+        own_light = np.maximum(own @ shape.profiles, 0)
+        galaxies.append(Galaxy(mge, shape.centre, axis_ratio, own_light, cells, shape, own))
+    return MgeFit(region, tuple(galaxies), sky[:3], residual, mask, root**2)
 
 
-def _amplitudes(shapes: Floats, plane: Floats, data: Floats, root: Floats) -> tuple[Floats, Floats]:
-    """Least squares with non-negative Gaussians and a free sky."""
-    normal = weighted_products(np.vstack([plane, shapes, data]), root)
-    np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-9) + 1e-6)
-    upper = np.linalg.cholesky(normal).T
-    free, own = slice(len(plane)), slice(len(plane), -1)
+def _amplitudes(normal: Floats, count: int, offered: Ints) -> tuple[Floats, Floats]:
+    """Least squares with a free sky, and with the `offered` profiles not negative.
+
+    `normal` holds the products of `count` terms of the sky, every profile, and the data.
+    """
+    if count + len(offered) + 1 < len(normal):
+        kept = np.concatenate([np.arange(count), count + offered, [-1]])
+        normal = normal[kept][:, kept]
+    # On matrices this small, numpy's checks would take longer than LAPACK does.
+    upper, failure = lapack.dpotrf(normal)
+    if failure:
+        raise ValueError("its profiles cannot be told apart")
+    free, own = slice(count), slice(count, -1)
     amplitudes, _ = nnls(upper[own, own], upper[own, -1], maxiter=500)
-    sky = np.linalg.solve(upper[free, free], upper[free, -1] - upper[free, own] @ amplitudes)
+    sky, _ = lapack.dtrtrs(upper[free, free], upper[free, -1] - upper[free, own] @ amplitudes)
     return amplitudes, sky.astype(np.float32)
-
-
-def weighted_products(rows: Floats, root: Floats) -> Floats:
-    """Σ root² × rowᵢ × rowⱼ in double precision, in blocks that stay in the processor's cache."""
-    step = _BLOCK_VALUES // len(rows)
-    products = np.zeros((len(rows), len(rows)))
-    for start in range(0, len(root), step):
-        block = (rows[:, start : start + step] * root[start : start + step]).astype(np.float64)
-        products += block @ block.T
-    return products
 
 
 def _step(design: Floats, residual: Floats, shapes: list[Shape]) -> tuple[Floats, float]:
     """Move the shapes by a Gauss-Newton step under their priors. Returns it, and its relative length."""
     normal = (design @ design.T).astype(np.float64)
     gradient = (design @ residual).astype(np.float64)
-    np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-4) + 1e-6)
-    blocks = [slice(n * len(PRIOR), (n + 1) * len(PRIOR)) for n in range(len(shapes))]
+    normal.flat[:: len(normal) + 1] = normal.diagonal() * (1 + 1e-4) + 1e-6
+    ends = list(accumulate(len(shape.prior) for shape in shapes))
+    blocks = [slice(start, end) for start, end in pairwise([0, *ends])]
     for shape, block in zip(shapes, blocks, strict=True):
-        normal[block, block] += PRIOR
-        gradient[block] -= PRIOR @ shape.from_prior
-    step = np.linalg.solve(normal, gradient)
-    length = max(float(np.abs(step[block] / LONGEST_STEPS).max()) for block in blocks)
+        normal[block, block] += shape.prior
+        gradient[block] -= shape.prior @ shape.from_prior
+    step = lapack.dgesv(normal, gradient)[2]
+    longest = np.concatenate([shape.longest_steps for shape in shapes])
+    length = float(np.abs(step[: ends[-1]] / longest).max())
     step = (step / max(length, 1)).astype(np.float32)
     for shape, block in zip(shapes, blocks, strict=True):
         shape.move(step[block])

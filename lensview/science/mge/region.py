@@ -40,6 +40,7 @@ class Region:
     core: Mask
     ignored: Mask  # brushed over by the user
     masking: Masking
+    unmasked: Mask | np.bool_ = np.False_  # the user says that all light here is the galaxy's
 
     @classmethod
     def about(
@@ -70,7 +71,11 @@ class Region:
         )
         significance = self.cells.significance(excess) / self.correlation
         found = outliers(significance, self.masking.seed_sigma, self.masking.wing_sigma)
-        return found & ~self.core | self.ignored
+        return found & ~(self.core | self.unmasked) | self.ignored
+
+    def excess_chi2(self, residual: Floats, weight: Floats) -> Floats:
+        """How far each cell is too bright, for which it is trusted less."""
+        return np.maximum(residual, 0) ** 2 * weight * ~self.unmasked
 
 
 def sky_terms(dx: Floats, dy: Floats) -> Floats:

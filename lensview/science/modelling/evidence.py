@@ -9,6 +9,7 @@ from scipy.special import expit
 from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
 from lensview.science.modelling import blobs, mass
+from lensview.science.modelling.doubts import Checks
 from lensview.science.modelling.fit import Fit, agreement, gains, softened, source_offsets
 from lensview.science.scoring.network import standardised
 
@@ -35,7 +36,7 @@ class Gains:
         return cls(lensed, away, across, over_unlensed, chi2 - solver.grid.noise_chi2)
 
 
-def describe(fit: Fit, found: Gains, quick_radius_px: float) -> dict[str, float]:
+def describe(fit: Fit, found: Gains, checks: Checks, quick_radius_px: float) -> dict[str, float]:
     """Numbers that need no unit. The last ones tell a galaxy's own rings and arms.
 
     The factors only bring each to order 1 before it is compressed; training learns the rest.
@@ -84,6 +85,9 @@ def describe(fit: Fit, found: Gains, quick_radius_px: float) -> dict[str, float]
         "host_slope": np.log(max(inner, 0.01) / max(outer, 0.01)),
         "host_core": np.log(seen.half_light_radius_px / seen.fwhm_px),
         "host_ellipticity": abs(seen.ellipticity),
+        "left_by_disc": np.clip(checks.left_by_disc, 0, 1),
+        "peak": np.log(max(checks.peak, 1)),
+        "hole": min(checks.hole / max(checks.peak, 1), 1),
     }
     return {name: float(value) for name, value in terms.items()}
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from lensview.model.analysis import LensHint
 from lensview.model.arrays import Floats
+from lensview.model.steps import weighted_sum, weights
 from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.grid import Grid
 from lensview.science.modelling.observation import Observation
@@ -15,6 +16,7 @@ from lensview.science.modelling.starts import blind_starts, hinted_start, obeys
 
 _REACH_PER_HOST, _LEAST_REACH_PX = 7, 30  # where images are looked for, in half-light radii
 _REACH_PER_QUICK_RADIUS, _IMAGE_REACH = 1.5, 2.3  # in Einstein radii
+_REACH_STEP, _SMALL_REACH_PX = 1.4, 24
 _CLEAR_GAIN = 300  # beyond this gain in χ², the priors are tightened in proportion
 _LEAST_GAIN = 16  # a blob that gains less could be noise
 _LENSED_BONUS = 1.5  # a source's first place is rougher than a neighbour's, so it gains less
@@ -24,16 +26,7 @@ _ROUGH_STEPS, _FINE_STEPS = 4, 8
 _MOST_OFFSET = 1.25  # Einstein radii; a source that is further out has only one image
 _SAME_RADIUS = 0.04  # in its logarithm
 _SECTORS_DEG = (0, 45, 110)  # from the brightest image
-# The weights in `_merits`: a logistic fit to which trial has the true radius, on simulations.
-_WEIGHTS = {
-    "misfit": -2.2,
-    "lensed light": 0.26,
-    "neighbours": -0.4,
-    "unusual mass": -0.08,
-    "source offset": -1.65,
-    "unusual radius": -1.5,
-    "agreement": 1.1,
-}
+_WEIGHTS = weights("merits")
 _SOFTENING = 10  # gains in χ² count by their logarithm above this
 _OTHER_RADIUS = 0.12  # in its logarithm
 
@@ -60,17 +53,33 @@ def fit_lens(
     return _hinted(seen, hint, mass.einstein_radius_px(seen, found.lens.mass), checkpoint)
 
 
-def _searched(seen: Observation, quick_radius_px: float, checkpoint: Checkpoint) -> Fit:
-    """Try several starts roughly, add blobs to the best few, and polish the winner."""
-    reach_px = max(
-        _REACH_PER_HOST * seen.half_light_radius_px,
-        _REACH_PER_QUICK_RADIUS * quick_radius_px,
-        _LEAST_REACH_PX,
-    )
-    wide = Solver(_grid(seen, reach_px), checkpoint=checkpoint)
+def finalists(
+    seen: Observation, quick_radius_px: float, checkpoint: Checkpoint = None
+) -> tuple[Solver, list[Trial]]:
+    """Try several starts roughly, and add blobs to the best few."""
+    wide = Solver(Grid(seen, _search_reach_px(seen, quick_radius_px)), checkpoint=checkpoint)
     rough = _roughly(wide, blind_starts(wide, _field(wide)))
     ranked = [rough[index] for index in np.argsort(-_merits(wide, rough, quick_radius_px))]
-    grown = [_grown(wide, each, _MORE_BLOBS) for each in _distinct(ranked)[:_FINALISTS]]
+    return wide, [_grown(wide, each, _MORE_BLOBS) for each in _distinct(ranked)[:_FINALISTS]]
+
+
+def _search_reach_px(seen: Observation, quick_radius_px: float) -> float:
+    """One of a few reaches, so that a slightly different cut of the stamp gets the same search."""
+    half_px = max(seen.residual.shape) / 2
+    if half_px < _SMALL_REACH_PX:
+        return half_px
+    reaches = _LEAST_REACH_PX * _REACH_STEP ** np.arange(20)
+    usual = reaches[
+        (reaches < min(_REACH_PER_HOST * seen.half_light_radius_px * _REACH_STEP**0.5, half_px))
+    ]
+    needed = reaches[
+        np.searchsorted(reaches, min(_REACH_PER_QUICK_RADIUS * quick_radius_px, half_px))
+    ]
+    return float(usual.max(initial=needed))
+
+
+def _searched(seen: Observation, quick_radius_px: float, checkpoint: Checkpoint) -> Fit:
+    wide, grown = finalists(seen, quick_radius_px, checkpoint)
     merits = _merits(wide, grown, quick_radius_px)
     radii = np.log([mass.einstein_radius_px(seen, each.mass) for each in grown])
     best = int(np.argmax(merits))
@@ -139,10 +148,15 @@ def _grown(solver: Solver, trial: Trial, count: int) -> Trial:
 
 
 def _merits(solver: Solver, trials: list[Trial], quick_radius_px: float) -> Floats:
-    """The log-odds that each trial has the right radius, less a constant.
+    """The log-odds that each trial has the right radius, less a constant."""
+    terms = merit_terms(solver, trials, quick_radius_px)
+    return np.array([weighted_sum(each, _WEIGHTS) for each in terms])
 
-    χ² alone would not do: unlensed blobs explain any images, and any lens explains one image.
-    """
+
+def merit_terms(
+    solver: Solver, trials: list[Trial], quick_radius_px: float
+) -> list[dict[str, float]]:
+    """χ² alone would not do: unlensed blobs explain any images, and any lens explains one image."""
     grid = solver.grid
     seen = grid.seen
     least_chi2 = min(map(solver.chi2, trials))
@@ -159,8 +173,8 @@ def _merits(solver: Solver, trials: list[Trial], quick_radius_px: float) -> Floa
             "unusual radius": np.log(radius_px / seen.half_light_radius_px) ** 2,
             "agreement": agreement(radius_px, quick_radius_px),
         }
-        merits.append(sum(weight * terms[name] for name, weight in _WEIGHTS.items()))
-    return np.array(merits)
+        merits.append({name: float(value) for name, value in terms.items()})
+    return merits
 
 
 def softened(chi2: Floats | float) -> Floats:

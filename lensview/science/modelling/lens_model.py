@@ -8,6 +8,7 @@ import numpy as np
 from scipy import fft
 from skimage import measure
 
+from lensview.model.analysis import FitVerdict
 from lensview.model.arrays import Floats, Point
 from lensview.model.lazy import lazy
 from lensview.model.lens_table import ModelVerdict, Profiles, keywords
@@ -16,12 +17,12 @@ from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 from lensview.science.lensing.images import images_of, inverse_magnification
 from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.blur import FOOTPRINT, Blur
+from lensview.science.modelling.doubts import Checks, doubt
 from lensview.science.modelling.evidence import Gains, describe, weigh
 from lensview.science.modelling.fit import Fit
 from lensview.science.modelling.observation import ellipticity_of
+from lensview.science.subtraction.base import Subtraction
 
-_SURE_EVIDENCE = 0.5  # 1 or 2 in 100 simulated non-lenses have more
-_LEAST_ADVANTAGE = 0  # in χ², over unlensed blobs
 _CURVE_SAMPLES = 64  # across the search for critical curves
 _LEAST_IMAGE = 0.03  # of the brightest one's magnification; the lens's own core would hide less
 _CLEAR_LIGHT = 3  # σ of the smoothed residual
@@ -38,7 +39,12 @@ class LensModel:
     """
 
     def __init__(
-        self, fit: Fit, quick_radius_px: float, weights: Callable[[], Mapping[str, np.ndarray]]
+        self,
+        fit: Fit,
+        quick_radius_px: float,
+        subtraction: Subtraction,
+        fit_verdict: FitVerdict,
+        weights: Callable[[], Mapping[str, np.ndarray]],
     ) -> None:
         grid = fit.solver.grid
         self._trial = fit.lens
@@ -56,7 +62,10 @@ class LensModel:
         self.source = self._on_stamp(self._main[blobs.PLACE])
         self.source_radius_px = blobs.half_light_radius_px(self._main)
         self.gains = Gains.of(fit)
-        self.terms = describe(fit, self.gains, quick_radius_px)
+        self.checks = Checks.of(
+            self._seen, self.light, self.einstein_radius_px, subtraction, fit_verdict
+        )
+        self.terms = describe(fit, self.gains, self.checks, quick_radius_px)
 
     @property
     def evidence(self) -> float:
@@ -72,9 +81,7 @@ class LensModel:
     @property
     def doubt(self) -> str:
         """Why it is undecided; empty for a lens."""
-        if not self.evidence > _SURE_EVIDENCE:
-            return "too little evidence"
-        return "" if self.gains.over_unlensed > _LEAST_ADVANTAGE else "unlensed sources fit as well"
+        return doubt(self.checks, self.evidence, self.gains.over_unlensed)
 
     @property
     def verdict(self) -> ModelVerdict:
@@ -125,7 +132,7 @@ class LensModel:
         is_clear = np.maximum(np.abs(residual), light) > _CLEAR_LIGHT * WHITE_SMOOTHED
         is_clear &= within(light.shape, self.centre, _NEAR_RING * self.einstein_radius_px)
         left, whole = (np.sum(each[is_clear] ** 2) for each in (residual - light, residual))
-        return max(float(1 - left / whole), 0.0) if whole else 0.0
+        return max(float(1 - left / whole), 0.0) if whole and self.checks.is_visible else 0.0
 
     @property
     def magnification(self) -> float:

@@ -8,13 +8,14 @@ from lensview.model.arrays import Floats, Point
 from lensview.model.errors import BadStamp
 from lensview.model.flags import Flag
 from lensview.model.stamp import Stamp
+from lensview.model.steps import weights
 from lensview.science.image.frame import pixel_axes
 from lensview.science.subtraction.base import Subtraction
 
 FWHM_PER_SIGMA = 2.355
 # A simulated early type's core is this much wider than the PSF, times this power of its
 # half-light radius over that core.
-CORE_PER_PSF, _CORE_POWER = 1.65, 0.25
+CORE_PER_PSF, _CORE_POWER = (weights("psf")[name] for name in ("core per psf", "power"))
 _LEAST_FWHM_PX = 1.3
 _LEAST_SIDE_PX = 20  # a smaller stamp cannot hold both a resolved ring and some sky
 _WIDEST_PSF = 1.3  # times the galaxy's core; a wider one must be sampled on finer pixels
@@ -51,9 +52,9 @@ def observe(fit: Subtraction, residual: Floats, correlation: float, stamp: Stamp
     if min(residual.shape) < _LEAST_SIDE_PX:
         raise BadStamp(f"a lens model needs a stamp of {_LEAST_SIDE_PX} px or more")
     companion_light = np.broadcast_to(fit.companion_light, residual.shape)
-    core_px = _fwhm_px(fit.galaxy)
+    core_px = fwhm_of(fit.galaxy)
     psf = stamp.psf
-    if psf is not None and not (psf.max() > 0 and _fwhm_px(psf) < _WIDEST_PSF * core_px):
+    if psf is not None and not (psf.max() > 0 and fwhm_of(psf) < _WIDEST_PSF * core_px):
         psf = None
     guess_px = core_px / CORE_PER_PSF * (core_px / fit.half_light_radius_px) ** _CORE_POWER
     return Observation(
@@ -66,7 +67,7 @@ def observe(fit: Subtraction, residual: Floats, correlation: float, stamp: Stamp
         ellipticity=ellipticity_of(fit.axis_ratio, fit.angle),
         companions=_companions(fit, companion_light),
         psf=psf,
-        fwhm_px=max(guess_px if psf is None else _fwhm_px(psf), _LEAST_FWHM_PX),
+        fwhm_px=max(guess_px if psf is None else fwhm_of(psf), _LEAST_FWHM_PX),
         sigma=fit.frame.sigma,
         pixel_arcsec=stamp.sky.pixel_arcsec,
     )
@@ -76,7 +77,7 @@ def ellipticity_of(axis_ratio: float, angle: float) -> complex:
     return complex((1 - axis_ratio) / (1 + axis_ratio) * np.exp(2j * angle))
 
 
-def _fwhm_px(image: Floats) -> float:
+def fwhm_of(image: Floats) -> float:
     """The diameter of a circle with the area that is above half of the peak."""
     above_half = np.clip(4 * image / image.max() - 1.5, 0, 1)  # a ramp, for parts of pixels
     return float(2 * np.sqrt(above_half.sum() / np.pi))

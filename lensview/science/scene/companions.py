@@ -5,6 +5,7 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from lensview.model.arrays import Floats, Point
+from lensview.model.steps import weighted_sum, weights
 from lensview.science.image.centre import lensing_reach_px, sharpened
 from lensview.science.image.frame import Frame
 from lensview.science.mge.fit import Galaxy, MgeFit
@@ -19,18 +20,10 @@ _LEAST_PEAK = 0.8  # σ in the sharpened image, which is about four times its no
 _LEAST_DISTANCE_PX = 3  # nearer peaks cannot be fitted apart
 _LEAST_REACH_PX = 24  # in a small stamp, every neighbour is near
 
-# `galaxy_odds` is a logistic fit to simulated companions, arcs and quasar images, from the ground and
-# from space. Its zero is set where 99 in 100 images are left alone.
-_BASE_ODDS = 1.4
-_WINGS_WEIGHT, _MOST_CONCENTRATION = 9.6, 4.5
-_STRETCH_WEIGHT = 10.2
-_COUNTER_IMAGE_WEIGHT = 2.7
-_CROWDING_WEIGHT, _MOST_CROWDING = 2.7, 0.4
-_ON_HOST_WEIGHT, _MOST_ON_HOST = 1.7, 1.5
-_FAINTNESS_WEIGHT, _CLEAR_PEAK = 1.7, 12  # σ; the wings of a fainter source are lost in the noise
-_WINGED = (
-    2.72  # the least concentration of most galaxies; a Gaussian has 2.08, and an exponential 4.3
-)
+_WEIGHTS = weights("companions")
+_MOST_CONCENTRATION, _MOST_CROWDING, _MOST_ON_HOST = 4.5, 0.4, 1.5
+_CLEAR_PEAK = 12  # σ; the wings of a fainter source are lost in the noise
+_WINGED = 2.72  # most galaxies' concentration is higher; a Gaussian has 2.08, an exponential 4.3
 _POINT_LIKE = 3.4  # the concentration that the wings of a real PSF can reach
 _SMALL_SIZES = (0.35, 0.55)  # of the host's radius; a source this small may be a point with wings
 _CORE_LEVEL = 0.1  # of a source's peak; other light is compared with its own above this
@@ -70,22 +63,35 @@ def _nearness(places: Floats, host: Galaxy, frame: Frame) -> Floats:
     return np.asarray(1 / np.maximum(distance / reach, 1) ** 3)
 
 
-def is_companion(source: Galaxy, fit: MgeFit, frame: Frame) -> bool:
-    """Whether a source of a joint fit is bright enough to matter, and surely enough a galaxy.
+def matters(source: Galaxy, host: Galaxy, frame: Frame) -> bool:
+    share = source.flux / (host.flux + 1e-3)
+    return bool(share * _nearness(np.array(source.centre), host, frame) >= _LEAST_SHARE)
 
-    The fainter it is, the less is gained by subtracting it, and the surer that must be.
-    """
-    share = source.flux / (fit.host.flux + 1e-3)
-    if share * _nearness(np.array(source.centre), fit.host, frame) < _LEAST_SHARE:
-        return False
-    needed = np.interp(share, *_ODDS_BY_FLUX) + np.interp(
-        source.peak / (fit.host.peak + 1e-3), *_ODDS_BY_PEAK
+
+def is_companion(source: Galaxy, fit: MgeFit, frame: Frame) -> bool:
+    """Whether a source of a joint fit is bright enough to matter, and surely enough a galaxy."""
+    host = fit.host
+    return matters(source, host, frame) and galaxy_odds(source, host, fit) > odds_needed(
+        source, host
     )
-    return bool(galaxy_odds(source, fit.host, fit) > needed)
+
+
+def odds_needed(source: Galaxy, host: Galaxy) -> float:
+    """The fainter a source is, the less is gained by subtracting it, and the surer that must be."""
+    flux, peak = source.flux / (host.flux + 1e-3), source.peak / (host.peak + 1e-3)
+    return float(np.interp(flux, *_ODDS_BY_FLUX) + np.interp(peak, *_ODDS_BY_PEAK))
 
 
 def galaxy_odds(galaxy: Galaxy, host: Galaxy, fit: MgeFit) -> float:
     """The log-odds that one source of a joint fit is a galaxy, and not light that `host` has lensed.
+
+    Its zero is set where 99 in 100 simulated images are left alone.
+    """
+    return weighted_sum(galaxy_terms(galaxy, host, fit), _WEIGHTS)
+
+
+def galaxy_terms(galaxy: Galaxy, host: Galaxy, fit: MgeFit) -> dict[str, float]:
+    """What `galaxy_odds` weighs.
 
     A galaxy has a cusp and wings, and is not stretched round the host. Lensing keeps surface
     brightness, so light as bright across the host counts against it. So does whatever could fake
@@ -105,12 +111,12 @@ def galaxy_odds(galaxy: Galaxy, host: Galaxy, fit: MgeFit) -> float:
     is_across = (np.abs(np.angle(turn)) > _ACROSS) & (np.abs(turn) < _FURTHEST_IMAGE)
     core = cells.area * (galaxy.light >= _CORE_LEVEL * galaxy.light.max())
     core = core / (galaxy.light @ core + 1e-9)
-    return float(
-        _BASE_ODDS
-        + _WINGS_WEIGHT * np.log(wings)
-        - _STRETCH_WEIGHT * max(stretch, 0)
-        - _COUNTER_IMAGE_WEIGHT * min(others[is_across].max(initial=0) / peak, 1)
-        - _CROWDING_WEIGHT * min(others @ core, _MOST_CROWDING)
-        - _ON_HOST_WEIGHT * min(host.light @ core, _MOST_ON_HOST)
-        - _FAINTNESS_WEIGHT * max(np.log(_CLEAR_PEAK / peak), 0)
-    )
+    return {
+        "base": 1,
+        "wings": np.log(wings),
+        "stretch": max(stretch, 0),
+        "counter-image": min(others[is_across].max(initial=0) / peak, 1),
+        "crowding": min(float(others @ core), _MOST_CROWDING),
+        "on host": min(float(host.light @ core), _MOST_ON_HOST),
+        "faintness": max(np.log(_CLEAR_PEAK / peak), 0),
+    }

@@ -12,15 +12,17 @@ from lensview.science.defects.lines import find_line
 from lensview.science.defects.pixels import without_bad_pixels
 from lensview.science.defects.stars import bright_star, could_be_quasar_image
 from lensview.science.image.centre import clip_centre, find_centre, off_middle_px
-from lensview.science.image.frame import Frame, within
+from lensview.science.image.frame import Frame, brushed, within
 from lensview.science.image.noise import smooth
 from lensview.science.mge.align import align
-from lensview.science.mge.fit import Galaxy, MgeFit, fit_mge
+from lensview.science.mge.fit import Galaxy, MgeFit, fit_again, fit_mge, fit_unmasked
 from lensview.science.mge.region import CROWDED
 from lensview.science.scene.companions import candidates, is_companion
+from lensview.science.scene.discs import as_disc
 from lensview.science.scene.host import better_host, hidden_host
+from lensview.science.scene.rings import with_ring
 
-_ROUNDS = 5
+_ROUNDS = 4
 _MOST_LARGE_DEFECTS = 5  # stars and lines; each costs another fit
 _CLICK_PX = 3  # a position from the user means the source that lies this near
 _AT_MIDDLE_PX = 1  # a host further off may be a blend of a lens and its inner image
@@ -34,13 +36,14 @@ class Scene:
     stars: tuple[Point, ...] = ()  # the bright ones, which are among those defects
 
 
-def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Scene:
+def fit_scene(frame: Frame, corrections: Corrections) -> Scene:
     """Find the defects in a frame, and fit its main galaxy and companions together, in σ.
 
     The galaxy nearest the middle is fitted alone. Whatever that fit masks and is bright enough is
     then fitted beside it, and judged. The last fit has only the galaxies among those. The user's
-    `corrections` overrule each choice, and the (y, x) mask `ignore` is left out of every fit.
+    `corrections` overrule each choice.
     """
+    ignore = brushed(corrections.ignored, frame.image.shape)
     frame = without_bad_pixels(frame)
     stars: list[Point] = []
     for turn in range(_MOST_LARGE_DEFECTS + 1):
@@ -66,21 +69,28 @@ def fit_scene(frame: Frame, corrections: Corrections, ignore: Mask | None) -> Sc
             frame, clip_centre(host.centre, frame.image.shape), ignore
         )
 
-    companions = [
-        each.centre
+    kept = [
+        each
         for each in _undecided(trial, corrections)
         if is_companion(each, trial, frame) and not could_be_quasar_image(frame, trial, each)
     ]
+    companions = [each.centre for each in kept]
     for place in corrections.added:
         peak = _peak_near(frame, alone.host, place)
         fitted = alone.host.centre, *companions
         if min(math.dist(each, other) for each in (place, peak) for other in fitted) > _CLICK_PX:
             companions.append(peak)
-    if not companions:
-        return Scene(frame, alone, tuple(stars))
-    centres = [clip_centre(each, frame.image.shape) for each in (alone.host.centre, *companions)]
-    fit = fit_mge(frame, centres, ignore=ignore, masking=CROWDED, rounds=_ROUNDS)
-    return Scene(frame, fit, tuple(stars))
+    fit = alone
+    if kept and len(kept) == len(companions):
+        fit = fit_again(frame, trial, [trial.host, *kept], ignore, CROWDED)
+    elif companions:
+        centres = [clip_centre(c, frame.image.shape) for c in (alone.host.centre, *companions)]
+        fit = fit_mge(frame, centres, ignore=ignore, masking=CROWDED, rounds=_ROUNDS)
+    if (unmasked := brushed(corrections.unmasked, frame.image.shape)) is not None:
+        fit = fit_unmasked(fit, unmasked)
+    if not (rival := as_disc(fit)) and (ringed := with_ring(fit)):
+        rival = as_disc(fit, ringed) or ringed
+    return Scene(frame, rival or fit, tuple(stars))
 
 
 def _undecided(trial: MgeFit, corrections: Corrections) -> list[Galaxy]:

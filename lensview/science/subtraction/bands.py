@@ -16,6 +16,7 @@ from lensview.science.image.grid_map import MOST_SHIFT_PX, GridMap
 from lensview.science.image.noise import robust_sigma, smooth
 from lensview.science.mge.fit import fit_mge
 from lensview.science.mge.region import Masking
+from lensview.science.scene.discs import with_disc_host
 from lensview.science.scene.fit import Scene
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.published import PublishedSubtraction
@@ -79,6 +80,8 @@ def other_band(main: Stamp, subtraction: Subtraction, other: Stamp) -> BandImage
         if line := find_line(frame, scene.host):
             frame = frame.without(*line)
             scene = fit_to(frame)
+        if subtraction.scene.host.is_disc:
+            scene = with_disc_host(scene)
         fit = RobustSubtraction(Scene(frame, scene), subtraction.basis)
         lopsided = _lopsidedness(fit, templates, ignore)
     else:

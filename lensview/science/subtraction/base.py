@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from lensview.model.arrays import Floats, Mask, Point
+from lensview.model.arrays import Floats, Ints, Mask, Point
 from lensview.model.basis import Basis
 from lensview.model.lazy import lazy
 from lensview.science.image.frame import Frame, within
@@ -24,6 +24,7 @@ class Subtraction(ABC):
     axis_ratio: float
     half_light_radius_px: float
     automatic_components: int
+    gains: Floats  # the χ² that each component gains
     mask: Mask
     companions: tuple[Point, ...] = ()  # the centres of the other galaxies that are subtracted
     stars: tuple[Point, ...] = ()  # and of the bright stars
@@ -51,6 +52,13 @@ class Subtraction(ABC):
     @abstractmethod
     def quality_curves(self) -> tuple[Floats, Floats]:
         """q and q_fit for 1, 2, ... components."""
+
+    def component_images(self, counts: range, pixels: Ints) -> Floats:
+        """What each of these components adds to the galaxy at these flat indices, as (component, ...)."""
+        models = [
+            self._galaxy(k).ravel()[pixels] if k else 0.0 * pixels for k in (counts[0] - 1, *counts)
+        ]
+        return np.diff(models, axis=0)
 
     def residual(self, components: int | None = None) -> Floats:
         """Data − galaxy − sky, as (y, x) in σ; NaN where there is no data. None is the automatic count."""

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import numpy as np
 
-from lensview.model.arrays import Floats
+from lensview.model.arrays import Floats, Ints
 from lensview.model.basis import RESCALED_RADIUS_PX, Basis, Eigenbasis
 from lensview.science.defects.pixels import without_bad_pixels
 from lensview.science.image.centre import find_centre
 from lensview.science.image.frame import Frame, pixel_axes
 from lensview.science.image.noise import TYPICAL_PHOTON_NOISE, photon_noise
 from lensview.science.mge.align import align
-from lensview.science.mge.gaussians import Mge
+from lensview.science.mge.fit import Galaxy
+from lensview.science.mge.gaussians import Mge, exponents
+from lensview.science.scene.discs import as_disc
 from lensview.science.scene.flags import core_radius_px, sharpest_core_px
 from lensview.science.subtraction import grid
 
@@ -24,6 +26,9 @@ _LEAST_PER_BIN, _MOST_BINS = 100, 4  # a bin needs about twice as many galaxies 
 _CORNER_SHARE = 0.7  # of a stamp's side: from its middle to a corner
 _PHOTON_REACH_PX = (16, 48)  # holds the bright pixels and some sky, in little time
 _CLEANING_ROUNDS = 4  # a fifth gains nothing once many galaxies are pooled
+# On the grid, a disc has fallen to this share of its peak at this radius.
+_EDGE_LEVEL, _DISC_RADIUS_PX = 0.2, 8.0
+_DISC_FIELD = 6  # such radii, across
 _SMALL_SAMPLE = 400  # so few galaxies leave gaps in size, which stretched copies fill
 _SMALL_SAMPLE_SCALES = (1.0, 0.88, 1.14)
 
@@ -43,7 +48,7 @@ def clean_galaxy(frame: Frame) -> CleanGalaxy:
     """Fit an MGE to a stamp, in its σ, and measure its photon noise; that is NaN for a faint galaxy."""
     frame = without_bad_pixels(frame)
     frame, mge_fit = align(frame, find_centre(frame.patched), rounds=_CLEANING_ROUNDS)
-    host = mge_fit.host
+    host = (as_disc(mge_fit) or mge_fit).host
     reach = round(np.clip(4 * host.half_light_radius_px, *_PHOTON_REACH_PX))
     column, row = (round(value) for value in mge_fit.region.origin)
     near = np.s_[max(row - reach, 0) : row + reach, max(column - reach, 0) : column + reach]
@@ -70,15 +75,42 @@ def build_basis(galaxies: Sequence[CleanGalaxy], sizes: str = "one") -> Basis:
     size_px = float(np.median([galaxy.stamp_size_px for galaxy in galaxies]))
     usable = [galaxy for galaxy in galaxies if len(galaxy.mge.amplitudes)]
     usable.sort(key=lambda g: (g.half_light_radius_px, float(g.mge.amplitudes.sum())))
+    total = len(usable)
+    discs = [galaxy for galaxy in usable if galaxy.mge.powers is not None]
+    sharpest = sharpest_core_px([galaxy.core_radius_px for galaxy in usable])
+    usable = [galaxy for galaxy in usable if galaxy.mge.powers is None]
     count = int(np.clip(len(usable) // _LEAST_PER_BIN, 1, _MOST_BINS)) if sizes == "bins" else 1
     starts = [len(usable) * number // count for number in range(count + 1)]
     rescales = sizes == "rescale"
     bins = tuple(_eigenbasis(usable[a:b], size_px, rescales) for a, b in pairwise(starts))
     edges = np.array([usable[start].half_light_radius_px for start in starts[1:-1]])
-    sharpest = sharpest_core_px([galaxy.core_radius_px for galaxy in usable])
-    return Basis(
-        bins, edges, "lensview", rescales, typical_photon_noise(galaxies), len(usable), sharpest
-    )
+    photons = typical_photon_noise(galaxies)
+    own_discs = _disc_basis(discs) if discs else None
+    return Basis(bins, edges, "lensview", rescales, photons, total, sharpest, own_discs)
+
+
+def components_for(galaxy: Galaxy, basis: Basis) -> tuple[Eigenbasis, float]:
+    """The components that suit a galaxy, and the factor by which to magnify it."""
+    if galaxy.is_disc:
+        return basis.discs or _built_in_discs(), _disc_scale(galaxy.mge)
+    return basis.for_size(galaxy.half_light_radius_px)
+
+
+def _disc_scale(mge: Mge) -> float:
+    """Every disc's edge is put at one radius, since a few components cannot put an edge anywhere."""
+    return _DISC_RADIUS_PX / mge.radius_at(_EDGE_LEVEL)
+
+
+@cache
+def _built_in_discs() -> Eigenbasis:
+    return _disc_basis([])
+
+
+def _disc_basis(discs: Sequence[CleanGalaxy]) -> Eigenbasis:
+    mges = [*(disc.mge for disc in discs), *_generic_discs()]
+    rows = [grid.aligned(mge, _disc_scale(mge)) for mge in mges]
+    owners = np.array([*range(len(discs))] + [-1] * _GENERIC_GALAXIES)
+    return _leading_components(rows, owners, _DISC_FIELD * _DISC_RADIUS_PX)
 
 
 @lru_cache(maxsize=2)
@@ -110,7 +142,10 @@ def _eigenbasis(galaxies: Sequence[CleanGalaxy], size_px: float, rescales: bool)
     owners = np.array([*range(len(galaxies))] * len(stretches) + [-1] * _GENERIC_GALAXIES)
     if rescales and galaxies:
         size_px *= RESCALED_RADIUS_PX / galaxies[len(galaxies) // 2].half_light_radius_px
+    return _leading_components(rows, owners, size_px)
 
+
+def _leading_components(rows: Sequence[Floats], owners: Ints, size_px: float) -> Eigenbasis:
     # Weighting by area and by radius gives the faint outskirts, where arcs lie, their due.
     radii = grid.RADII_PX
     by_ring = (radii + 0.1) * np.gradient(radii) * (1 + radii) * (radii < _CORNER_SHARE * size_px)
@@ -151,3 +186,20 @@ def _generic_galaxies(size_px: float) -> list[CleanGalaxy]:
         mge = Mge((flux * np.sqrt(along * across)).astype(np.float32), coefficients, 0)
         galaxies.append(CleanGalaxy(mge, float(np.hypot(radius_px, 1.2 * psf_px)), 0, np.nan))
     return galaxies
+
+
+def _generic_discs() -> list[Mge]:
+    """A flat top or two, with a Gaussian core and wings. Blurring has made the inner light rounder."""
+    rng = np.random.default_rng(0)
+    powers = np.array([1, 1, 1, 1, 2, 2, 4, 4], np.float32)
+    usual_widths = np.array([1.6, 3.2, 6, 12, 3.5, 4.6, 4.6, 5.4])
+    most_heights = np.array([0.2, 1, 0.2, 0.02, 0.5, 1, 0.4, 0.4])
+    count = len(powers)
+    discs = []
+    for _ in range(_GENERIC_GALAXIES):
+        width = usual_widths * rng.lognormal(0, 0.12, count)
+        heights = most_heights * rng.random(count) ** 2
+        shear = rng.triangular(0, 0, 1.2) * rng.lognormal(0, 0.15, count)
+        shears = np.array([shear + rng.normal(0, 0.03, count), rng.normal(0, 0.03, count)])
+        discs.append(Mge(heights.astype(np.float32), exponents(width, shears), 0, powers))
+    return discs

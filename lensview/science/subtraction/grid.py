@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lensview.model.arrays import Floats
-from lensview.science.mge.gaussians import Mge, gaussians, quadratic_terms
+from lensview.science.mge.gaussians import Mge, quadratic_terms
 
 RINGS, SPOKES = 128, 48
 _CORE_PX, _RING_STEP = 2.0, 0.058
@@ -23,7 +23,7 @@ def aligned(mge: Mge, scale: float = 1.0) -> Floats:
     squares = (RADII_PX / scale) ** 2
     reached = squares <= mge.reach_squared
     values = np.zeros((RINGS, SPOKES), np.float32)
-    shapes = gaussians(slopes.reshape(-1, 1), squares[None, reached])
+    shapes = mge.profiles(slopes.reshape(-1, 1), squares[None, reached])
     values[reached] = (mge.amplitudes @ shapes.reshape(len(slopes), -1)).reshape(SPOKES, -1).T
     return values.ravel()
 

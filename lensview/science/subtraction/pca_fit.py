@@ -6,20 +6,24 @@ The basis is warped to the stamp; the data are never resampled.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 
-from lensview.model.arrays import Floats, Mask
+from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.basis import MAX_COMPONENTS, Eigenbasis
 from lensview.science.mge.fit import Galaxy, MgeFit
 from lensview.science.mge.region import Region
 from lensview.science.subtraction import grid
 
 _ROUNDS = 3  # of masking and fitting; the mask has settled by then
+_SETTLED_CELLS = 8  # if no more than these change sides, another round changes nothing
+_SHORTLIST, _ROUGH_COMPONENTS = (
+    200,
+    16,
+)  # training galaxies are first compared by so many components
 _LOOKALIKES = 40  # training galaxies whose spread is the prior for this one
 _MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02  # shares of the galaxy's light that the basis may miss
 _SHIFT_PRIOR = 25  # an inverse variance: the MGE gives the centre to about 0.2 px
 _FILLED_WEIGHT = 0.5  # a filled cell is a guess, so it counts less than a measured one
-_GRADIENT_STEP_PX = 0.1  # far below the narrowest Gaussian, and far above rounding
 _CHI2_PER_COMPONENT = 3  # that a component must gain; one that fits noise gains 1
 
 
@@ -32,7 +36,10 @@ class Fit:
     shift_px: Floats  # (2, k)
     mask: Mask  # on the cells
     automatic_components: int
-    light: Floats  # of the galaxy on the cells, with the automatic count
+    light: Floats
+    gains: (
+        Floats  # in χ², by each component  # of the galaxy on the cells, with the automatic count
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,35 +84,40 @@ def fit_basis(
     level = np.maximum(galaxy.light + others, 0)  # the fit of another galaxy can dip below zero
     residual = mge_fit.residual
     mask = mge_fit.mask
-    for turn in range(_ROUNDS):
-        if turn:
-            mask = region.mask(residual, level, _MASK_TOLERANCE)
+    among = None
+    for turn in range(1, _ROUNDS + 1):
         weight = region.weights(level, _MODEL_ERROR)
-        excess = np.maximum(residual, 0) ** 2 * weight
+        excess = region.excess_chi2(residual, weight)
         trust = ~mask / (1 + excess / region.masking.half_trust_chi2)
         problem = _Problem.of(columns, weight * trust, count)
-        directions, signal = _ordered_directions(problem, basis)
-        reference = directions @ (directions.T @ problem.vector / (signal + 1))
+        among = _shortlist(problem, basis) if among is None else among
+        root = _prior_root(problem, basis, among)
+        signal = root.T @ problem.matrix @ root
+        reference = root @ np.linalg.solve(signal + np.eye(len(root)), root.T @ problem.vector)
         light = columns[:, count:-1] @ reference
         rest = columns[:, :count] @ problem.nuisance_for(reference[:, None])[:, 0]
         level = np.maximum(light + others, 0)
         residual = data - light - rest
+        if turn == _ROUNDS:
+            break
+        earlier, mask = mask, region.mask(residual, level, _MASK_TOLERANCE)
+        if np.count_nonzero(mask != earlier) <= _SETTLED_CELLS:
+            break
 
     columns[mask, -1] -= residual[mask]
     problem = _Problem.of(columns, weight * np.where(mask, _FILLED_WEIGHT, 1), count)
-    directions = directions[:, :MAX_COMPONENTS]
+    directions = root @ np.linalg.eigh(signal)[1][:, : -MAX_COMPONENTS - 1 : -1]
     normal = directions.T @ problem.matrix @ directions
     np.fill_diagonal(normal, normal.diagonal() * (1 + 1e-9) + 1e-6)
     # The leading blocks of one Cholesky factor solve every k.
-    lower = np.linalg.cholesky(normal)
-    gain = linalg.solve_triangular(lower, directions.T @ problem.vector, lower=True)
-    nested = np.triu(np.tile(gain[:, None], MAX_COMPONENTS))
-    coefficients = directions @ linalg.solve_triangular(lower.T, nested)
+    inverse, _ = lapack.dtrtri(np.linalg.cholesky(normal), lower=True)
+    gain = inverse @ (directions.T @ problem.vector)
+    coefficients = directions @ np.cumsum(inverse.T * gain, axis=1)
     nuisance = problem.nuisance_for(coefficients)
     automatic = 1 + int(np.argmax(np.cumsum(gain**2 - _CHI2_PER_COMPONENT)))
     light = columns[:, count:-1] @ coefficients[:, automatic - 1]
     light += columns[:, count - 2 : count] @ nuisance[-2:, automatic - 1]
-    return Fit(coefficients, nuisance[:3], nuisance[-2:], mask, automatic, light)
+    return Fit(coefficients, nuisance[:3], nuisance[-2:], mask, automatic, light, gain**2)
 
 
 def _columns(region: Region, galaxy: Galaxy, basis: Eigenbasis, scale: float) -> Floats:
@@ -114,29 +126,38 @@ def _columns(region: Region, galaxy: Galaxy, basis: Eigenbasis, scale: float) ->
     count = len(region.plane) + 2
     columns = np.empty((len(dx), count + basis.components.shape[1] + 1))
     columns[:, : count - 2] = region.plane.T
-    half = _GRADIENT_STEP_PX / 2
-    moved = np.array([dx - half, dx, dx + half, dx]), np.array([dy, dy - half, dy, dy + half])
-    light = galaxy.mge.at(*moved)
-    columns[:, count - 2 : count] = (light[:2] - light[2:]).T / _GRADIENT_STEP_PX
+    columns[:, count - 2 : count] = galaxy.shape.slopes(galaxy.amplitudes)[:2].T
     warp = grid.warp(dx * scale, dy * scale, galaxy.mge.angle)
     columns[:, count:-1] = warp @ basis.components
+    if lean := galaxy.mge.lean:
+        columns[:, count:-1] *= lean.factor(dx, dy)[:, None]
     return columns
 
 
-def _ordered_directions(problem: _Problem, basis: Eigenbasis) -> tuple[Floats, Floats]:
-    """Combinations of components, by falling signal-to-noise among the stamp's lookalikes."""
-    examples = basis.examples
-    overlap = examples @ problem.vector
-    amplitude = overlap / (np.einsum("ij,ij->i", examples @ problem.matrix, examples) + 1e-12)
-    ranked = np.argsort(-overlap * np.abs(amplitude))
+def _likeness(examples: Floats, problem: _Problem) -> tuple[Floats, Floats]:
+    """The χ² that each example gains, and its amplitude. It may have only the leading components."""
+    used = slice(examples.shape[1])
+    overlap = examples @ problem.vector[used]
+    norm = np.einsum("ij,ij->i", examples @ problem.matrix[used, used], examples)
+    amplitude = overlap / (norm + 1e-12)
+    return overlap * np.abs(amplitude), amplitude
+
+
+def _shortlist(problem: _Problem, basis: Eigenbasis) -> Ints:
+    gains, _ = _likeness(basis.examples[:, :_ROUGH_COMPONENTS], problem)
+    return np.argpartition(-gains, min(_SHORTLIST, len(gains) - 1))[:_SHORTLIST]
+
+
+def _prior_root(problem: _Problem, basis: Eigenbasis, among: Ints) -> Floats:
+    """A square root of the covariance of the stamp's lookalikes, which are `among` these examples."""
+    examples = basis.examples[among]
+    gains, amplitude = _likeness(examples, problem)
+    ranked = np.argsort(-gains)
     # The best match is usually the stamp's own MGE. It is left out, or the prior would allow its errors.
-    if (best := basis.owners[ranked[0]]) >= 0:
-        ranked = ranked[basis.owners[ranked] != best]
-    nearest = ranked[:_LOOKALIKES]
+    owners = basis.owners[among[ranked]]
+    nearest = ranked[(owners != owners[0]) | (owners < 0)][:_LOOKALIKES]
     scaled = examples[nearest] * amplitude[nearest, None]
     prior = 2 * scaled.T @ scaled / len(nearest)
-    prior += np.diag(1e-3 * np.mean(amplitude[nearest] ** 2) * basis.variances + 1e-12)
-    np.fill_diagonal(prior, prior.diagonal() * (1 + 1e-12))
-    root = np.linalg.cholesky(prior)
-    signal, rotation = np.linalg.eigh(root.T @ problem.matrix @ root)
-    return root @ rotation[:, ::-1], np.maximum(signal[::-1], 0)
+    floor = 1e-3 * np.mean(amplitude[nearest] ** 2) * basis.variances + 1e-12
+    np.fill_diagonal(prior, (prior.diagonal() + floor) * (1 + 1e-12))
+    return np.linalg.cholesky(prior)

@@ -109,6 +109,7 @@ class PublishedSubtraction(Subtraction):
         self._side = round(len(self._components) ** 0.5)
         self._data = _aligned(frame.image, moments, self._side).ravel()
         self._coefficients = self._data @ self._components
+        self.gains = self._coefficients**2
         self.centre = moments.centre
         self.angle = moments.angle
         self.axis_ratio = moments.axis_ratio

@@ -1,31 +1,12 @@
 """One stamp less its galaxy, for one component count."""
 
-from enum import StrEnum
-
 import numpy as np
 
+from lensview.model.analysis import FitVerdict
 from lensview.model.arrays import Floats
-from lensview.model.flags import Flag
 from lensview.model.lazy import lazy
-from lensview.science.image.frame import within
-from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 from lensview.science.subtraction.base import Subtraction
-
-_MOST_MASKED_AREA = 0.6  # of the aperture; with more, q_fit says little about the galaxy
-_MOST_MASKED_GALAXY = 0.6  # of its light; with more, its model is mostly a guess
-_MOST_MASKED_LIGHT = 1  # times the galaxy's; brighter light may belong to it, or be the real host
-_MODEL_ERROR = 0.02  # of the galaxy's light; the PSF's own structure leaves this in any bright core
-_UNDERFIT_Q = 1.4  # a residual this far above the noise is plain to the eye
-_UNDERFIT_SMOOTHED_Q = 2.5  # the same once it is smoothed, which shows broad and faint errors
-_LEAST_OVERFIT = 0.1  # below 1; the noise itself is known no better
-
-
-class FitVerdict(StrEnum):
-    GOOD = "good"
-    UNDERFIT = "underfit"
-    OVERFIT = "overfit"
-    MOSTLY_MASKED = "mostly masked"
-    NO_GALAXY = "no galaxy"
+from lensview.science.subtraction.verdict import verdict_on
 
 
 class Residual:
@@ -76,31 +57,4 @@ class Residual:
     @lazy
     def verdict(self) -> FitVerdict:
         """A word for whether the fit can be trusted."""
-        fit = self._subtraction
-        if Flag.BLANK in fit.flags:
-            return FitVerdict.NO_GALAXY
-        near = within(fit.mask.shape, self.centre, self.aperture_px)
-        kept = fit.aperture & ~self.mask
-        light = np.maximum(fit.galaxy, 0)
-        total = light[near].sum()
-        if (
-            kept.sum() <= (1 - _MOST_MASKED_AREA) * near.sum()
-            or light[kept].sum() < (1 - _MOST_MASKED_GALAXY) * total
-            or fit.residual()[fit.aperture & self.mask].sum() > _MOST_MASKED_LIGHT * total
-        ):
-            return FitVerdict.MOSTLY_MASKED
-        # By chance, q_fit scatters by about √(2 / N) over N independent pixels.
-        if self.q_fit < 1 - max(
-            _LEAST_OVERFIT, 2 * fit.frame.correlation * np.sqrt(2 / kept.sum())
-        ):
-            return FitVerdict.OVERFIT
-        allowed = (_MODEL_ERROR * (light + fit.companion_light)[kept]) ** 2
-        variance = fit.noise[kept] ** 2
-        smoothed = smooth(np.where(kept, self.in_sky_sigmas, 0))[kept]
-        smoothed_variance = variance * (WHITE_SMOOTHED * fit.frame.correlation) ** 2
-        if (
-            np.mean(self.in_sky_sigmas[kept] ** 2 / (variance + allowed)) > _UNDERFIT_Q
-            or np.mean(smoothed**2 / (smoothed_variance + allowed)) > _UNDERFIT_SMOOTHED_Q
-        ):
-            return FitVerdict.UNDERFIT
-        return FitVerdict.GOOD
+        return verdict_on(self._subtraction, self.in_sky_sigmas, self.q_fit)

@@ -49,7 +49,8 @@ def evaluate(
     for name, kind in _OUTPUTS.items():
         remove_own([folder / name], kind)
     write_table(columns_of(list(map(vars, figures))), folder / "summary.csv")
-    drawn = {"fit_quality": draw_quality(scoring.survey, scoring.basis, scoring.results, workers)}
+    quality, _ = draw_quality(scoring.survey, scoring.basis, scoring.results, workers)
+    drawn = {"fit_quality": quality}
     if curves := list(statistics.curves(sample)):
         _write_curves(curves, folder / "curves.csv")
         for division in dict.fromkeys(curve.division for curve in curves):

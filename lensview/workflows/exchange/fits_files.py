@@ -14,11 +14,11 @@ from lensview.model.errors import BadStamp
 from lensview.model.handwork import without_marks
 from lensview.model.settings import Settings
 from lensview.model.sky import Naming
+from lensview.science.image.frame import brushed
 from lensview.science.modelling.inputs import MASK_BITS, modelling_mask, modelling_noise, psf_of
 from lensview.science.modelling.observation import observe
 from lensview.science.subtraction.bands import main_band
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.analysis import ignored_pixels
 from lensview.workflows.pipeline.candidate import Candidate, corrected, published_position
 from lensview.workflows.pipeline.measure import fit_cards, write_residual
 from lensview.workflows.pipeline.photometry import arc_of, circle_of, zero_point_of
@@ -73,14 +73,14 @@ def _write_for_modelling(
         return f"{candidate.location.id}: {error}"
     band = main_band(fit, analysis.residual.in_sky_sigmas)
     circle = circle_of(analysis, work.marks)
-    brushed = ignored_pixels(work.corrections, stamp.image.shape)
+    by_hand = brushed(work.corrections.ignored, stamp.image.shape)
     data = np.nan_to_num(band.original * np.float64(band.sigma))
     residual = np.nan_to_num(analysis.residual.image)
     planes = {
         "DATA": data,
         "NOISE": modelling_noise(fit, band.residual),
         "MASK": modelling_mask(
-            fit, analysis.search_image.peaks, arc_of(analysis, work.marks), circle, brushed
+            fit, analysis.search_image.peaks, arc_of(analysis, work.marks), circle, by_hand
         ),
         "MODEL": data - residual,
         "RESIDUAL": residual,

@@ -32,7 +32,7 @@ from lensview.workflows.team.columns import TEXT, ObjectColumns, has_models, joi
 from lensview.workflows.team.reading import read_events, read_handwork, team_of
 
 CHANGED, MISSING = "changed", "missing"
-_SCORED = (*COLUMNS, "flags", "band")
+_SCORED = (*COLUMNS, "flags", "band", "fit_verdict")
 
 
 @dataclass(frozen=True, eq=False)

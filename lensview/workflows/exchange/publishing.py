@@ -10,6 +10,7 @@ import numpy as np
 from lensview.io.regions import Region, write_regions
 from lensview.io.tables.latex import Column, escaped, write_latex
 from lensview.io.tables.writing import Columns
+from lensview.model.analysis import FitVerdict
 from lensview.model.column_notes import Notes
 from lensview.model.errors import LensviewError
 from lensview.model.field import scale_of
@@ -17,7 +18,6 @@ from lensview.model.flags import Flag
 from lensview.model.labels.scheme import Scheme
 from lensview.model.lens_table import QuotedRadius
 from lensview.model.sky import Naming, sexagesimal
-from lensview.science.subtraction.residual import FitVerdict
 from lensview.workflows.exchange.catalogue import published_positions
 from lensview.workflows.team.columns import OWN_NAME
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 
-import numpy as np
-
 from lensview.model.analysis import Corrections, LensHint
 from lensview.model.handwork import Marks
 from lensview.model.settings import Adjustment
@@ -21,11 +19,15 @@ _CLICK_PX = 4  # a click this near to a subtracted galaxy means that galaxy
 class Tool(Enum):
     RECENTRE = auto()
     BRUSH = auto()
+    UNMASK = auto()
     GALAXY = auto()
     LENS = auto()
     RULER = auto()
     CIRCLE = auto()
     IMAGES = auto()
+
+
+BRUSHES = Tool.BRUSH, Tool.UNMASK
 
 
 class Fitting:
@@ -67,11 +69,19 @@ class Fitting:
         self.correct(replace(self.adjustment.corrections, centre=(x, y)))
 
     def brush(self, x: float, y: float, radius: float, stroke: object) -> None:
-        """Have the fit ignore a disc. The discs of one `stroke` are undone together."""
+        """Have the fit ignore a disc, or with `Tool.UNMASK` take it as the galaxy's light.
+
+        It rubs out the other brush's discs there. The discs of one `stroke` are undone together.
+        """
         corrections = self.adjustment.corrections
-        if not any(np.hypot(x - a, y - b) < r / 2 for a, b, r in corrections.ignored):
-            disc = round(x, 1), round(y, 1), round(radius, 1)
-            self.correct(replace(corrections, ignored=(*corrections.ignored, disc)), stroke)
+        unmasks = self.tool == Tool.UNMASK
+        own, other = (corrections.ignored, corrections.unmasked)[:: -1 if unmasks else 1]
+        kept = tuple(each for each in other if math.dist(each[:2], (x, y)) > max(radius, each[2]))
+        if not any(math.dist((a, b), (x, y)) < r / 2 for a, b, r in own):
+            own = *own, (round(x, 1), round(y, 1), round(radius, 1))
+        ignored, unmasked = (kept, own) if unmasks else (own, kept)
+        if (changed := replace(corrections, ignored=ignored, unmasked=unmasked)) != corrections:
+            self.correct(changed, stroke)
 
     def toggle_galaxy(self, x: float, y: float) -> None:
         """Subtract the galaxy at this place too, or put it back if it is being subtracted."""

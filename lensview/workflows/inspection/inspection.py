@@ -74,6 +74,7 @@ class Inspection:
         self.catalogues = Catalogues(grader, events, loop)
         self.modelling = Modelling(grader, events, loop, self.pool, self.viewer, self.fitting)
         self.overlay: Overlay | None = None
+        self.shows_components = False
         self.own_columns: dict[str, np.ndarray] = {}  # made in this window: learned, cluster
         events.prepared.connect(self.scoring.start_if_due)
         events.seen.connect(lambda: self.scoring.start_if_due() if self.mosaic.is_seen else None)
@@ -209,9 +210,18 @@ class Inspection:
         columns = ObjectColumns(
             survey, self.scoring.results, ledgers, self.team, tables, run, models
         )
+        columns.add_built_in(
+            "in_basis", lambda: np.isin(np.arange(len(survey)), self.basis_rows()) * 1.0
+        )
         for name, values in self.own_columns.items():
             columns.add(name, values.view)
         return columns
+
+    def basis_rows(self) -> Ints:
+        """The objects that the basis was learnt from."""
+        survey, keys = self.survey, self.scoring.learnt_basis.members
+        ids = self.loop.wait("Finding the basis's galaxies…", partial(survey.registry.place, keys))
+        return survey.objects.rows_of(ids.get(name, name) for name in keys)
 
     def _models(self, rows: Ints) -> LensModels:
         survey = self.survey
@@ -377,8 +387,13 @@ class Inspection:
         self.overlay = None if self.overlay == overlay else overlay
         self.events.choices_changed.emit()
 
+    def toggle_components(self) -> None:
+        self.shows_components = not self.shows_components
+        if self.shows_components and self.modelling.is_on:  # they take the same place
+            self.modelling.toggle()
+        self.events.choices_changed.emit()
+
     def show_also(self, also: str) -> None:
         """Show another band by name, `COLOUR` or `ALL_BANDS`; or with "", the analysed band alone."""
-        self.viewer.also = also
-        self.viewer.refresh()
+        self.viewer.show_also(also)
         self.choose(in_colour=also == COLOUR)

@@ -74,13 +74,17 @@ class Modelling:
 
     @property
     def radius_px(self) -> float | None:
-        """The one Einstein radius that the window shows: the model's, or else any quick estimate."""
-        if self.model:
-            return self.model.einstein_radius_px
+        """The one Einstein radius that the window shows: the model's, or else any quick estimate.
+
+        There is none over a residual that holds only noise, unless the user has hinted at one.
+        """
         view = self._viewer.view
-        if view.detection and view.analysis and Flag.BLANK not in view.analysis.subtraction.flags:
-            return view.detection.findings.einstein_radius_px
-        return None
+        if not (view.detection and view.analysis) or Flag.BLANK in view.analysis.subtraction.flags:
+            return None
+        model = self.model
+        radius_px = (model or view.detection.findings).einstein_radius_px
+        is_seen = model and (model.checks.is_visible or self.hint)
+        return radius_px if is_seen or view.analysis.has_light_near(radius_px) else None
 
     def toggle(self) -> None:
         if self._grader.preferences.is_blind and not self._grader.survey.settings.blind_model:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lensview.io.workspace.basis_file import load_basis, save_basis
 from lensview.model.arrays import Floats, Ints
 from lensview.model.errors import LensviewError, NotYet
 from lensview.model.labels.consensus import Verdict
@@ -145,17 +144,6 @@ def export_figure_to(
     export_to(inspection, path, style=style, only=rows, keeps_order=True, top=len(rows), **choices)
 
 
-def save_own_basis(inspection: Inspection, path: Path) -> None:
-    inspection.survey.check_not_input(path)
-    save_basis(inspection.scoring.learnt_basis, path)
-    inspection.events.say(f"Wrote {path}")
-
-
-def use_basis(inspection: Inspection, path: Path) -> None:
-    load_basis(path)  # this raises an error if the file is not a basis
-    inspection.change_settings(basis_from=(str(path.resolve()),))
-
-
 def refit_islands(inspection: Inspection) -> str:
     def work(workers: Workers) -> Any:
         from lensview.workflows.evaluation.truth import truth_from_grades
@@ -203,28 +191,14 @@ def draw_progress(inspection: Inspection, _: Workers) -> "Figure":
     return progress_figure(is_lens, len(inspection.survey))
 
 
-def draw_basis(inspection: Inspection, _: Workers) -> "Figure":
-    from lensview.workflows.evaluation.diagnostics import draw_components
-
-    return draw_components(inspection.scoring.learnt_basis)
-
-
-def draw_sample_quality(inspection: Inspection, workers: Workers) -> "Figure":
-    from lensview.workflows.evaluation.diagnostics import draw_quality
-
-    scoring = inspection.scoring
-    return draw_quality(inspection.survey, scoring.learnt_basis, scoring.results, workers)
-
-
 def drawn(inspection: Inspection, draw: Callable[[Inspection, Workers], "Figure"]) -> Drawn:
-    def work(workers: Workers) -> Drawn:
-        figure = draw(inspection, workers)
-        picture = BytesIO()
-        figure.savefig(picture, format="png", dpi=_FIGURE_DPI)
-        workers.check_cancelled()
-        return figure, picture.getvalue()
+    return inspection.loop.wait("Drawing…", lambda workers: with_picture(draw(inspection, workers)))
 
-    return inspection.loop.wait("Drawing…", work)
+
+def with_picture(figure: "Figure") -> Drawn:
+    picture = BytesIO()
+    figure.savefig(picture, format="png", dpi=_FIGURE_DPI)
+    return figure, picture.getvalue()
 
 
 def report_on_team(inspection: Inspection) -> str:

@@ -11,7 +11,7 @@ from lensview.model.basis import Basis
 from lensview.model.errors import StampChanged
 from lensview.workflows.inspection.events import Events
 from lensview.workflows.inspection.jobs import LEAST_LOOK_S, EventLoop, Lane, Look
-from lensview.workflows.inspection.views import COLOUR, Request, View, develop, reuse
+from lensview.workflows.inspection.views import COLOUR, UNMASKED, Request, View, develop, reuse
 from lensview.workflows.team.grader import Grader
 
 _MOST_VIEWS, _MOST_PIXELS = 24, 6_000_000  # that are kept, for going back
@@ -37,6 +37,7 @@ class Viewer:
         self.lanes = [Lane(pool, loop, self._receive) for _ in range(3)]
         self._current, self._search, self._ahead = self.lanes
         self.entry = 0
+        self._is_unmasked = False
         self.also = COLOUR if grader.preferences.in_colour else ""
         self.view = View(self._request_for(0))
         self.seen_at: float | None = None  # when the current object was first on the screen
@@ -49,6 +50,7 @@ class Viewer:
         self._has_searched.set()
         was_upcoming = entry in self._upcoming
         self.entry = entry
+        self._is_unmasked = False  # it dims arcs, so it must not follow the user to the next object
         self._upcoming = upcoming
         self._provisional = None
         ready = self._views.get(self._grader.roster.key(entry))
@@ -75,6 +77,15 @@ class Viewer:
                     return
 
         self._current.submit(as_far_as_the_residual)
+
+    def toggle_second_opinion(self) -> None:
+        self._is_unmasked = not self._is_unmasked
+        self.refresh()
+
+    def show_also(self, also: str) -> None:
+        self.also = also
+        self._is_unmasked = False
+        self.refresh()
 
     @property
     def is_behind(self) -> bool:
@@ -113,7 +124,7 @@ class Viewer:
             *fit,
             ledger,
             self._fwhm_px,
-            self.also,
+            UNMASKED if self._is_unmasked and entry == self.entry else self.also,
             self._typical,
             tuple(preferences.colour_bands),
         )

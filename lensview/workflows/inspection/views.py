@@ -24,7 +24,7 @@ from lensview.workflows.pipeline.pictures import picture_bands, picture_of
 if TYPE_CHECKING:
     from lensview.workflows.pipeline.analysis import Analysis
 
-COLOUR, ALL_BANDS = "colour", "all bands"
+COLOUR, ALL_BANDS, UNMASKED = "colour", "all bands", "nothing masked"
 _TEST_SNR = (30.0, 150.0)  # of a hidden arc, which an attentive grader should see
 _TEST_SEED = 50  # clear of those that the scorer trains on
 
@@ -38,7 +38,7 @@ class Request:
     islands: IslandParameters
     ledger: str = GRADES  # `PAINTED` asks for a hidden arc
     fwhm_px: float = 2.5  # of that arc
-    also: str = ""  # another band to prepare, `COLOUR` or `ALL_BANDS`
+    also: str = ""  # another band to prepare, `COLOUR`, `ALL_BANDS` or `UNMASKED`
     typical: tuple[StampLocation, ...] = ()  # for the white balance
     rgb: tuple[str, ...] = ()  # the bands of the colour picture, if not the usual ones
 
@@ -108,10 +108,15 @@ class View:
         if (
             self.analysis
             and self.residual
-            and name not in ("", COLOUR, ALL_BANDS, self.analysis.stamp.band)
+            and name not in ("", COLOUR, ALL_BANDS, UNMASKED, self.analysis.stamp.band)
         ):
             return self.analysis.band(name)
         return None
+
+    @property
+    def second_opinion(self) -> Residual | None:
+        is_ready = self.request.also == UNMASKED and self.residual
+        return self.analysis.second_opinion if self.analysis and is_ready else None
 
     @property
     def all_bands(self) -> dict[str, BandImages | None]:
@@ -153,6 +158,7 @@ def develop(request: Request, earlier: View | None = None) -> Iterator[View]:
                 ready.colours,
                 ready.other_band,
                 ready.all_bands,
+                ready.second_opinion,
             )
             yield (view := ready)
         _ = analysis.detection

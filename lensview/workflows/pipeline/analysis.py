@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from lensview.io.resources import built_in_scorer, evidence_weights
 from lensview.model.analysis import Corrections, Detection, Findings, LensHint
-from lensview.model.arrays import Floats, Mask
+from lensview.model.arrays import Floats
 from lensview.model.bands import colour_bands, tilt_between
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
@@ -19,15 +19,17 @@ from lensview.model.errors import BadStamp, LensviewError, StretchedPixels
 from lensview.model.field import scale_of
 from lensview.model.flags import Flag
 from lensview.model.lazy import lazy
+from lensview.model.results import verdict_number
 from lensview.model.settings import IslandParameters, Settings
 from lensview.model.shapes import Persistence, ShapeOptions
 from lensview.model.stamp import Stamp, StampLocation
+from lensview.model.steps import weighted_sum, weights
 from lensview.science.detectors.islands import sharpest_fwhm_px
 from lensview.science.detectors.search import SearchImage, search
 from lensview.science.image.centre import clip_centre
 from lensview.science.image.curvelet import denoise
 from lensview.science.image.frame import make_frame, within
-from lensview.science.image.noise import sky_correlation
+from lensview.science.image.noise import VISIBLE_PEAK, sky_correlation
 from lensview.science.image.polar import to_polar
 from lensview.science.image.stretch import residual_limit
 from lensview.science.scene.fit import fit_scene
@@ -48,14 +50,16 @@ if TYPE_CHECKING:
     from lensview.science.modelling.solver import Checkpoint
 
 _ARC_REACH_ARCSEC = 3  # few galaxies have a wider ring
+_FOR_EVERY_COUNT = "subtraction", "_unmasked", "flags", "residual_limit"
+_EVERYWHERE = 0.0, 0.0, np.inf  # a disc
+_NEAR_RADIUS, _CLEAR_RING = (0.4, 1.9), 3  # noise seldom gives a ring so significant
 _MOST_ISLAND_POINTS = 1e30  # the table holds single precision
 
 
 T = TypeVar("T")
 _thread_pools = cache(ThreadpoolController)
 _COLOUR_SCORES = (-3.0, -2.0)  # other bands cost a fit each, so they fade in between these scores
-# A logistic fit to simulations in colour. Both are under 1, as neither is independent of the score.
-_DEPTH_WEIGHT, _COLOUR_WEIGHT = 0.6, 0.35
+_COLOUR_WEIGHTS = weights("colour")  # both are under 1, as neither is independent of the score
 
 
 def _one_thread() -> AbstractContextManager[object]:
@@ -113,26 +117,37 @@ class Analysis:
         other = copy(self)
         other._components = components
         for name, part in vars(Analysis).items():
-            if isinstance(part, step) and name not in ("subtraction", "flags", "residual_limit"):
+            if isinstance(part, step) and name not in _FOR_EVERY_COUNT:
                 vars(other).pop(name, None)
         return other
 
     @step
     def subtraction(self) -> Subtraction:
         """The fit of the galaxy, for every component count."""
+        return self._subtracted(self._corrections)
+
+    @step
+    def _unmasked(self) -> Subtraction:
+        return self._subtracted(replace(self._corrections, unmasked=(_EVERYWHERE,)))
+
+    def _subtracted(self, corrections: Corrections) -> Subtraction:
         frame = make_frame(self.stamp.image, self.stamp.rms)
-        corrections = _checked(self._corrections, frame.image.shape)
+        corrections = _checked(corrections, frame.image.shape)
         try:
             if self.basis.recipe == "published":
                 return PublishedSubtraction(frame, self.basis, centre=corrections.centre)
-            ignore = ignored_pixels(self._corrections, frame.image.shape)
-            return RobustSubtraction(fit_scene(frame, corrections, ignore), self.basis)
+            return RobustSubtraction(fit_scene(frame, corrections), self.basis)
         except (ValueError, RuntimeError) as error:
             raise BadStamp(f"the galaxy could not be fitted ({error})") from error
 
     @step
     def residual(self) -> Residual:
         return Residual(self.subtraction, self._components)
+
+    @step
+    def second_opinion(self) -> Residual:
+        """The residual of a fit that masks nothing but defects, and what the user has brushed over."""
+        return Residual(self._unmasked, self._components)
 
     @step
     def flags(self) -> tuple[str, ...]:
@@ -157,6 +172,16 @@ class Analysis:
     @step
     def findings(self) -> Findings:
         return search(self.search_image, self._islands)
+
+    def has_light_near(self, radius_px: float) -> bool:
+        """Whether the residual holds more than noise about this radius: a source, or a faint ring."""
+        ring = self.findings.ring
+        inner, outer = (share * radius_px for share in _NEAR_RADIUS)
+        if ring.significance > _CLEAR_RING and inner < ring.peak_radius_px < outer:
+            return True
+        peaks, centre = self.search_image.peaks, self.search_image.centre
+        is_near = within(peaks.shape, centre, outer) & ~within(peaks.shape, centre, inner)
+        return bool(peaks[is_near].max(initial=0) > VISIBLE_PEAK)
 
     @step
     def detection(self) -> Detection:
@@ -187,10 +212,13 @@ class Analysis:
     @step
     def colour_score(self) -> float:
         """What the other bands add to the score: by their depth, and by their colours. 0 with one band."""
-        alone = self.judgement.log_odds
-        weight = float(np.interp(alone, _COLOUR_SCORES, (0, 1)))
-        if not (weight and (others := self._other_bands())):
-            return 0.0
+        weight = float(np.interp(self.judgement.log_odds, _COLOUR_SCORES, (0, 1)))
+        return weight * weighted_sum(self.colour_terms, _COLOUR_WEIGHTS) if weight else 0.0
+
+    @step
+    def colour_terms(self) -> dict[str, float]:
+        if not (others := self._other_bands()):
+            return {}
         fit = self.subtraction
         deep = stacked(self.search_image, others, fit.valid & ~fit.mask)
         findings = search(deep, self._islands)
@@ -198,7 +226,7 @@ class Analysis:
         together = network.judge(evidence.view, evidence.features, built_in_scorer()).log_odds
         main = main_band(fit, self.residual.in_sky_sigmas)
         colours = colour_evidence(self.search_image, findings.lens.einstein_radius_px, main, others)
-        return weight * (_DEPTH_WEIGHT * (together - alone) + _COLOUR_WEIGHT * colours)
+        return {"depth": together - self.judgement.log_odds, "colours": colours}
 
     def _other_bands(self) -> list[OtherBand]:
         """The reddest and the bluest of the other bands that the colour picture shows."""
@@ -236,6 +264,7 @@ class Analysis:
             "components": residual.components,
             "q": residual.q,
             "q_fit": residual.q_fit,
+            "fit_verdict": verdict_number(residual.verdict),
             "ra": self.stamp.position[0],
             "dec": self.stamp.position[1],
             "size_px": self.subtraction.half_light_radius_px,
@@ -264,8 +293,9 @@ class Analysis:
         quick_px = self.findings.einstein_radius_px
         try:
             with _one_thread():
+                fit = fit_lens(seen, quick_px, hint, checkpoint)
                 return LensModel(
-                    fit_lens(seen, quick_px, hint, checkpoint), quick_px, evidence_weights
+                    fit, quick_px, self.subtraction, self.residual.verdict, evidence_weights
                 )
         except ValueError as error:
             raise BadStamp(f"no lens could be fitted ({error})") from error
@@ -331,12 +361,3 @@ def _checked(corrections: Corrections, shape: tuple[int, ...]) -> Corrections:
     return (
         corrections if centre is None else replace(corrections, centre=clip_centre(centre, shape))
     )
-
-
-def ignored_pixels(corrections: Corrections, shape: tuple[int, ...]) -> Mask | None:
-    if not corrections.ignored:
-        return None
-    ignored = np.zeros(shape, bool)
-    for x, y, radius in corrections.ignored:
-        ignored |= within(shape, (x, y), radius)
-    return ignored

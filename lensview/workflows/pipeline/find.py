@@ -11,7 +11,7 @@ from lensview.io.images.fits_output import file_name
 from lensview.io.outputs import RESIDUAL, Kind, check_replaceable
 from lensview.model.errors import LensviewError
 from lensview.model.flags import flag_texts
-from lensview.model.results import COLUMNS, OK, ResultTable
+from lensview.model.results import COLUMNS, OK, ResultTable, verdict_texts
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.learn import forget_basis, learn_basis
 from lensview.workflows.pipeline.resuming import cache_folder
@@ -52,6 +52,7 @@ def result_columns(
         columns[name] = np.ma.masked_less(np.nan_to_num(columns[name], nan=-1).astype(np.int32), 0)
     columns["flags"] = flag_texts(results.values["flags"])
     columns["band"] = results.bands
+    columns["fit_verdict"] = verdict_texts(results.values["fit_verdict"])
     for name, threshold in thresholds.by_detector.items() if thresholds else ():
         columns[f"{name}_passes"] = (columns[name] > threshold).astype(np.int16)
     order = results.best_first()

@@ -11,7 +11,7 @@ import numpy as np
 from lensview.io.atomic import WriteError, write_bytes
 from lensview.io.images.stamps import read_pixels
 from lensview.io.workspace.basis_file import is_basis_file, load_basis, save_basis
-from lensview.model.arrays import Floats
+from lensview.model.arrays import Floats, Ints
 from lensview.model.basis import Basis
 from lensview.model.errors import LensviewError, NoBasis
 from lensview.model.results import FATAL
@@ -31,7 +31,7 @@ from lensview.workflows.survey.survey import Survey, open_survey
 
 TRAINING_STAMPS = 600  # each costs time before the first score
 _GROWTH = 2  # times as many stamps give a clearly better basis
-_BASIS_VERSION = 1  # raise it when the same stamps would give another basis
+_BASIS_VERSION = 2  # raise it when the same stamps would give another basis
 _USUAL_SIDE_PX = 128
 _PUBLISHED_TRAINING_STAMPS = 1000  # as in the paper
 
@@ -56,14 +56,24 @@ def learn_basis(
     basis = stored_basis(survey, stamps, cache)
     if basis is None:
         training = _training_stamps(survey, stamps)
-        band = survey.settings.band or ("" if survey.settings.basis_from else _usual_band(survey))
-        basis = _learn(training, replace(survey.settings, band=band), workers)
+        basis = _learn(training, survey, workers)
         if folder:
             with suppress(WriteError):
                 pointer = _pointer(survey, folder, stamps)
                 write_bytes(pointer, f"{basis.name} {len(training)}".encode(), durable=False)
     if folder:
         keep_basis(basis, folder)
+    return basis
+
+
+def choose_basis(survey: Survey, rows: Ints, workers: Workers) -> Basis:
+    """Have the workspace use a basis of these objects, or of a sample of them, however it grows."""
+    assert survey.workspace and not survey.settings.basis_from
+    chosen = [survey.objects[row] for row in _sample(np.sort(rows), _wanted(survey.settings, None))]
+    basis = _learn(chosen, survey, workers)
+    folder = survey.workspace.bases
+    save_basis(basis, folder / f"{basis.name}.h5")
+    write_bytes(_pointer(survey, folder, None), f"{basis.name} inf".encode())
     return basis
 
 
@@ -107,7 +117,7 @@ def stored_basis(
         with suppress(OSError, ValueError, LensviewError):
             name, count = _pointer(survey, folder, stamps).read_text().split()
             available = min(len(survey.registry.objects), _wanted(survey.settings, stamps))
-            if survey.settings.basis_from or available < _GROWTH * int(count):
+            if survey.settings.basis_from or available < _GROWTH * float(count):
                 return load_basis(folder / f"{name}.h5")
     return None
 
@@ -145,26 +155,38 @@ def _pointer(survey: Survey, folder: Path, stamps: int | None) -> Path:
 
 def sample_of(objects: Objects, most: int) -> list[StampLocation]:
     """All the objects, or a random choice of them that is the same every time."""
-    chosen = np.random.default_rng(0).choice(len(objects), min(most, len(objects)), replace=False)
-    return [objects[row] for row in np.sort(chosen).tolist()]
+    return [objects[row] for row in _sample(np.arange(len(objects)), most)]
 
 
-def _learn(locations: Sequence[StampLocation], settings: Settings, workers: Workers) -> Basis:
+def _sample(rows: Ints, most: int) -> list[int]:
+    chosen = np.random.default_rng(0).choice(len(rows), min(most, len(rows)), replace=False)
+    return list(rows[np.sort(chosen)].tolist())
+
+
+def _learn(locations: Sequence[StampLocation], survey: Survey, workers: Workers) -> Basis:
+    band = survey.settings.band or ("" if survey.settings.basis_from else _usual_band(survey))
+    settings = replace(survey.settings, band=band)
     stage = "Learning the basis"
     outcomes = workers.each(stage, _clean, locations, settings, if_fatal=lambda _: [FATAL])
     usable = [outcome for outcome in outcomes if not isinstance(outcome, str)]
     if not usable:
         raise NoBasis(f"no stamp is fit to learn a basis from ({outcomes[0]})")
-    galaxies, images = zip(*usable, strict=True)
+    keys, galaxies, images = zip(*usable, strict=True)
     if settings.recipe == "published":
-        return workers.call(published_basis, images, typical_photon_noise(galaxies))
-    return workers.call(build_basis, galaxies, settings.sizes)
+        basis = workers.call(published_basis, images, typical_photon_noise(galaxies))
+    else:
+        basis = workers.call(build_basis, galaxies, settings.sizes)
+    return replace(basis, members=dict(keys))
 
 
-def _clean(location: StampLocation, settings: Settings) -> tuple[CleanGalaxy, Floats | None] | str:
-    """The cleaned galaxy, with its pixels if the recipe needs them; or the reason why it failed."""
+def _clean(
+    location: StampLocation, settings: Settings
+) -> tuple[tuple[str, str], CleanGalaxy, Floats | None] | str:
+    """Its key, the cleaned galaxy, and its pixels if the recipe needs them; or why it failed."""
     try:
-        frame = make_frame(*read_pixels(location, settings.band))
-        return clean_galaxy(frame), frame.image if settings.recipe == "published" else None
+        stamp = read_pixels(location, settings.band)
+        frame = make_frame(stamp.image, stamp.rms)
+        pixels = frame.image if settings.recipe == "published" else None
+        return (stamp.id, stamp.fingerprint), clean_galaxy(frame), pixels
     except Exception as error:  # one odd stamp must not stop the rest
         return f"{location.id}: {error}"

@@ -11,15 +11,14 @@ from typing import Any
 from lensview.io.atomic import can_write_in
 from lensview.io.workspace.folder import Workspace
 from lensview.io.workspace.result_cache import Arrays, ResultCache, load_arrays, save_arrays
+from lensview.model.steps import VERSIONS
 from lensview.workflows.parallel.workers import Chunk, Workers
 
-# Raise this whenever the same input would give another result; it is part of every cache key.
-METHOD_VERSION = 7
 RESULTS = "results-"  # begins the name of each cache of scores
 
 
 def cache_key(*parts: object) -> str:
-    return hashlib.sha256(repr((METHOD_VERSION, parts)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr((VERSIONS, parts)).encode()).hexdigest()[:16]
 
 
 @contextmanager

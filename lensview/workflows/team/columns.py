@@ -22,7 +22,7 @@ from lensview.model.handwork import Works, handwork_of, pooled
 from lensview.model.labels.consensus import Team, Verdict, verdicts_of
 from lensview.model.labels.grades import GRADES, Ledgers, last_marks
 from lensview.model.lens_table import SHARED
-from lensview.model.results import COLUMNS, ResultTable
+from lensview.model.results import COLUMNS, ResultTable, verdict_texts
 from lensview.model.selection import Condition, select
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.lens_models import LensModels
@@ -58,6 +58,8 @@ def is_built_in(name: str) -> bool:
             "cluster",
             "fingerprint",
             "flags",
+            "fit_verdict",
+            "in_basis",
             "band",
             "handwork",
             "by_hand",
@@ -149,6 +151,9 @@ class ObjectColumns:
         }
         self._makers |= {name: partial(results.values.__getitem__, name) for name in COLUMNS}
         self._makers["flags"] = lambda: flag_texts(results.values["flags"]).astype(TEXT)
+        self._makers["fit_verdict"] = lambda: verdict_texts(results.values["fit_verdict"]).astype(
+            TEXT
+        )
         self._makers["band"] = lambda: results.bands.astype(TEXT)
         self._makers |= {name: partial(self._of_own, name) for name in _OWN}
         self._makers |= {
@@ -213,6 +218,10 @@ class ObjectColumns:
                     not wanted.isdisjoint(map(plain, text.split(","))) for text in texts.tolist()
                 ]
                 kept &= np.array(has_one, bool)[inverse] == (condition.relation == "=")
+            elif name == "fit_verdict":  # so that its two-word values need no quotes
+                kept &= Condition(
+                    name, condition.relation, condition.value.replace("_", " ")
+                ).holds(table)
             else:
                 kept &= Condition(name, condition.relation, condition.value).holds(table)
         return kept

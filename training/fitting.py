@@ -1,0 +1,92 @@
+"""What the scripts for the small sets of weights share: their simulations, and the keeping of results.
+
+    python training/train_NAME.py WORK
+
+WORK keeps the measured stamps, apart for each version of the steps that they depend on.
+"""
+
+import argparse
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from examples import Measure, measured_surveys, random_sample
+
+from lensview.model.errors import BadStamp
+from lensview.model.stamp import Stamp
+from lensview.model.steps import STORED, WEIGHTS_FILE, versions_for, weights
+from lensview.science.simulation.survey import Simulated
+from lensview.science.simulation.telescopes import Population, Telescope
+from lensview.workflows.pipeline.analysis import Analysis
+
+Arrays = dict[str, np.ndarray]
+Weights = dict[str, float]
+_BASIS_STAMPS = 10
+_HELD_OUT = 3  # one telescope in so many
+_RESAMPLINGS, _SURE = 200, 0.95
+
+
+def analysed(
+    rng: np.random.Generator,
+    survey: tuple[Telescope, Population],
+    shares: dict[str, float],
+    count: int,
+) -> Iterator[tuple[Simulated, Analysis]]:
+    """Each of a survey's stamps that can be fitted."""
+    _, stamps, basis = random_sample(rng, survey, shares, count, _BASIS_STAMPS)
+    for stamp in stamps:
+        analysis = Analysis(Stamp("", stamp.image), basis)
+        try:
+            _ = analysis.residual
+        except BadStamp:
+            continue
+        yield stamp, analysis
+
+
+def work_folder(work: Path, name: str) -> Path:
+    return work / "-".join(map(str, [name, *versions_for(name).values()]))
+
+
+def train(
+    name: str,
+    surveys: int,
+    measure: Measure,
+    fit: Callable[[Arrays], Weights],
+    merit: Callable[[Arrays, Weights], float],
+) -> None:
+    """Fit the weights, and store them with the present versions of their steps.
+
+    The earlier weights stay unless the new ones have a surely higher `merit` on telescopes that were
+    held out, since any change alters users' results.
+    """
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--surveys", type=int, default=surveys, help="random telescopes")
+    parser.add_argument("--output", type=Path, default=Path(str(WEIGHTS_FILE)))
+    arguments = parser.parse_args()
+    stored = measured_surveys(work_folder(arguments.work, name), range(arguments.surveys), measure)
+    held = stored[::_HELD_OUT]
+    fitted = fit(_joined([each for n, each in enumerate(stored) if n % _HELD_OUT]))
+    new, old = {term: float(f"{value:.3g}") for term, value in fitted.items()}, weights(name)
+    draws = np.random.default_rng(0).integers(len(held), size=(_RESAMPLINGS, len(held)))
+    samples = (_joined([held[n] for n in draw]) for draw in draws)
+    wins = np.mean([merit(each, new) > merit(each, old) for each in samples])
+    for title, each in ("Earlier", old), ("Fitted", new):
+        print(f"{title}: merit {merit(_joined(held), each):.4f}, with {each}")
+    print(f"The fitted weights win in {wins:.0%} of resamplings; {_SURE:.0%} is needed.")
+    entry = {"steps": versions_for(name), "weights": new if wins >= _SURE else old}
+    others = json.loads(arguments.output.read_text()) if arguments.output.exists() else STORED
+    arguments.output.write_text(json.dumps(others | {name: entry}, indent=2) + "\n")
+
+
+def table(rows: list[dict[str, float]], names: list[str]) -> dict[str, list[float]]:
+    return {name: [row[name] for row in rows] for name in names}
+
+
+def matrix(arrays: Arrays, names: list[str]) -> np.ndarray:
+    return np.column_stack([arrays[name] for name in names])
+
+
+def _joined(parts: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([each[name] for each in parts]) for name in parts[0]}
