@@ -14,7 +14,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from astropy.io import fits
 from common import report
+from yardstick import discs_and_rings as discs
 from yardstick.measure import measure
 from yardstick.measure_real import real_sky_figures
 
@@ -30,6 +32,7 @@ _SIMULATED = {
     "quasars": ("--plain 2000 --lenses 200 --quasars", [5]),
 }
 _COLUMNS = ("score", "ring_score", "island_score")
+_SMALL_SIDE = 48
 _REAL_SKY = ("space", "ground")
 _CLEAR, _FAINT = (f"score: completeness snr{each} purity99" for each in (">30", "15-30"))
 
@@ -82,13 +85,52 @@ def judge(folder: Path, options: list[str | Path]) -> dict[str, float]:
     return {name: value for name, value in figures.items() if name not in ranking}
 
 
+def discs_and_rings(work: Path) -> None:
+    runs = []
+    for seed in (1, 2, 3):
+        folder = work / f"discs-{seed}"
+        if not folder.exists():
+            discs.make(folder, seed)
+        for side in (discs.SIDE, _SMALL_SIDE):
+            with tempfile.TemporaryDirectory() as scratch:
+                residuals = _residuals_of_middles(folder, side, Path(scratch))
+                figures = discs.invented(folder, residuals) | {
+                    "erased": discs.erased(folder, residuals)
+                }
+            runs.append((side, figures))
+    for wanted in (discs.SIDE, _SMALL_SIDE):
+        own = [figures for side, figures in runs if side == wanted]
+        report(
+            f"discs, {wanted} px", {name: np.mean([each[name] for each in own]) for name in own[0]}
+        )
+
+
+def _residuals_of_middles(folder: Path, side: int, scratch: Path) -> Path:
+    """The residuals of stamps that were trimmed to this side, padded to their first size."""
+    margin = (discs.SIDE - side) // 2
+    (scratch / "stamps").mkdir()
+    for path in (folder / "stamps").iterdir():
+        middle = fits.getdata(path)[margin : margin + side, margin : margin + side]
+        fits.writeto(scratch / "stamps" / path.name, middle)
+    words = "find", scratch / "stamps", "-o", scratch / "found.csv", "--residuals", scratch / "left"
+    subprocess.run([sys.executable, "-m", "lensview", *words], check=True)
+    for path in (scratch / "left").glob("*.fits"):
+        fits.writeto(path, np.pad(fits.getdata(path), margin), overwrite=True)
+    return scratch / "left"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("sets", nargs="*", default=[*_REAL_SKY, *_SIMULATED, "painted", "hst"])
+    parser.add_argument(
+        "sets", nargs="*", default=[*_REAL_SKY, *_SIMULATED, "painted", "hst", "discs"]
+    )
     parser.add_argument("--data", type=Path)
     arguments, extra = parser.parse_known_intermixed_args()
     for name in arguments.sets:
+        if name == "discs":
+            discs_and_rings(arguments.work)
+            continue
         options: list[str | Path] = list(extra)
         if name == "paper":
             recipe = "make_euclid_like.py", "--plain 1000 --lenses 0", 1

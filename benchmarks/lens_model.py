@@ -2,7 +2,7 @@
 
     python benchmarks/lens_model.py WORK FOLDER [PART ...]
 
-FOLDER holds modelled-lenses/ and real-sky/.
+FOLDER holds modelled-lenses/, real-sky/, kids-lenses/ and hst-lenses/.
 """
 
 import subprocess
@@ -23,6 +23,7 @@ import lensview
 from lensview.science.image.noise import rough_sigma
 
 SEEING_ARCSEC, GROUND_PIXEL_ARCSEC, HST_FWHM_ARCSEC = 0.7, 0.2, 0.1
+CROP_PX = 3
 PUBLISHED_ERROR = 0.0115  # two published radii of a lens differ by 1.1% in the median
 
 
@@ -101,6 +102,24 @@ def verdicts(work: Path, data: Path) -> None:
         report(name, figures)
 
 
+def crops(work: Path, data: Path) -> None:
+    for name in ("kids-lenses", "hst-lenses"):
+        stamps, trimmed = data / name / "stamps", work / f"{name}-trimmed"
+        trimmed.mkdir(parents=True, exist_ok=True)
+        for path in stamps.glob("*.fits"):
+            image = fits.getdata(path)[CROP_PX:-CROP_PX, CROP_PX:-CROP_PX]
+            fits.writeto(trimmed / path.name, image, overwrite=True)
+        whole, cut = run("model", stamps, work, name), run("model", trimmed, work, trimmed.name)
+        moves = np.abs(cut["radius_px"] / whole["radius_px"] - 1) > 0.1
+        is_called = whole["model_verdict"] == "lens"
+        figures = {
+            "the verdict changes": np.mean(whole["model_verdict"] != cut["model_verdict"]),
+            "the radius moves by over 10%": moves.mean(),
+            "that of those called lens": moves[is_called].mean(),
+        }
+        report(f"{name}, less {CROP_PX} px at each edge", figures)
+
+
 def errors(work: Path, _: Path) -> None:
     for name in ("shortlist-240", "point-images"):
         folder = folders_of(name, work, None)[0]
@@ -135,6 +154,6 @@ def speed(work: Path, _: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (radii, verdicts, errors, speed)}
+    parts = {each.__name__: each for each in (radii, verdicts, crops, errors, speed)}
     for part in sys.argv[3:] or parts:
         parts[part](Path(sys.argv[1]), Path(sys.argv[2]))

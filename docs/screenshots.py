@@ -42,6 +42,22 @@ def publish(window) -> Script:
     )
 
 
+def tune(window) -> Script:
+    from lensview.gui.widgets.figure_dialog import FigureDialog
+
+    act = window.commands
+    for name in ("components", "second opinion"):
+        act[name].trigger()
+    yield 1.0
+    save(window, "tuning")
+    for name in ("components", "second opinion", "sample quality"):
+        act[name].trigger()
+    yield 0.5
+    dialog = window.findChild(FigureDialog)
+    dialog.grab().save(str(DOCS / "images" / "count.png"), quality=0)
+    dialog.close()
+
+
 def script(window) -> Script:
     inspection = window.inspection
     act, mosaic = window.commands, inspection.mosaic
@@ -57,6 +73,7 @@ def script(window) -> Script:
     yield 0.5
     save(window, "lens-model")
     act["lens model"].trigger()
+    yield from tune(window)
     act["colour"].trigger()
     act["persistence"].trigger()
     yield 3.0

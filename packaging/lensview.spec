@@ -5,7 +5,8 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_all, collect_data_files, collect_submodules
 
 root = Path(SPECPATH).parent
-datas = [(str(root / "resources"), "lensview/resources"), *collect_data_files("pyvo", excludes=["**/tests"])]
+datas = [(str(root / "lensview" / "model" / "weights.json"), "lensview/model")]
+datas += [(str(root / "resources"), "lensview/resources"), *collect_data_files("pyvo", excludes=["**/tests"])]
 modules = [*collect_submodules("lensview"), *collect_submodules("loky"), "sep"]
 
 # astropy imports asdf wherever it is installed, and asdf finds its schemas and converters by entry point.

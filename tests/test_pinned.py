@@ -1,7 +1,8 @@
 """The whole way from simulated pixels to results, held to what it gave when it was last judged.
 
 These are no known answers: they only show that a change altered nothing. After a change that is
-meant to alter them, measure the accuracy again, and pin the new results:
+meant to alter them, raise its step's version in `lensview/model/steps.py`, fit the weights that this
+makes stale, measure the accuracy again, and pin the new results:
 
     python tests/test_pinned.py
 """
@@ -19,6 +20,7 @@ from skies import write_colour_stamps
 
 import lensview
 from lensview.cli.main import main
+from lensview.model.steps import VERSIONS
 from lensview.workflows.pipeline.painting import arc_ranges_for, painted
 
 PINNED = Path(__file__).parent / "fixtures" / "pinned.npz"
@@ -76,6 +78,11 @@ def results(folder):
         .reshape(6, 20, 13, 20, 3)
         .mean(axis=(1, 3))
     )
+    model = lensview.analyse(stamp, basis).lens_model
+    found["lens model"] = (
+        np.array([model.einstein_radius_px, model.evidence]) / 20
+    )  # it is less steady
+    found["versions"] = np.array(list(VERSIONS.values()))
     return found
 
 
@@ -88,6 +95,9 @@ def test_the_results_are_as_pinned(tmp_path):
 
 
 if __name__ == "__main__":
+    with np.load(PINNED) as earlier:
+        if "versions" in earlier and earlier["versions"].tolist() == list(VERSIONS.values()):
+            raise SystemExit("Raise the version of the step that changed first.")
     with tempfile.TemporaryDirectory() as scratch:
         np.savez_compressed(
             PINNED, **{name: each.astype("f4") for name, each in results(Path(scratch)).items()}

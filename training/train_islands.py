@@ -11,12 +11,14 @@ from lensview.science.detectors.island_fit import fit_island_parameters
 from lensview.science.detectors.islands import award_points, padded
 from lensview.science.evaluation.metrics import area_under_curve
 from lensview.science.simulation.survey import ANY_HOST
-from lensview.science.simulation.variety import random_survey
+from lensview.science.simulation.telescopes import Population, Telescope
 
 
 def measure(number: int) -> Arrays:
     rng = np.random.default_rng([18, number])
-    stamps = list(analysed(rng, random_survey(rng), {ANY_HOST: 0.5, "lens": 0.5}, 30))
+    # As in the paper: Euclid-like stamps of smooth galaxies, with arcs down to the noise.
+    survey = Telescope(), Population(hosts={"plain": 1})
+    stamps = list(analysed(rng, survey, {ANY_HOST: 0.5, "lens": 0.5}, 30))
     sources = padded([analysis.findings.sources for _, analysis in stamps])
     return vars(sources) | {"is lens": np.array([stamp.snr > 0 for stamp, _ in stamps])}
 

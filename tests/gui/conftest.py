@@ -100,7 +100,7 @@ def sit_down(qtbot):
 @pytest.fixture
 def user(sit_down, stamps, monkeypatch):
     def learn_once(*given):
-        if (settings := given[1]) not in _learnt:
+        if (settings := (given[1].settings, len(given[0]))) not in _learnt:
             _learnt[settings] = usual(*given)
         return _learnt[settings]
 

@@ -1,5 +1,4 @@
 from lensview.gui.parts import analysis_menu
-from lensview.gui.widgets.figure_dialog import FigureDialog
 
 
 def test_the_overlay_shows_the_ring_and_on_request_the_points(user):
@@ -30,9 +29,3 @@ def test_the_published_recipe_can_be_switched_on_and_off(user):
         user.window.commands["published"].trigger()
         view = user.wait_for_scores().viewer.view
         assert (view.request.basis.recipe, view.residual.basis) == (recipe, view.request.basis.name)
-
-
-def test_views_of_the_basis_and_of_the_sample(user):
-    for action in ("components", "sample quality"):
-        user.window.commands[action].trigger()
-    assert sum(dialog.isVisible() for dialog in user.window.findChildren(FigureDialog)) == 2

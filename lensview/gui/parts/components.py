@@ -19,10 +19,10 @@ _Q_TIP = (
     "q_fit leaves out what the fit masked, such as arcs, so it judges the fit alone."
 )
 _VERDICT_TIP = (
-    "good: what the fit did not mask is noise, and it masked under half of the galaxy.\n"
+    "good: what the fit did not mask is noise, with no pattern in it.\n"
     "underfit: galaxy light is left; add components, recentre (R), or subtract a companion (X).\n"
     "overfit: the model is eating noise; use fewer.\n"
-    "mostly masked: too much was left out to trust the fit, as under a bright ring, a defect\n"
+    "mostly masked: too much was left out to trust the fit, as beside a brighter galaxy, under a defect\n"
     "or with a wrong centre (Shift+M shows the mask).\nno galaxy: the stamp is nearly blank.\n"
     "provisional: the built-in basis may leave galaxy light that the survey's own will not."
 )

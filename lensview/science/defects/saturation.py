@@ -9,7 +9,7 @@ from lensview.model.flags import Flag
 from lensview.science.image.frame import Frame
 
 _MIN_LEVEL = 10  # σ; in whole counts, a fainter peak can tie by chance
-_MIN_TIES = 3  # pixels, in one patch
+_MIN_TIES, _JUST_BELOW = 3, 1.5  # pixels, in one patch; σ
 # Flat-fielding and resampling leave a plateau uneven by so much. It is then told by its sharp rim.
 _UNEVEN, _MIN_UNEVEN_LEVEL, _MIN_UNEVEN_PIXELS = 0.04, 100, 9
 _MAX_RIM = 0.8  # of the plateau; just outside it, a smooth top has fallen less
@@ -24,7 +24,9 @@ def without_saturation(frame: Frame) -> Frame:
     if top < _MIN_LEVEL:
         return frame
     plateau = image == top
-    if not (is_tied := np.count_nonzero(plateau) >= _MIN_TIES):
+    ties = np.count_nonzero(plateau)
+    # In whole counts a flat top ties too, but then more pixels lie just below it.
+    if not (is_tied := ties >= _MIN_TIES and np.count_nonzero(image > top - _JUST_BELOW) < 2 * ties):
         plateau = image > (1 - _UNEVEN) * top
         if top < _MIN_UNEVEN_LEVEL or np.count_nonzero(plateau) < _MIN_UNEVEN_PIXELS:
             return frame

@@ -14,7 +14,8 @@ from lensview.science.scene.companions import galaxy_odds
 
 _CENTRED_ODDS = 12  # how much likelier the main galaxy is at the very middle than just off it
 _OFFSET_SHARE = 0.2  # of the stamp's side; a stamp is seldom cut further off its galaxy than this
-_LENSED_ODDS = -5  # a central source less like a galaxy than this may be an image of the other
+# By its share of the other's flux: a central source less like a galaxy than this may be its image.
+_LENSED_ODDS = (0.1, 0.3), (-2, -5)
 _BRIGHT_IMAGE = 20  # σ; only so bright a point can hide the galaxy that lenses it
 
 
@@ -39,7 +40,8 @@ def better_host(frame: Frame, fit: MgeFit, others: Sequence[Galaxy]) -> Galaxy |
             other.half_light_radius_px, shape
         )
         if is_in_reach:
-            gain -= min(own_odds - (_LENSED_ODDS if is_central else 0), 0)
+            lensed_odds = np.interp(first.flux / (other.flux + 1e-3), *_LENSED_ODDS) * is_central
+            gain -= min(own_odds - lensed_odds, 0)
         if gain > most and not hidden_host(frame, fit, other):
             best = other
             most = gain

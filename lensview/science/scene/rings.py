@@ -25,6 +25,7 @@ _MIN_GAIN_AT_FIRST, _MIN_GAIN = 14, 25  # in χ²
 # ring round a sharp nucleus is small and faint.
 _MIN_CONTRAST = (4.5, 7), (0.55, 0.25)
 _MAX_UNDER = 0.2  # of the galaxy's peak; so far up its core, a ripple is the galaxy's own
+_MIN_TAKEN = 0.06  # of its height; if the galaxy had taken less, the mask does the job better
 _MIN_HEIGHT = 1.0  # σ
 _MASKED_LEVEL = 0.5  # of the ring's height
 _MODEL_ERROR = 0.03
@@ -52,6 +53,8 @@ def with_ring(fit: MgeFit) -> MgeFit | None:
     weight = np.minimum(fit.weight, both.weight)
     gain = float(weight @ (fit.residual**2 - both.residual**2))
     under = galaxies[0].light[crest].mean()
+    if host.light[crest].mean() - under < _MIN_TAKEN * height:
+        return None
     needed = max(_MIN_HEIGHT, float(np.interp(radius_px, *_MIN_CONTRAST) * under))
     if gain <= _MIN_GAIN or height <= needed or under > _MAX_UNDER * galaxies[0].light.max():
         return None

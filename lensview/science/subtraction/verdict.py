@@ -19,7 +19,7 @@ _LEAST_OVERFIT = 0.1  # below 1; the noise itself is known no better
 _ANNULI = np.array([0.6, 1.2, 2.1])  # their edges, in half-light radii
 _LEAST_RADIUS_PX = 3  # narrower annuli would hold too few pixels
 _HARMONICS = 4  # a dipole, a butterfly, a trefoil and a box
-_PATTERN_SIGMA = 4  # of 1,000 residuals that hold only noise, about 5 have a pattern this clear
+_PATTERN_SIGMA = 4.7  # a fainter pattern is not plain to the eye
 
 
 def verdict_on(fit: Subtraction, residual: Floats, q_fit: float) -> FitVerdict:

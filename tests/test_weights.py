@@ -1,0 +1,23 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from lensview.io.resources import evidence_weights
+from lensview.model.steps import DEPENDENCIES, STORED, versions_for
+
+
+@pytest.mark.parametrize("name", DEPENDENCIES)
+def test_the_weights_were_fitted_with_the_present_steps(name):
+    script = f"training/train_{name}.py"
+    assert (Path(__file__).parents[1] / script).exists()
+    steps = (
+        json.loads(str(evidence_weights()["steps"]))
+        if name == "evidence"
+        else STORED[name]["steps"]
+    )
+    assert steps == versions_for(name), f"they are stale; run {script}"
+
+
+def test_every_stored_set_names_its_steps():
+    assert STORED.keys() <= DEPENDENCIES.keys()
