@@ -63,7 +63,7 @@ def _fit_survey(number: int) -> dict[str, list]:
         if truth := stamp.einstein_radius_px:  # of the circle with a mean convergence of 1
             miss = abs(np.log(abs(model.lenses.with_einstein_radius(truth).strength)))
         rows.append([miss, *model.terms.values()])
-        vetoes.append(bool(doubt(model.checks, np.inf, model.gains.over_unlensed)))
+        vetoes.append(bool(doubt(model.checks, np.inf)))
     return {"rows": rows, "vetoes": vetoes, "terms": list(model.terms)}
 
 

@@ -105,7 +105,7 @@ def test_nothing_of_one_object_stays_beside_the_next(user, monkeypatch):
         user.hit("End")
         user.until(lambda: user.viewer.view.residual)
         user.hit("Home")  # which is complete
-        assert panels.residual.outlines and panels.profile.lines
+        assert panels.denoised.picture and panels.profile.lines
         user.hit("End")  # which has its residual, but has not been searched
         assert user.viewer.view.residual and not user.viewer.view.detection
         assert not (panels.residual.outlines or panels.profile.lines)

@@ -15,7 +15,7 @@ from lensview.workflows.inspection.inspection import Inspection
 
 _COLUMNS = 16
 _MOST_PIXELS = 48  # across a picture
-_UNUSED_OPACITY = 0.35
+_UNUSED_OPACITY = 0.5
 _TIP = (
     "What each component adds to this galaxy's model, and the χ² that it gains. Each has its own scale.\n"
     "One that fits only noise gains about 1. Those beyond k are dimmed; a click sets k."

@@ -26,7 +26,9 @@ def without_saturation(frame: Frame) -> Frame:
     plateau = image == top
     ties = np.count_nonzero(plateau)
     # In whole counts a flat top ties too, but then more pixels lie just below it.
-    if not (is_tied := ties >= _MIN_TIES and np.count_nonzero(image > top - _JUST_BELOW) < 2 * ties):
+    if not (
+        is_tied := ties >= _MIN_TIES and np.count_nonzero(image > top - _JUST_BELOW) < 2 * ties
+    ):
         plateau = image > (1 - _UNEVEN) * top
         if top < _MIN_UNEVEN_LEVEL or np.count_nonzero(plateau) < _MIN_UNEVEN_PIXELS:
             return frame

@@ -13,10 +13,10 @@ from lensview.science.scene.discs import share_left_by_disc
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.robust import RobustSubtraction
 
-SURE_EVIDENCE = 0.5
+SURE_EVIDENCE = 1.0  # under 1 in 100 simulated non-lenses have more
 _IMAGE_LEVEL = 0.3  # of the lensed model's peak
 _RING_REACH = 1.5  # Einstein radii
-_LEAST_LEFT_BY_DISC = 0.2
+_LEAST_LEFT_BY_DISC = 0.1
 _MOST_HOLE = 0.3  # of the images' peak; a fit that is wrong by more may have made them
 # In half-light radii. A wider ring needs a group's mass, and so this much more evidence for each e-fold.
 _USUAL_RADIUS, _EVIDENCE_PER_RADIUS = 3, 5
@@ -57,8 +57,8 @@ class Checks:
         return self.peak > VISIBLE_PEAK
 
 
-def doubt(checks: Checks, evidence: float, advantage_chi2: float) -> str:
-    """Why a model is undecided; empty for a lens. The advantage is over unlensed sources."""
+def doubt(checks: Checks, evidence: float) -> str:
+    """Why a model is undecided; empty for a lens."""
     is_rough = checks.fit_verdict == FitVerdict.UNDERFIT and checks.hole > _MOST_HOLE * checks.peak
     surcharge = _EVIDENCE_PER_RADIUS * max(np.log(checks.radius_over_host / _USUAL_RADIUS), 0)
     doubts = {
@@ -68,6 +68,5 @@ def doubt(checks: Checks, evidence: float, advantage_chi2: float) -> str:
         "the galaxy's fit cannot be trusted": is_rough
         or checks.fit_verdict == FitVerdict.MOSTLY_MASKED,
         "too wide a ring for this galaxy": evidence < SURE_EVIDENCE + surcharge,
-        "unlensed sources fit as well": advantage_chi2 <= 0,
     }
     return next((words for words, holds in doubts.items() if holds), "")

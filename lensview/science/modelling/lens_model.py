@@ -81,7 +81,7 @@ class LensModel:
     @property
     def doubt(self) -> str:
         """Why it is undecided; empty for a lens."""
-        return doubt(self.checks, self.evidence, self.gains.over_unlensed)
+        return doubt(self.checks, self.evidence)
 
     @property
     def verdict(self) -> ModelVerdict:

@@ -110,13 +110,14 @@ def test_the_recommended_count_suits_nine_galaxies_in_ten():
 @pytest.mark.parametrize(
     ("changes", "evidence", "words"),
     [
-        ({}, 1, ""),
+        ({}, 1.5, ""),
+        ({}, 0.5, "too little"),
         ({"peak": 4}, 9, "no lensed light"),
-        ({"left_by_disc": 0.1}, 9, "smooth disc"),
+        ({"left_by_disc": 0.05}, 9, "smooth disc"),
         ({"fit_verdict": FitVerdict.MOSTLY_MASKED}, 9, "cannot be trusted"),
         ({"fit_verdict": FitVerdict.UNDERFIT, "hole": 10}, 9, "cannot be trusted"),
-        ({"fit_verdict": FitVerdict.UNDERFIT}, 1, ""),
-        ({"radius_over_host": 5}, 1, "too wide"),
+        ({"fit_verdict": FitVerdict.UNDERFIT}, 1.5, ""),
+        ({"radius_over_host": 5}, 1.5, "too wide"),
         ({"radius_over_host": 5}, 5, ""),
     ],
 )
@@ -128,7 +129,7 @@ def test_each_doubt_overrules_the_evidence(changes, evidence, words):
         "radius_over_host": 1.5,
         "fit_verdict": FitVerdict.GOOD,
     }
-    found = doubt(Checks(**sound | changes), evidence, 10)
+    found = doubt(Checks(**sound | changes), evidence)
     assert words in found and bool(words) == bool(found)
 
 

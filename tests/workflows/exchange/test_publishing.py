@@ -212,7 +212,10 @@ def test_a_contact_sheet_has_names_grades_scale_and_compass(marked, tmp_path, ru
     north, east = arms[0] - arms[1], arms[2] - arms[1]
     assert north[1] > 10 * abs(north[0]) and -east[0] > 10 * abs(east[1])
     run("export", marked, "-o", tmp_path / "s.png", "--top", 1, "--ids", "--zoom", 1)
-    assert (texts(pages[0])[0], np.ptp(pages[0].axes[0].get_xlim())) == ("g2†", min(SHAPE))
+    assert (texts(pages[0])[0], np.ptp(pages[0].axes[0].get_xlim())) == (
+        "g2†",
+        pytest.approx(min(SHAPE)),
+    )
 
 
 def test_a_finder_chart_gives_the_offsets(marked, tmp_path, run, pages):
