@@ -22,6 +22,7 @@ _MODEL_ERROR = 0.02  # of the galaxy's light
 _MIN_EXCESS, _MIN_GAIN = 0.5, 30  # χ² above the noise's: as a fraction of that, and in all
 # Rounds of fitting, and the fraction of that excess which may be left after them.
 _STAGES = (2, 0.7), (4, 0.35)
+_MAX_LEFT = 2  # times the noise's χ²; a small ring on a faint galaxy passes the rest, but not this
 _ROUNDS = 5
 _MAX_CUSP, _CUSP_LEVEL = 0.3, 0.08
 # Clumps that add less than a fifth to a disc's light are its own.
@@ -42,7 +43,7 @@ def as_disc(fit: MgeFit, with_ring: MgeFit | None = None) -> MgeFit | None:
     level = np.maximum(light, 0)
     weight = region.weights(level, _MODEL_ERROR) * body
     # Correlated noise is weighed down, so that single cells expect less than 1.
-    best = float(np.count_nonzero(weight)) / region.correlation**2
+    best = noise = float(np.count_nonzero(weight)) / region.correlation**2
     needed = max(_MIN_GAIN, _MIN_EXCESS * best)
     if with_ring:
         if np.sum(with_ring.ring * body) < np.sum(with_ring.ring) / 2:
@@ -59,7 +60,7 @@ def as_disc(fit: MgeFit, with_ring: MgeFit | None = None) -> MgeFit | None:
         disc = refine(unmasked, shapes, level, disc.mask, rounds, is_warm=True)
         if float(weight @ disc.residual**2) - best > max_left * before:
             return None
-    if _cusp(disc.host.mge) > _MAX_CUSP:
+    if _cusp(disc.host.mge) > _MAX_CUSP or weight @ disc.residual**2 > _MAX_LEFT * noise:
         return None
     return replace(disc, region=replace(region, masking=_CLUMPY))
 
