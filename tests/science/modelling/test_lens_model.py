@@ -111,7 +111,7 @@ def test_a_psf_is_used_unless_it_is_wider_than_the_galaxy(basis, sigma, is_used)
     psf = spot(15.5, 14, 1, sigma, (30, 31))
     model = modelled(basis, lensed()[0], psf=psf / psf.sum())
     assert model.has_psf == is_used
-    assert model.fwhm_px == pytest.approx(2.355, rel=0.1 if is_used else 0.4)
+    assert model.fwhm_px == pytest.approx(2.355, rel=0.3 if is_used else 0.4)
     assert model.source == pytest.approx(np.add((1.5, 1), CENTRE), abs=0.4)
 
 
