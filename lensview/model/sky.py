@@ -24,11 +24,8 @@ class SkyMap:
     stated_position: tuple[float, float] = (np.nan, np.nan)  # of the middle, if there is no WCS
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return SkyMap, (
-            self.cards,
-            self.stated_pixel_arcsec,
-            self.stated_position,
-        )  # without the cached WCS
+        """Pickle it without the cached WCS."""
+        return SkyMap, (self.cards, self.stated_pixel_arcsec, self.stated_position)
 
     @lazy
     def _tangent(self) -> Tangent | None:

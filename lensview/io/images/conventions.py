@@ -48,8 +48,8 @@ ROLE_CARDS = (
     "IMTYPE",
     "PRODTYPE",
     "DES_EXT",
-    "EXTVER",
-)  # the last is grizli's
+    "EXTVER",  # grizli's
+)
 ROLES_BY_CARD = {
     ("UTYPE", "StdDevUncertainty"): "rms",  # astropy's CCDData
     ("UTYPE", "VarianceUncertainty"): "variance",

@@ -26,9 +26,8 @@ for _pairs, _form in ((_COMMANDS.split(), "\\%s{}"), (_MATHS.split(), "$\\%s$"))
     _SIGNS |= {sign: _form % name for sign, name in zip(_pairs[::2], _pairs[1::2], strict=True)}
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307", "`'^~=u.", strict=True))
 _ACCENTS |= dict(zip("\u0308\u030a\u030b\u030c\u0323\u0326\u0327", '"rHvdcc', strict=True))
-_LIKE_LATIN = dict(
-    zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)
-)  # LaTeX has no name for these
+# LaTeX has no name for these.
+_LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 _CODE = re.compile(r"\[U\+([0-9A-F]{4,5})\]")
 _BEFORE = r"""% This compiles by itself, and can also be \input in a paper.
 \expandafter\ifx\csname @nodocument\endcsname\relax \def\lensviewend{}\else

@@ -73,10 +73,11 @@ def find_line(frame: Frame, host: Galaxy) -> tuple[Flag, Mask, Floats | float] |
     The `host` is subtracted first. None means that there is no such defect.
     """
     is_thin = host.axis_ratio < _THIN_HOST
+    host_image = cache(lambda: host.image(frame.image.shape))
     for proposal, turn in chain(
         propose_lines(frame, host), propose_lines(frame) if is_thin else ()
     ):
-        light = host.image(frame.image.shape)
+        light = host_image()
         # The host's fit can take in most of a bright trail that passes near it.
         for subtracted, least_height in ((light, _LEAST_HEIGHT), (0 * light, _BRIGHT_TRAIL)):
             if section := _best_section(frame, subtracted, proposal, turn, least_height):
@@ -209,7 +210,7 @@ def _measure(frame: Frame, host: Floats, line: Line) -> list[_Section]:
         return []
     rows = np.arange(count * _SEGMENT_PX).reshape(count, -1) + len(strip) % _SEGMENT_PX // 2
     levels = on_host[rows].max(axis=(1, 2))
-    is_judged = levels <= max(np.quantile(levels, 1 - _HOST_SHARE), _HOST_LEVEL)
+    is_judged = levels <= max(np.sort(levels)[int((1 - _HOST_SHARE) * (count - 1))], _HOST_LEVEL)
     rows = rows[is_judged]
     level = float(np.median(on_host[rows, _HALF_STRIP_PX]))
     segments = np.sort(strip[rows], axis=1)[:, _SEGMENT_PX // 2]

@@ -69,9 +69,8 @@ def _partial_columns(frame: Frame) -> Found:
         ratios = _sharpness(means, noise)
         if np.count_nonzero(ratios < _SHARPEST_COLUMN) < _COLUMN_BLOCKS:
             continue
-        ratios = ndimage.minimum_filter1d(
-            ratios, 3
-        )  # either pixel of a wider column may be its peak
+        # Either pixel of a wider column may be its peak.
+        ratios = ndimage.minimum_filter1d(ratios, 3)
         runs = sliding_window_view(ratios, min(_COLUMN_BLOCKS, len(ratios)), axis=0).max(axis=-1)
         is_bad = (runs < _SHARPEST).any(axis=0) | (runs[[0, -1]] < _SHARPEST_COLUMN).any(axis=0)
         mask[:, is_bad] = True

@@ -58,9 +58,8 @@ def propose_lines(frame: Frame, host: Galaxy | None = None) -> Iterator[tuple[Li
     transform, angles, distances = _radon(rows, columns)
     parts = (transform @ detail.ravel()).reshape(2, len(angles), -1)
     strength = parts.min(axis=0)
-    steps = (
-        parts[..., 2:] - parts[..., :-2]
-    ) / 2**0.5  # a step is dark on one side and bright on the other
+    # A step is dark on one side and bright on the other.
+    steps = (parts[..., 2:] - parts[..., :-2]) / 2**0.5
     strength[:, 1:-1] = np.max([strength[:, 1:-1], steps.min(axis=0), -steps.max(axis=0)], axis=0)
     axes = slice(None, None, len(angles) // 2)  # only a row or a column can be dark
     strength[axes] = np.maximum(strength[axes], -parts[:, axes].max(axis=0))

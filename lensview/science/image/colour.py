@@ -18,10 +18,8 @@ _GREY = 1.5  # times the noise is added to every channel, so that the sky has no
 _MODEL_ERROR = 0.04  # of the galaxy's light; a real PSF is lopsided by about this much
 _SURE_SIGMA = 2  # a smaller difference from the common colour is not drawn
 _POOLED_ERROR = 0.1  # of a source's light, so that one bright source does not set the common colour
-_HOLE_SIGMA = (
-    2.5,
-    6,
-)  # a band's residual is drawn as a hole from the first, and fully at the second
+# A band's residual is drawn as a hole from the first, and fully at the second.
+_HOLE_SIGMA = 2.5, 6
 _CORE_ERROR = 0.015  # of the galaxy's light; resampling alone leaves holes this deep
 
 

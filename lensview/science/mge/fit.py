@@ -33,9 +33,8 @@ _MIRROR_NOISE = 1.1  # subtracting the blurred mirror image adds this much noise
 _SETTLED = 0.25  # of the longest step; after a shorter one, the next round changes nothing
 _SETTLED_MASK = 0.01  # of the cells, which may still change sides then
 _WARM_ROUNDS, _UNMASKED_ROUNDS = 3, 6
-_RIDGE = (
-    1e-5  # outweighs the rounding of single precision, as neighbouring Gaussians are much alike
-)
+# Outweighs the rounding of single precision, as neighbouring Gaussians are much alike.
+_RIDGE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +113,12 @@ class MgeFit:
     def host(self) -> Galaxy:
         return self.galaxies[0]
 
+    def opened(self, pixels: Mask) -> "MgeFit":
+        """The start of a fit that may mask nothing in this (y, x) mask but what the user has."""
+        unmasked = (self.region.cells.total(pixels) > 0) & ~self.region.ignored
+        region = replace(self.region, unmasked=unmasked)
+        return replace(self, region=region, mask=self.mask & ~unmasked)
+
     def sky_image(self, shape: tuple[int, ...]) -> Floats:
         x, y = pixel_axes(shape)
         origin = self.region.origin
@@ -170,12 +175,9 @@ def fit_again(
 
 def fit_unmasked(fit: MgeFit, pixels: Mask) -> MgeFit:
     """Fit again, with all light in this (y, x) mask taken as the galaxies' own."""
-    region = fit.region
-    region = replace(region, unmasked=(region.cells.total(pixels) > 0) & ~region.ignored)
+    fit = fit.opened(pixels)
     shapes = [galaxy.restarted() for galaxy in fit.galaxies]
-    return refine(
-        region, shapes, fit.light, fit.mask & ~region.unmasked, _UNMASKED_ROUNDS, is_warm=True
-    )
+    return refine(fit.region, shapes, fit.light, fit.mask, _UNMASKED_ROUNDS, is_warm=True)
 
 
 def _companion_light(blurred: Floats, frame: Frame, centre: Point, host: Point) -> Floats:

@@ -107,10 +107,6 @@ def _cusp(mge: Mge) -> float:
 
 def share_left_by_disc(fit: MgeFit, light: Floats, pixels: Mask) -> float:
     """How much of this (y, x) light stays in the residual if a smooth disc may take all in `pixels`."""
-    region = fit.region
-    unmasked = (region.cells.total(pixels) > 0) & ~region.ignored
-    opened = replace(fit, region=replace(region, unmasked=unmasked), mask=fit.mask & ~unmasked)
-    disc = with_disc_host(opened)
-    template = region.cells.mean(light)
-    pull = template * disc.weight * unmasked
+    disc = with_disc_host(fit.opened(pixels))
+    pull = fit.region.cells.mean(light) * disc.weight * disc.region.unmasked
     return float(pull @ disc.residual / max(float(pull @ (fit.residual + fit.ring)), 1e-9))

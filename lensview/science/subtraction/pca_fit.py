@@ -16,10 +16,8 @@ from lensview.science.subtraction import grid
 
 _ROUNDS = 3  # of masking and fitting; the mask has settled by then
 _SETTLED_CELLS = 8  # if no more than these change sides, another round changes nothing
-_SHORTLIST, _ROUGH_COMPONENTS = (
-    200,
-    16,
-)  # training galaxies are first compared by so many components
+_SHORTLIST = 200  # training galaxies, which are first compared by a few components
+_ROUGH_COMPONENTS = 16
 _LOOKALIKES = 40  # training galaxies whose spread is the prior for this one
 _MODEL_ERROR, _MASK_TOLERANCE = 0.01, 0.02  # shares of the galaxy's light that the basis may miss
 _SHIFT_PRIOR = 25  # an inverse variance: the MGE gives the centre to about 0.2 px
@@ -36,10 +34,8 @@ class Fit:
     shift_px: Floats  # (2, k)
     mask: Mask  # on the cells
     automatic_components: int
-    light: Floats
-    gains: (
-        Floats  # in χ², by each component  # of the galaxy on the cells, with the automatic count
-    )
+    light: Floats  # of the galaxy on the cells, with the automatic count
+    gains: Floats  # in χ², by each component
 
 
 @dataclass(frozen=True, eq=False)

@@ -101,6 +101,7 @@ def _portrait(
         return Portrait(candidate.location.id, "unreadable")
     whole = panels["original"]
     host = work.corrections.centre or stamp.middle
+    drawn_px = work.marks.circle[2] if work.marks.circle else math.nan
     quick_px = math.nan
     with suppress(BadStamp):  # then the original will do
         if basis:
@@ -110,7 +111,8 @@ def _portrait(
             analysis = corrected(stamp, work, basis, settings, typical=typical, rgb=style.rgb)
             panels = fitted_panels(analysis, style.panels)
             host = analysis.residual.centre
-            quick_px = analysis.findings.einstein_radius_px
+            if QuotedRadius.best_of(drawn_px, model, math.nan).is_quick:  # it needs the detectors
+                quick_px = analysis.findings.einstein_radius_px
     sky = stamp.sky
     side = side_px(style.field_arcsec, sky.pixel_arcsec, min(stamp.image.shape)) / max(
         style.zoom, 1
@@ -123,7 +125,6 @@ def _portrait(
         max(min(round(middle - kept / 2), length - kept), 0)
         for middle, length in zip(host, stamp.image.shape[::-1], strict=True)
     )
-    drawn_px = work.marks.circle[2] if work.marks.circle else math.nan
     if short_band(stamp.band) != short_band(usual_band):
         note = f"in {stamp.band or 'another band'}  {note}".strip()
     return Portrait(

@@ -40,7 +40,7 @@ class Batches:
 
     def cached(self, rows: Ints, unclaimed: list[Ints] | None = None) -> Iterator[Found]:
         """The kept results of these rows, each once. The keys of all others go to `unclaimed`."""
-        contents = self.survey.registry.contents(self.survey.objects, rows)
+        contents = self.survey.objects.contents[rows]
         rows = rows[contents > 0]
         keys = contents[contents > 0] ^ self._salts(rows)
         order = np.argsort(keys)
@@ -73,7 +73,7 @@ class Batches:
             yield at, batch
         missing = rows[is_missing[rows]]
         # A file that has been touched may still hold what one of these was computed from.
-        is_any_unread = not registry.contents(objects, missing).all()
+        is_any_unread = not objects.contents[missing].all()
         kept = np.unique(np.concatenate(unclaimed if is_any_unread else unclaimed[:1]))
         jobs = (
             (row, Candidate(objects[row], self.works.get(objects.ids[row], ())))

@@ -97,7 +97,7 @@ class Scoring:
     def _everyone(self) -> str:
         """A key for the analysed objects, in their order."""
         analysed = np.flatnonzero(np.isfinite(self.results.built_in))
-        columns = analysed, self.survey.registry.contents(self.survey.objects, analysed)
+        columns = analysed, self.survey.objects.contents[analysed]
         return cache_key(
             len(self.survey), hashlib.sha256(np.array(columns, np.uint64).data).digest()
         )

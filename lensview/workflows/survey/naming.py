@@ -178,10 +178,8 @@ class _Namer:
         for name in records.keys() & self._pairing.rows.keys():
             row = self._pairing.rows[name]
             # A stack's own id stands. The labels follow when their files are read.
-            if self._namings[row] == Naming.STATED and self._likely_id(row) not in (
-                name,
-                without_suffix(name),
-            ):
+            own_names = name, without_suffix(name)
+            if self._namings[row] == Naming.STATED and self._likely_id(row) not in own_names:
                 self._renumbered.add(name)
             elif self._is_free(name):
                 self._assign(row, name)

@@ -2,7 +2,7 @@
 
 An object's key is its id with the fingerprint of its pixels. Labels, marks, imported scores, lens
 models and training sets are stored under keys, and `Registry.place` says which objects those mean
-now. Computed results are stored under `Registry.contents`, which covers every band.
+now. Computed results are stored under `Objects.contents`, which covers every band.
 """
 
 from collections import defaultdict
@@ -107,9 +107,8 @@ class Registry:
         return new
 
     def _note_gone(self) -> None:
-        left = {name for name, seen in self.labelled.items() if seen} - self.objects.rows_named(
-            self.labelled
-        ).keys()
+        here = self.objects.rows_named(self.labelled)
+        left = {name for name, seen in self.labelled.items() if seen and name not in here}
         gone = {pair for pair in self._gone if pair[0] in left}
         for earlier in self._before:
             for name, row in earlier.rows_named(left).items():
@@ -137,9 +136,8 @@ class Registry:
     @property
     def absence(self) -> NoStamps | None:
         """Why one of the sets of inputs holds nothing, if that is so."""
-        return next(
-            (each.listing for each in self._sets if isinstance(each.listing, NoStamps)), None
-        )
+        listings = (each.listing for each in self._sets)
+        return next((each for each in listings if isinstance(each, NoStamps)), None)
 
     @cached_property
     def suggested_ids(self) -> set[str]:
@@ -226,10 +224,6 @@ class Registry:
             ids[name] = next((each for each in choices if each not in taken), choices[-1])
             taken.add(ids[name])
         return ids
-
-    def contents(self, objects: Objects, rows: Ints) -> Ints:
-        """The `Stamp.content` of each row, or zero if its files have not been read since they changed."""
-        return objects.contents[rows]
 
     # Learning what the files hold
 
