@@ -14,7 +14,7 @@ VERSIONS = {
     "scorer": 1,
     "lens search": 2,  # the PSF's guess, the starts and their refinement
     "lens choice": 2,  # among those, and the numbers that describe it
-    "the rest": 8,  # whatever no weights depend on
+    "the rest": 9,  # whatever no weights depend on
 }
 _RESIDUAL = "simulator", "first fit", "subtraction"
 # Each set of weights has a script, `training/train_<name>.py`.

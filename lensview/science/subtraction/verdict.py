@@ -9,7 +9,8 @@ from lensview.science.image.frame import pixel_axes, within
 from lensview.science.image.noise import WHITE_SMOOTHED, smooth
 from lensview.science.subtraction.base import Subtraction
 
-_MOST_MASKED_AREA = 0.8  # of the aperture; with more, q_fit says little about the galaxy
+# Of the aperture. A whole Einstein ring can cover nearly this much, round a well-fitted galaxy.
+_MOST_MASKED_AREA = 0.9
 _MOST_MASKED_GALAXY = 0.7  # of its light; with more, its model is mostly a guess
 _MOST_MASKED_LIGHT = 1  # times the galaxy's; brighter light on one side may be the real host
 _MODEL_ERROR = 0.02  # of the galaxy's light; the PSF's own structure leaves this in any bright core

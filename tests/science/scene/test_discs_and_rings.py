@@ -141,3 +141,12 @@ def test_a_lens_is_undecided_once_most_of_its_galaxy_is_brushed_out(basis):
     )
     brushed = analyse(image, basis, corrections=Corrections(ignored=((*CENTRE, 8), *wings)))
     assert (brushed.residual.verdict, brushed.lens_model.verdict) == ("mostly masked", "undecided")
+
+
+def test_a_bright_ring_that_fills_a_compact_galaxys_aperture_is_no_cause_for_distrust(basis):
+    even = ndimage.gaussian_filter(ring(radius=7, peak=60), 0.7)
+    analysis = analyse(noisy(galaxy(radius=2.2, peak=400) + even), basis)
+    fit = analysis.subtraction
+    assert fit.mask[fit.aperture].mean() > 0.8
+    assert kept(analysis.residual.image, even) == pytest.approx(1, abs=0.05)
+    assert analysis.residual.verdict != "mostly masked"
