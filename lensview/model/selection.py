@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lensview.model.analysis import FitVerdict
 from lensview.model.arrays import Mask
 from lensview.model.catalogue import Catalogue
 from lensview.model.errors import LensviewError
@@ -86,6 +87,8 @@ def parse_conditions(text: str) -> list[Condition]:
     A bare word is looked for in the id.
     """
     tight = re.sub(r"\s*(<=|>=|!=|==|=|<|>|~|,)\s*(?![\w-]+\s*[<>=!~])", r"\1", text)
+    for verdict in FitVerdict:  # so that one of two words can be typed as the table prints it
+        tight = re.sub(f"(?<=[=,]){verdict}", verdict.replace(" ", "_"), tight, flags=re.I)
     words = re.findall(r"""(?:"[^"]*"|\S)+""", tight)
     words = [
         word if _CONDITION.fullmatch(word) else f"id~{word}"

@@ -6,6 +6,8 @@ from skies import CENTRE, galaxy, kept, noisy, ring, spot, write_fits
 import lensview
 from lensview.gui.widgets.figure_dialog import FigureDialog
 from lensview.model.errors import LensviewError
+from lensview.model.selection import parse_conditions
+from lensview.science.image.frame import brushed
 from lensview.workflows.inspection import tuning
 
 
@@ -19,6 +21,7 @@ def test_the_second_opinion_shows_on_one_key_and_stays_behind(user):
     user.press("Shift+B")
     second = user.viewer.view.second_opinion
     assert panel.legend.title == "Nothing masked"
+    assert second.components == first.components
     assert first.mask.any() and not second.mask.any()
     assert kept(second.image, ring()) < 0.9 * kept(first.image, ring())
     user.press("1")
@@ -38,6 +41,28 @@ def test_each_brush_rubs_out_the_other(sit_down, tmp_path):
         masked.append(user.viewer.view.residual.mask[31, 44])
     assert masked == [True, False, True, False]
     assert fitting.adjustment.corrections == lensview.Corrections(unmasked=((44, 31, 4),))
+
+
+def test_a_quick_stroke_of_the_brush_leaves_no_gap(user):
+    user.press("P")
+    fitting, stroke = user.inspection.fitting, object()
+    for x in (10, 50):
+        fitting.brush(x, 12, 2, stroke)
+    fitting.brush(30, 50, 2, object())
+    user.settle()
+    pixels = brushed(fitting.adjustment.corrections.ignored, (64, 64))
+    assert pixels[11:14, 10:51].all() and pixels[50, 30] and not pixels[16:46].any()
+
+
+def test_the_components_take_the_lens_models_place(user):
+    user.press("Shift+K", "Q", "Shift+K")
+    assert user.window.own_components.isVisible()
+
+
+def test_a_verdict_of_two_words_filters_as_it_is_printed():
+    assert parse_conditions("fit_verdict=good,mostly masked q>1") == parse_conditions(
+        "fit_verdict=good,mostly_masked q>1"
+    )
 
 
 def test_the_components_follow_the_slider_and_a_click_sets_it(user):
@@ -65,18 +90,24 @@ def test_the_recommended_count_is_adopted_with_one_click(user):
     assert user.inspection.preferences.components_for_all == user.viewer.view.residual.components
 
 
-def test_the_galaxies_of_the_basis_can_be_listed_and_chosen(user, stamps):
+def test_the_galaxies_of_the_basis_can_be_listed_and_chosen(user, stamps, monkeypatch):
     act, names = user.window.commands, [f"g{number}" for number in range(8)]
     first = user.inspection.scoring.basis.name
     act["exclude"].trigger()
     user.wait_for_scores()
-    with pytest.raises(LensviewError, match="no part"):
-        tuning.exclude_from_basis(user.inspection)
+    act["exclude"].trigger()
+    assert "no part" in user.window.statusBar().hint.text()
     act["list basis"].trigger()
     assert listed(user) == names[1:]
     assert user.inspection.scoring.basis.name != first
+    user.inspection.go_to_id("g1")
+    act["exclude"].trigger()
+    assert listed(user) == names[2:]
 
     user.inspection.filter("id=g3,g4")
+    with pytest.raises(LensviewError, match="fewer than 10"):
+        tuning.learn_from_list(user.inspection)
+    monkeypatch.setattr(tuning, "_MIN_LISTED", 2)
     act["basis from list"].trigger()
     user.wait_for_scores()
     assert user.viewer.view.residual.basis == user.inspection.scoring.basis.name

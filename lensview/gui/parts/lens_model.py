@@ -132,7 +132,7 @@ class LensPanels(QWidget):
         self.summary.setText(
             f"{verdict}  ·  evidence {model.evidence:+.1f}  ·  "
             f"explains {model.explained_share:.0%} of the light  ·  "
-            f"Δχ²: lensed light {gains.lensed:,.0f}, counter-image {gains.counter_image:,.0f}, "
+            f"Δχ²: lensed light {gains.lensed:,.0f}, counter-image {gains.counter_image:z,.0f}, "
             f"over unlensed sources {gains.over_unlensed:+,.0f}"
         )
         colour = theme.GOOD if model.verdict == ModelVerdict.LENS else theme.TEXT

@@ -31,6 +31,7 @@ class Checks:
     left_by_disc: float  # the share of the lensed light that a smooth disc cannot take
     radius_over_host: float
     fit_verdict: FitVerdict
+    is_at_edge: bool = False  # whether the stamp's edge cuts the brightest image
 
     @classmethod
     def of(
@@ -44,12 +45,15 @@ class Checks:
         """`light` is the lensed model, as (y, x) in units of the sky noise."""
         peaks = smooth(seen.residual * np.sqrt(seen.weight)) / WHITE_SMOOTHED
         near = within(light.shape, seen.centre, _RING_REACH * radius_px + seen.fwhm_px)
+        brightest = np.array(np.unravel_index(np.argmax(light), light.shape))
+        to_edge_px = min(*brightest, *(np.array(light.shape) - 1 - brightest))
         return cls(
             float(peaks[light > _IMAGE_LEVEL * light.max()].max(initial=0)),
             -float(peaks[near].min(initial=0)),
             share_left_by_disc(fit.scene, light, near) if isinstance(fit, RobustSubtraction) else 1,
             radius_px / seen.half_light_radius_px,
             verdict,
+            bool(to_edge_px < seen.fwhm_px),
         )
 
     @property
@@ -67,6 +71,7 @@ def doubt(checks: Checks, evidence: float) -> str:
         "too little evidence": not evidence > SURE_EVIDENCE,
         "the galaxy's fit cannot be trusted": is_rough
         or checks.fit_verdict == FitVerdict.MOSTLY_MASKED,
+        "the stamp's edge cuts the brightest image": checks.is_at_edge,
         "too wide a ring for this galaxy": evidence < SURE_EVIDENCE + surcharge,
     }
     return next((words for words, holds in doubts.items() if holds), "")

@@ -87,6 +87,9 @@ class LabelledSurvey:
         columns.add_built_in("status", lambda: np.array(labelled.statuses, TEXT))
         words = {name: pooled(own).words for name, own in works.items()}
         columns.add_built_in("by_hand", lambda: columns.spread_out(words, ""))
+        everyone = np.arange(len(objects))
+        columns.add_built_in("in_basis", lambda: np.isin(everyone, computed.basis_rows()) * 1.0)
+        columns.add_built_in("fit_verdict", lambda: computed.corrected_verdicts(works).astype(TEXT))
         return labelled
 
     def meeting(self, conditions: Sequence[Condition], among: Mask | None = None) -> Mask:

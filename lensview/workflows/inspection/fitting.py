@@ -6,7 +6,10 @@ from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 
+import numpy as np
+
 from lensview.model.analysis import Corrections, LensHint
+from lensview.model.arrays import Point
 from lensview.model.handwork import Marks
 from lensview.model.settings import Adjustment
 from lensview.workflows.inspection.events import Events
@@ -14,6 +17,7 @@ from lensview.workflows.inspection.viewer import Viewer
 from lensview.workflows.team.grader import Grader
 
 _CLICK_PX = 4  # a click this near to a subtracted galaxy means that galaxy
+_BRUSH_STEP = 0.6  # of its radius
 
 
 class Tool(Enum):
@@ -47,6 +51,7 @@ class Fitting:
         self._viewer = viewer
         self._preferences = grader.preferences
         self.tool: Tool | None = None  # what a click on a panel does
+        self._brushed_at: tuple[object, Point] = object(), (0, 0)  # the last stroke, and its end
 
     @property
     def adjustment(self) -> Adjustment:
@@ -71,15 +76,20 @@ class Fitting:
     def brush(self, x: float, y: float, radius: float, stroke: object) -> None:
         """Have the fit ignore a disc, or with `Tool.UNMASK` take it as the galaxy's light.
 
-        It rubs out the other brush's discs there. The discs of one `stroke` are undone together.
+        It rubs out the other brush's discs there. The discs of one `stroke` are joined up, however
+        quickly the mouse moves, and are undone together.
         """
+        start = self._brushed_at[1] if self._brushed_at[0] is stroke else (x, y)
+        self._brushed_at = stroke, (x, y)
+        count = math.ceil(math.dist(start, (x, y)) / (_BRUSH_STEP * radius))
         corrections = self.adjustment.corrections
         unmasks = self.tool == Tool.UNMASK
         own, other = (corrections.ignored, corrections.unmasked)[:: -1 if unmasks else 1]
-        kept = tuple(each for each in other if math.dist(each[:2], (x, y)) > max(radius, each[2]))
-        if not any(math.dist((a, b), (x, y)) < r / 2 for a, b, r in own):
-            own = *own, (round(x, 1), round(y, 1), round(radius, 1))
-        ignored, unmasked = (kept, own) if unmasks else (own, kept)
+        for place in np.linspace((x, y), start, max(count, 1), endpoint=False).tolist():
+            other = tuple(d for d in other if math.dist(d[:2], place) > max(radius, d[2]))
+            if not any(math.dist((a, b), place) < r / 2 for a, b, r in own):
+                own = *own, (round(place[0], 1), round(place[1], 1), round(radius, 1))
+        ignored, unmasked = (other, own) if unmasks else (own, other)
         if (changed := replace(corrections, ignored=ignored, unmasked=unmasked)) != corrections:
             self.correct(changed, stroke)
 

@@ -388,8 +388,8 @@ class Inspection:
         self.events.choices_changed.emit()
 
     def toggle_components(self) -> None:
-        self.shows_components = not self.shows_components
-        if self.shows_components and self.modelling.is_on:  # they take the same place
+        self.shows_components = self.modelling.is_on or not self.shows_components
+        if self.modelling.is_on:  # they take the same place
             self.modelling.toggle()
         self.events.choices_changed.emit()
 

@@ -125,11 +125,11 @@ class BackgroundScoring:
 
         survey = self._grader.survey
         basis = self.basis or learn_basis(survey, workers)
-        self._loop.post(lambda: self._use_basis(basis) if results is self.results else None)
+        self._loop.post(lambda: self.use_basis(basis) if results is self.results else None)
         Scoring(survey, basis, self._grader.workspace.cache, results).run(workers)
         return fwhm_of(results.values)
 
-    def _use_basis(self, basis: Basis) -> None:
+    def use_basis(self, basis: Basis) -> None:
         if self.basis is None:
             self.basis = basis
             self._events.basis_changed.emit(basis)

@@ -7,10 +7,13 @@ import numpy as np
 
 from lensview.io.workspace.basis_file import load_basis, save_basis
 from lensview.model.arrays import Ints
+from lensview.model.basis import Basis
 from lensview.model.errors import LensviewError
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.inspection.tasks import Drawn, with_picture
 from lensview.workflows.parallel.workers import Workers
+
+_MIN_LISTED = 10
 
 
 def save_own_basis(inspection: Inspection, path: Path) -> None:
@@ -29,7 +32,7 @@ def list_basis(inspection: Inspection) -> None:
     if inspection.filter("in_basis=1"):
         more = f", with {total - count:,} that are not here" * (count < total)
         inspection.events.say(
-            f"These {count:,} made the basis{more}. The Analysis menu can leave one out."
+            f"These {count:,} made the basis{more}. With one open, the Analysis menu can leave it out."
         )
 
 
@@ -37,7 +40,8 @@ def exclude_from_basis(inspection: Inspection) -> None:
     rows = _members(inspection)
     others = rows[rows != inspection.grader.roster.row(inspection.viewer.entry)]
     if len(others) == len(rows):
-        raise LensviewError("this galaxy had no part in the basis")
+        inspection.events.say("This galaxy had no part in the basis.", is_urgent=True)
+        return
     if len(rows) < len(inspection.scoring.learnt_basis.members):
         raise LensviewError(
             "some of the basis's galaxies are not among these stamps, so it cannot be learnt again "
@@ -48,7 +52,12 @@ def exclude_from_basis(inspection: Inspection) -> None:
 
 def learn_from_list(inspection: Inspection) -> None:
     inspection.survey.check_analysable()
-    _learn_from(inspection, np.unique(inspection.order.entries))
+    rows = np.unique(inspection.order.entries)
+    if len(rows) < min(_MIN_LISTED, len(inspection.survey)):
+        raise LensviewError(
+            f"the list has {len(rows)}, and a basis of fewer than {_MIN_LISTED} galaxies fits others badly"
+        )
+    _learn_from(inspection, rows)
 
 
 def _members(inspection: Inspection) -> Ints:
@@ -65,19 +74,22 @@ def _learn_from(inspection: Inspection, rows: Ints) -> None:
     survey = inspection.survey
     survey = replace(survey, settings=replace(survey.settings, basis_from=()))
 
-    def work(workers: Workers) -> int:
+    def work(workers: Workers) -> Basis:
         from lensview.workflows.pipeline.learn import choose_basis
 
-        return len(choose_basis(survey, rows, workers).members)
+        return choose_basis(survey, rows, workers)
 
     inspection.scoring.stop()
     try:
-        count = inspection.loop.wait("Learning the basis…", work)
+        basis = inspection.loop.wait("Learning the basis…", work)
         inspection.grader.change_settings(basis_from=())
     finally:
         inspection.scoring.restart()
+    inspection.scoring.use_basis(basis)
+    if "in_basis" in inspection.preferences.filter:
+        inspection.filter(inspection.preferences.filter)
     inspection.events.say(
-        f"The basis is now of {count:,} galaxies, for everyone in this workspace."
+        f"The basis is now of {len(basis.members):,} galaxies, for everyone in this workspace."
     )
 
 

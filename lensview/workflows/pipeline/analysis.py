@@ -146,8 +146,11 @@ class Analysis:
 
     @step
     def second_opinion(self) -> Residual:
-        """The residual of a fit that masks nothing but defects, and what the user has brushed over."""
-        return Residual(self._unmasked, self._components)
+        """The residual of a fit that masks nothing but defects, and what the user has brushed over.
+
+        It has the usual fit's count: its own automatic one would rise until it had erased any arc.
+        """
+        return Residual(self._unmasked, self.residual.components)
 
     @step
     def flags(self) -> tuple[str, ...]:

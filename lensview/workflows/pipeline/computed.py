@@ -1,6 +1,6 @@
 """A survey's scores, positions and lens models. What is missing or out of date is computed on request."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,12 @@ from lensview.model.arrays import Ints
 from lensview.model.basis import Basis
 from lensview.model.errors import NoBasis
 from lensview.model.handwork import Handwork, Works
-from lensview.model.results import ResultTable
+from lensview.model.results import ResultTable, verdict_number, verdict_texts
+from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.batches import Batches, Row
+from lensview.workflows.pipeline.candidate import corrected
 from lensview.workflows.pipeline.lens_models import LensModels, fit_models
 from lensview.workflows.pipeline.resuming import RESULTS, cache_key, result_cache
 from lensview.workflows.survey.survey import Survey
@@ -71,6 +73,26 @@ class Computed:
             facts.fill(at, batch)
         return facts
 
+    def corrected_verdicts(self, works: Works) -> np.ndarray:
+        """Every object's fit verdict as a word, after the graders' corrections."""
+        survey = self._survey
+        numbers = self.results.values["fit_verdict"].copy()
+        rows = survey.objects.rows_of(works)
+        if len(rows) and (basis := self.basis_if_any):
+            name = f"verdicts-{cache_key(basis.name, survey.settings)}"
+            cache = result_cache(survey.workspace, self._folder, name)
+            measure = partial(_corrected_verdict, basis, survey.settings)
+            batches = Batches(survey, cache, "Fitting", measure, works=works)
+            for at, batch in batches.run(rows, self._workers):
+                numbers[at] = batch.values["fit_verdict"]
+        return verdict_texts(numbers)
+
+    def basis_rows(self) -> Ints:
+        """The objects that the basis was learnt from."""
+        keys = self.basis.members
+        ids = self._survey.registry.place(keys, self._workers)
+        return self._survey.objects.rows_of(ids.get(name, name) for name in keys)
+
     def fit_models(self, rows: Ints, works: Works, *, for_all: bool = False) -> LensModels:
         """Fit these rows, and keep their models up to date; `for_all`, those of later objects too."""
         survey = self._survey
@@ -99,3 +121,8 @@ class Computed:
 
 def _nothing(stamp: Stamp, work: Handwork) -> Row:
     return {}, np.zeros(0)
+
+
+def _corrected_verdict(basis: Basis, settings: Settings, stamp: Stamp, work: Handwork) -> Row:
+    verdict = corrected(stamp, work, basis, settings).residual.verdict
+    return {"fit_verdict": verdict_number(verdict)}, np.zeros(0)

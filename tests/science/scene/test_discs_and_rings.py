@@ -115,6 +115,7 @@ def test_the_recommended_count_suits_nine_galaxies_in_ten():
         ({"peak": 4}, 9, "no lensed light"),
         ({"left_by_disc": 0.05}, 9, "smooth disc"),
         ({"fit_verdict": FitVerdict.MOSTLY_MASKED}, 9, "cannot be trusted"),
+        ({"is_at_edge": True}, 9, "edge"),
         ({"fit_verdict": FitVerdict.UNDERFIT, "hole": 10}, 9, "cannot be trusted"),
         ({"fit_verdict": FitVerdict.UNDERFIT}, 1.5, ""),
         ({"radius_over_host": 5}, 1.5, "too wide"),

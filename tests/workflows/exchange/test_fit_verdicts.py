@@ -32,3 +32,9 @@ def test_tables_and_filters_have_the_verdict_and_a_catalogue_that_of_the_correct
     assert verdicts("export", folder, "-o", table, "--where", "fit_verdict=no_galaxy") == {
         "c": "no galaxy"
     }
+    masked = verdicts("export", folder, "-o", table, "--where", "fit_verdict=mostly masked")
+    assert masked == {"b": "mostly masked"}
+    chosen = verdicts(
+        "export", folder, "-o", table, "--where=fit_verdict=good", "--where=in_basis=1"
+    )
+    assert chosen == {"a": "good"}
