@@ -13,7 +13,7 @@ from lensview.science.scene.discs import share_left_by_disc
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.robust import RobustSubtraction
 
-SURE_EVIDENCE = 1.0  # under 1 in 100 simulated non-lenses have more
+SURE_EVIDENCE = 1.0  # about 1 in 100 simulated non-lenses have more
 _IMAGE_LEVEL = 0.3  # of the lensed model's peak
 _RING_REACH = 1.5  # Einstein radii
 _LEAST_LEFT_BY_DISC = 0.1

@@ -16,6 +16,7 @@ from lensview.science.modelling.starts import blind_starts, hinted_start, obeys
 
 _REACH_PER_HOST, _LEAST_REACH_PX = 7, 30  # where images are looked for, in half-light radii
 _REACH_PER_QUICK_RADIUS, _IMAGE_REACH = 1.5, 2.3  # in Einstein radii
+# A first reach of 32 px would be binned, and a quarter quicker, but its radii are less steady.
 _REACH_STEP, _SMALL_REACH_PX = 1.4, 24
 _CLEAR_GAIN = 300  # beyond this gain in χ², the priors are tightened in proportion
 _LEAST_GAIN = 16  # a blob that gains less could be noise
