@@ -53,13 +53,13 @@ def test_undo_takes_back_the_last_thing_done(user):
         return (
             user.current,
             bool(fit.components),
-            len(fit.corrections.ignored),
+            len({y for _, y, _ in fit.corrections.ignored}),  # one for each stroke
             fit.corrections.centre,
         )
 
     for expected in (
-        (False, 3, (30, 30)),
         (False, 2, (30, 30)),
+        (False, 1, (30, 30)),
         (False, 0, (30, 30)),
         (False, 0, None),
     ):
