@@ -8,6 +8,7 @@ from skies import galaxy, noisy, write_fits
 from lensview import LensviewError, open_survey
 from lensview.io.images.locator import parse_locator
 from lensview.model.labels.grades import Label
+from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.team.grader import Grader
 
 
@@ -34,6 +35,30 @@ def test_a_renamed_file_keeps_its_grade_and_id(stamps):
     (stamps / "g1.fits").rename(stamps / "zz.fits")
     assert grades_by_file(stamps) == {"zz.fits": "A"}
     assert open_survey(stamps).ids[-1] == "g1"
+
+
+def test_a_renamed_file_with_no_label_keeps_its_id_even_when_opened_alone(stamps):
+    registry = open_survey(stamps, for_grading=True).registry
+    registry.keys(["g1"], Workers(1))
+    (stamps / "g1.fits").rename(stamps / "zz.fits")
+    assert open_survey(stamps).ids[-1] == "g1"
+    assert open_survey(stamps / "zz.fits", workspace=registry.workspace.folder).ids == ["g1"]
+
+
+def test_a_lost_stamp_is_reported_though_the_list_of_objects_is_lost_too(stamps):
+    grade(stamps, g1="A")
+    (stamps / "g1.fits").unlink()
+    (stamps.parent / "stamps.lensview" / "objects.h5").unlink()
+    assert "starting with g1" in open_survey(stamps).notices[0]
+
+
+def test_the_pixels_of_a_lost_stamp_have_one_id_whatever_a_file_calls_them(stamps):
+    grade(stamps, g1="A")
+    fingerprint = open_survey(stamps)["g1"].fingerprint
+    (stamps / "g1.fits").unlink()
+    assert open_survey(stamps).registry.place({"theirs": fingerprint}, Workers(1)) == {
+        "theirs": "g1"
+    }
 
 
 def test_files_that_swap_names_keep_their_grades(stamps):
