@@ -220,8 +220,8 @@ class Inspection:
     def basis_rows(self) -> Ints:
         """The objects that the basis was learnt from."""
         survey, keys = self.survey, self.scoring.learnt_basis.members
-        ids = self.loop.wait("Finding the basis's galaxies…", partial(survey.registry.place, keys))
-        return survey.objects.rows_of(ids.get(name, name) for name in keys)
+        find = partial(survey.registry.rows_in, survey.objects, keys)
+        return self.loop.wait("Finding the basis's galaxies…", find)
 
     def _models(self, rows: Ints) -> LensModels:
         survey = self.survey

@@ -89,9 +89,8 @@ class Computed:
 
     def basis_rows(self) -> Ints:
         """The objects that the basis was learnt from."""
-        keys = self.basis.members
-        ids = self._survey.registry.place(keys, self._workers)
-        return self._survey.objects.rows_of(ids.get(name, name) for name in keys)
+        survey = self._survey
+        return survey.registry.rows_in(survey.objects, self.basis.members, self._workers)
 
     def fit_models(self, rows: Ints, works: Works, *, for_all: bool = False) -> LensModels:
         """Fit these rows, and keep their models up to date; `for_all`, those of later objects too."""

@@ -204,6 +204,11 @@ class Registry:
         ids |= self._ids_of_absent(absent, {*settled, *ids.values()}) if absent else {}
         return {name: own for name, own in ids.items() if own != name}
 
+    def rows_in(self, objects: Objects, keys: Keys, workers: Workers) -> Ints:
+        """The rows of these `objects` that the stored keys mean now."""
+        ids = self.place(keys, workers)
+        return objects.rows_of(ids.get(name, name) for name in keys)
+
     def _ids_of_absent(self, keys: Keys, taken: set[str]) -> dict[str, str]:
         """Ids for pixels that are not here. Every file that has those pixels gets the same id."""
 
