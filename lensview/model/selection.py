@@ -87,9 +87,8 @@ def parse_conditions(text: str) -> list[Condition]:
     A bare word is looked for in the id.
     """
     tight = re.sub(r"\s*(<=|>=|!=|==|=|<|>|~|,)\s*(?![\w-]+\s*[<>=!~])", r"\1", text)
-    for verdict in FitVerdict:  # so that one of two words can be typed as the table prints it
-        tight = re.sub(f"(?<=[=,]){verdict}", verdict.replace(" ", "_"), tight, flags=re.I)
-    words = re.findall(r"""(?:"[^"]*"|\S)+""", tight)
+    verdicts = "|".join(FitVerdict)  # some are two words, and may be typed as the table prints them
+    words = re.findall(rf'(?:"[^"]*"|(?<=[=,])(?:{verdicts})|\S)+', tight, flags=re.IGNORECASE)
     words = [
         word if _CONDITION.fullmatch(word) else f"id~{word}"
         for word in words

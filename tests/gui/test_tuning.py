@@ -60,9 +60,8 @@ def test_the_components_take_the_lens_models_place(user):
 
 
 def test_a_verdict_of_two_words_filters_as_it_is_printed():
-    assert parse_conditions("fit_verdict=good,mostly masked q>1") == parse_conditions(
-        "fit_verdict=good,mostly_masked q>1"
-    )
+    conditions = parse_conditions("fit_verdict=good,mostly masked q>1 comment=No galaxy")
+    assert [each.value for each in conditions] == ["good,mostly masked", "1", "No galaxy"]
 
 
 def test_the_components_follow_the_slider_and_a_click_sets_it(user):

@@ -205,23 +205,20 @@ class ObjectColumns:
         for condition in conditions:
             name = self.resolve(condition.column)
             table = Catalogue("the list", {name: self[name]}, {})
-            if name == "tags" and condition.relation in ("=", "!=") and condition.value:
+            is_choice = condition.relation in ("=", "!=") and condition.value
+            if name == "tags" and is_choice:
                 tagged = [
                     select(table, [Condition(name, "~", tag)])[0]
                     for tag in condition.value.split(",")
                 ]
                 kept &= np.any(tagged, axis=0) == (condition.relation == "=")
-            elif name == "flags" and condition.relation in ("=", "!=") and condition.value:
+            elif name in ("flags", "fit_verdict") and is_choice:
                 wanted = {plain(word) for word in condition.value.split(",")}
                 texts, inverse = np.unique(self[name], return_inverse=True)
                 has_one = [
                     not wanted.isdisjoint(map(plain, text.split(","))) for text in texts.tolist()
                 ]
                 kept &= np.array(has_one, bool)[inverse] == (condition.relation == "=")
-            elif name == "fit_verdict":  # so that its two-word values need no quotes
-                kept &= Condition(
-                    name, condition.relation, condition.value.replace("_", " ")
-                ).holds(table)
             else:
                 kept &= Condition(name, condition.relation, condition.value).holds(table)
         return kept
