@@ -1,0 +1,129 @@
+"""Teach one network from stored examples. It carries on from its last checkpoint."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from networks import Network
+from torch import Tensor
+from torch.nn import functional
+
+from lensview.science.scoring.view import SPOKES
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+Examples = dict[str, Tensor]
+_BATCH, _FILES_A_ROUND = 128, 10
+_RATE, _MATRIX_RATE, _WEIGHT_DECAY, _MOMENTUM = 3e-3, 0.02, 0.03, 0.9
+_WARM_UP = 0.02
+_HOST_LOSS, _RADIUS_LOSS = 0.15, 0.3  # learning these too teaches it about galaxies and lenses
+_GAIN_JITTER = 0.12  # the noise of a real stamp is not measured as that of a simulated one is
+_MIN_KEPT, _HARD_ERROR = 0.2, 0.08  # an example that the guide is surer of is used less often
+
+
+class Muon(torch.optim.Optimizer):
+    """Steps each convolution along its orthogonalised momentum (Jordan et al. 2024).
+
+    PyTorch's own takes only 2D weights, and works in bfloat16, which most processors lack.
+    """
+
+    def __init__(self, kernels: Sequence[Tensor]) -> None:
+        super().__init__(kernels, {"lr": _MATRIX_RATE})
+
+    @torch.no_grad()
+    def step(self) -> None:
+        (group,) = self.param_groups
+        for kernel in group["params"]:
+            momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
+            momentum.mul_(_MOMENTUM).add_(kernel.grad)
+            ahead = (kernel.grad + _MOMENTUM * momentum).flatten(1)
+            values, vectors = torch.linalg.eigh(ahead @ ahead.T)
+            scales = (values.clamp_min(0) + 1e-4 * values[-1] + 1e-20).rsqrt()
+            direction = ((vectors * scales) @ vectors.T @ ahead).view(kernel.shape)
+            kernel.mul_(1 - group["lr"] * _WEIGHT_DECAY).sub_(direction, alpha=group["lr"])
+
+
+def load(files: Sequence[Path]) -> Examples:
+    stored = [dict(np.load(file)) for file in files]
+    return {
+        name: torch.from_numpy(np.concatenate([each[name] for each in stored])).to(DEVICE)
+        for name in stored[0]
+    }
+
+
+@torch.no_grad()
+def outputs_of(network: Network, examples: Examples) -> Tensor:
+    network.eval()
+    batches = zip(examples["polar"].split(_BATCH), examples["facts"].split(_BATCH), strict=True)
+    return torch.cat([network(polar.float(), facts)[0] for polar, facts in batches])
+
+
+def train(
+    size: str, files: Sequence[Path], epochs: float, checkpoint: Path, guide: Network | None = None
+) -> Network:
+    """With a `guide`, most of the time goes on the examples that it finds hard."""
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)  # decayed weights would slow the processor down
+    network = Network(size).to(DEVICE, memory_format=torch.channels_last)
+    kernels = [each for each in network.parameters() if each.ndim == 4]
+    others = [each for each in network.parameters() if each.ndim != 4]
+    optimisers = Muon(kernels), torch.optim.AdamW(others, weight_decay=_WEIGHT_DECAY)
+    parts = network, *optimisers
+    done = 0
+    if checkpoint.exists():
+        done, states = torch.load(checkpoint, DEVICE)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    rng = np.random.default_rng(0)
+    order = np.concatenate([rng.permutation(len(files)) for _ in range(int(epochs) + 1)])
+    rounds = int(epochs * len(files) / _FILES_A_ROUND)
+    for number in range(done, rounds):
+        torch.manual_seed(number)
+        examples = load([files[n] for n in order[number * _FILES_A_ROUND :][:_FILES_A_ROUND]])
+        losses = []
+        for share, batch in _batches(examples, guide):
+            network.train()
+            progress = (number + share) / rounds
+            for optimiser, rate in zip(optimisers, (_MATRIX_RATE, _RATE), strict=True):
+                optimiser.param_groups[0]["lr"] = rate * min(progress / _WARM_UP, 1 - progress)
+            network.zero_grad()
+            loss = _loss(network, batch)
+            loss.backward()
+            for optimiser in optimisers:
+                optimiser.step()
+            losses.append(loss.detach())
+        partial = checkpoint.with_suffix(".partial")
+        torch.save((number + 1, [part.state_dict() for part in parts]), partial)
+        partial.replace(checkpoint)
+        print(f"{size}, round {number + 1} of {rounds}: {torch.stack(losses).mean():.4f}", flush=True)
+    return network.eval()
+
+
+def _batches(examples: Examples, guide: Network | None) -> Iterator[tuple[float, Examples]]:
+    """Each with how far through the examples it is. Its weights undo any choice among them."""
+    chances = torch.ones_like(examples["snr"])
+    if guide:
+        errors = (outputs_of(guide, examples)[:, 0].sigmoid() - (examples["snr"] > 0).float()).abs()
+        chances = (errors / _HARD_ERROR).clamp(_MIN_KEPT, 1)
+    kept = torch.nonzero(torch.rand_like(chances) < chances)[:, 0]
+    kept = kept[torch.randperm(len(kept), device=DEVICE)]
+    examples = examples | {"weight": chances.mean() / chances}
+    count = len(kept) // _BATCH
+    for number, rows in enumerate(kept[: count * _BATCH].split(_BATCH)):
+        yield (number + 0.5) / count, {name: each[rows] for name, each in examples.items()}
+
+
+def _loss(network: Network, batch: Examples) -> Tensor:
+    polar = batch["polar"].float().roll(int(torch.randint(SPOKES, ())), -1)
+    polar = polar.flip(-1) if torch.rand(()) < 0.5 else polar
+    polar[:, [0, 2, 3]] *= (_GAIN_JITTER * torch.randn_like(polar[:, :1, :1, :1])).exp()
+    outputs, _ = network(polar, batch["facts"])
+    is_lens = (batch["snr"] > 0).float()
+    log_radius = (batch["radius_px"].clamp_min(1) / 10).log()
+    miss = functional.smooth_l1_loss(outputs[:, 1], log_radius, reduction="none", beta=0.05)
+    losses = (
+        functional.binary_cross_entropy_with_logits(outputs[:, 0], is_lens, reduction="none")
+        + _HOST_LOSS * functional.cross_entropy(outputs[:, 2:], batch["host"], reduction="none")
+        + _RADIUS_LOSS * miss * is_lens
+    )
+    return (losses * batch["weight"]).mean()
