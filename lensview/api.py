@@ -38,6 +38,7 @@ def find(
     *,
     residuals: str | Path | None = None,
     new_basis: bool = False,
+    quick: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     **options: Any,
@@ -47,7 +48,7 @@ def find(
     folder = Path(residuals) if residuals else None
     with (
         Workers(jobs, scheduler=scheduler) as workers,
-        scored(survey, workers, folder, new_basis=new_basis) as scoring,
+        scored(survey, workers, folder, new_basis=new_basis, quick=quick) as scoring,
     ):
         if folder:
             correct_residuals(survey, scoring.basis, folder, workers)

@@ -95,7 +95,9 @@ def train(
         partial = checkpoint.with_suffix(".partial")
         torch.save((number + 1, [part.state_dict() for part in parts]), partial)
         partial.replace(checkpoint)
-        print(f"{size}, round {number + 1} of {rounds}: {torch.stack(losses).mean():.4f}", flush=True)
+        print(
+            f"{size}, round {number + 1} of {rounds}: {torch.stack(losses).mean():.4f}", flush=True
+        )
     return network.eval()
 
 

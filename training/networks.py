@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lensview.science.scoring.network import EMBEDDING
 from lensview.science.scoring.view import CELL_AREAS, CIRCLES, FACTS, SPOKES
 from lensview.science.simulation.telescopes import HOSTS
 
-EMBEDDING = 96
 _SLACKS = 3.0, 0.9, 0.6  # σ above the galaxy's model at which light is cut off, round by round
 _DERIVED = 7  # channels
 # The width and stride of each layer. One that keeps both is added to its input.
@@ -78,7 +78,9 @@ class Network(nn.Module):
         self.channels = Channels()
         self.first = Layer(_DERIVED, width, stride)
         # Convolutions cannot tell which circle they are on, or what kind of image this is.
-        self.by_circle = nn.Parameter(torch.linspace(-1, 1, CIRCLES // stride)[:, None] * torch.randn(width, 1, 1) / 2)
+        self.by_circle = nn.Parameter(
+            torch.linspace(-1, 1, CIRCLES // stride)[:, None] * torch.randn(width, 1, 1) / 2
+        )
         self.by_facts = nn.Linear(len(FACTS), width, bias=False)
         self.layers = nn.Sequential()
         for layer in rest:

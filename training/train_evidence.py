@@ -11,22 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from examples import measured_surveys, random_sample
-from fitting import work_folder
+from examples import measured_surveys
+from fitting import analysed, work_folder
 from sklearn.linear_model import QuantileRegressor
 from sklearn.neural_network import MLPClassifier
 
 from lensview.model.errors import BadStamp
-from lensview.model.stamp import Stamp
 from lensview.model.steps import versions_for
 from lensview.science.evaluation.metrics import area_under_curve
 from lensview.science.modelling.doubts import SURE_EVIDENCE, doubt
-from lensview.science.modelling.evidence import error_inputs, weigh
-from lensview.science.scoring.network import standardised
+from lensview.science.modelling.evidence import error_inputs, standardised, weigh
 from lensview.science.simulation.psf import Psf
 from lensview.science.simulation.survey import ANY_HOST
 from lensview.science.simulation.variety import random_survey, tidied
-from lensview.workflows.pipeline.analysis import Analysis
 
 _STAMPS, _BASIS_STAMPS = 30, 12  # of each random telescope
 _KINDS = {ANY_HOST: 0.5, "lens": 0.43, "quasar": 0.07}
@@ -50,11 +47,8 @@ def _fit_survey(number: int) -> dict[str, list]:
     elif turn == _TIDY:
         simple = replace(population, hosts={"plain": 1}, regular_share=1, halo=False)
         telescope, population = tidied(replace(telescope, psf=Psf(telescope.psf.fwhm_px)), simple)
-    _, stamps, basis = random_sample(rng, (telescope, population), _KINDS, _STAMPS, _BASIS_STAMPS)
-    basis = replace(basis, photon_noise=1 / telescope.sky_rms)
     rows, vetoes = [], []
-    for stamp in stamps:
-        analysis = Analysis(Stamp("", stamp.image), basis)
+    for stamp, analysis in analysed(rng, (telescope, population), _KINDS, _STAMPS, _BASIS_STAMPS):
         try:
             model = analysis.lens_model
         except BadStamp:

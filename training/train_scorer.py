@@ -1,172 +1,136 @@
-"""Train the built-in scorer on lensview's own simulations, and write resources/scorer.npz.
+"""Train the built-in scorer from nothing, on lensview's own simulations, into resources/scorer.
 
     pip install -e ".[train]"
     python training/train_scorer.py WORK
 
-WORK keeps the measured stamps; empty it after any change to the simulator or the analysis.
+WORK keeps the examples, some 10 GB of them, and a checkpoint of each network. If the script is
+stopped, the same command carries on. It uses a GPU if there is one.
 """
 
 import argparse
-from collections.abc import Callable
+import json
+import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnx
 import torch
-from examples import examples
-from torch import nn
-from torch.nn.functional import binary_cross_entropy_with_logits
-from torch_network import Network, SecondOpinion
+from examples import kept_files, measured_surveys
+from fitting import analysed, work_folder
+from learning import load, outputs_of, train
+from residuals import measure_survey, train_on_residuals
+from views import simulate_batch
 
-from lensview.model.analysis import Sources
-from lensview.model.settings import IslandParameters
-from lensview.science.detectors.islands import award_points
+from lensview.io.resources import resource_path, scorer_digest
+from lensview.model.results import DETECTORS
+from lensview.model.steps import VERSIONS, versions_for
 from lensview.science.evaluation.metrics import area_under_curve
-from lensview.science.scoring.network import judge, standardised
-from lensview.science.scoring.view import CHANNELS, CIRCLES, SPOKES, circle_radii_px
-from lensview.science.simulation.survey import LENSES
-from lensview.science.simulation.telescopes import HOSTS
+from lensview.science.scoring.network import LENS
+from lensview.science.simulation.survey import ANY_HOST
+from lensview.science.simulation.variety import random_survey
 
-_HELD_OUT_SURVEYS = 20
-_BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 96, 3e-3, 0.05
-_MOST_ZOOM = 1.18
-_CONTRAST_JITTER = 0.08
-_FEATURE_JITTER = 0.15  # standard deviations; the network must not hang on a feature's exact value
-_HOST_LOSS = 0.15  # the weight of also naming the host, which teaches it about galaxies
+_HELD_OUT_BATCHES = 4
+_NON_LENSES_A_SURVEY = 100
 
 
-def augmented(views: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
-    """A batch turned, mirrored, zoomed and a little changed in contrast."""
-    views = views.float().roll(int(rng.integers(SPOKES)), -1)
-    views = views.flip(-1) if rng.random() < 1 / 2 else views
-    radii = circle_radii_px(np.arange(CIRCLES) + 0.5)
-    zoomed = radii * _MOST_ZOOM ** rng.uniform(-1, 1)
-    resampling = np.array([np.interp(zoomed, radii, each) for each in np.eye(CIRCLES)]).T
-    images = slice(CHANNELS.index("radius"))
-    views[:, images] = torch.tensor(resampling, dtype=torch.float32) @ views[:, images]
-    light = slice(CHANNELS.index("data"))
-    views[:, light] *= 1 + _CONTRAST_JITTER * torch.randn(len(views), light.stop, 1, 1)
-    return views
-
-
-def train(data: dict[str, np.ndarray], features: np.ndarray, epochs: int) -> Network:
-    torch.manual_seed(0)
-    torch.set_flush_denormal(True)  # decayed weights would slow the processor down
-    rng = np.random.default_rng(0)
-    views, inputs = torch.from_numpy(data["view"]), torch.from_numpy(features)
-    is_lens = torch.tensor(np.isin(data["kind"], LENSES), dtype=torch.float32)
-    hosts = torch.tensor([list(HOSTS).index(each) for each in data["host"]])
-    network = Network(features.shape[1]).to(memory_format=torch.channels_last)
-    # The pixels must give the answer alone too, or the features would spare them learning it.
-    pixels_alone = nn.LazyLinear(1 + len(HOSTS))
-    pixels_alone(network.pooled(views[:2].float()))
-    parameters = [*network.parameters(), *pixels_alone.parameters()]
-
-    def loss_of(rows: torch.Tensor) -> torch.Tensor:
-        pooled = network.pooled(augmented(views[rows], rng))
-        log_odds = network.output(network.embedding(pooled, _jittered(inputs[rows])))[:, 0]
-        alone = pixels_alone(pooled)
-        return (
-            binary_cross_entropy_with_logits(log_odds, is_lens[rows])
-            + binary_cross_entropy_with_logits(alone[:, 0], is_lens[rows])
-            + _HOST_LOSS * nn.functional.cross_entropy(alone[:, 1:], hosts[rows])
-        )
-
-    _minimise(loss_of, parameters, len(views), epochs)
-    return network.eval()
-
-
-def train_second(data: dict[str, np.ndarray], features: np.ndarray, epochs: int) -> SecondOpinion:
-    torch.manual_seed(0)
-    inputs = torch.from_numpy(features)
-    is_lens = torch.tensor(np.isin(data["kind"], LENSES), dtype=torch.float32)
-    second = SecondOpinion(features.shape[1])
-
-    def loss_of(rows: torch.Tensor) -> torch.Tensor:
-        return binary_cross_entropy_with_logits(second(_jittered(inputs[rows])), is_lens[rows])
-
-    _minimise(loss_of, list(second.parameters()), len(inputs), epochs)
-    return second.eval()
-
-
-def _jittered(features: torch.Tensor) -> torch.Tensor:
-    return features + _FEATURE_JITTER * torch.randn_like(features)
-
-
-def _minimise(
-    loss_of: Callable[[torch.Tensor], torch.Tensor],
-    parameters: list[nn.Parameter],
-    count: int,
-    epochs: int,
+def export(
+    network: torch.nn.Module,
+    inputs: dict[str, torch.Tensor],
+    outputs: list[str],
+    name: str,
+    **notes: str,
 ) -> None:
-    """`loss_of` takes the rows of a batch."""
-    optimiser = torch.optim.AdamW(parameters, weight_decay=_WEIGHT_DECAY, fused=True)
-    steps = count // _BATCH
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, _LEARNING_RATE, epochs * steps, pct_start=0.15
+    program = torch.onnx.export(
+        network.cpu().eval(),
+        tuple(each[:1].float().cpu() for each in inputs.values()),
+        input_names=list(inputs),
+        output_names=outputs,
+        verbose=False,
     )
-    for epoch in range(epochs):
-        total = 0.0
-        for rows in torch.randperm(count)[: steps * _BATCH].split(_BATCH):
-            loss = loss_of(rows)
-            total += loss.item()
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
-        print(f"epoch {epoch + 1}: loss {total / steps:.4f}", flush=True)
+    model = program.model_proto
+    # PyTorch notes the source file and line of every step, which only makes the file larger.
+    graph = model.graph
+    for part in (
+        graph,
+        *graph.node,
+        *graph.input,
+        *graph.output,
+        *graph.initializer,
+        *graph.value_info,
+    ):
+        del part.metadata_props[:]
+    onnx.helper.set_model_props(model, notes | {"steps": json.dumps(versions_for("scorer"))})
+    onnx.save(model, resource_path("scorer") / f"{name}.onnx")
 
 
 @torch.no_grad()
-def log_odds_of(
-    network: Network, second: SecondOpinion, views: np.ndarray, features: np.ndarray
-) -> np.ndarray:
-    batches = (torch.from_numpy(each).split(_BATCH) for each in (views, features))
-    return torch.cat(
-        [(network(a.float(), b) + second(b)) / 2 for a, b in zip(*batches, strict=True)]
-    ).numpy()
+def balance(network: torch.nn.Module, is_lens: torch.Tensor) -> None:
+    """Make its log-odds those of a sample in which half of the galaxies are lenses."""
+    share = float(is_lens.float().mean())
+    network.output.bias[LENS] -= math.log(share / (1 - share))
 
 
-def _check_export(
-    arrays: dict[str, np.ndarray], data: dict[str, np.ndarray], expected: np.ndarray
-) -> None:
-    """The plain arrays must give what PyTorch gives."""
-    for row in range(_BATCH):
-        features = dict(
-            zip(arrays["features"].tolist(), np.sinh(data["features"][row]), strict=True)
+def train_first_stage(work: Path, batches: int, epochs: tuple[float, float]) -> None:
+    folder = work / f"views-{VERSIONS['simulator']}-{VERSIONS['view']}"
+    files = kept_files(folder, range(_HELD_OUT_BATCHES + batches), simulate_batch)
+    held, files = load(files[:_HELD_OUT_BATCHES]), files[_HELD_OUT_BATCHES:]
+    checkpoints = [
+        folder / f"{size}-{batches}-{epochs[0]}-{epochs[1]}.pt" for size in ("small", "large")
+    ]
+    small = train("small", files, epochs[0], checkpoints[0])
+    large = train("large", files, epochs[1], checkpoints[1], guide=small)
+    is_lens = held["snr"] > 0
+    for name, network in ("small", small), ("large", large):
+        auc = area_under_curve(
+            outputs_of(network, held)[:, LENS].cpu().numpy(), is_lens.cpu().numpy()
         )
-        found = judge(data["view"][row].astype(np.float32), features, arrays)
-        np.testing.assert_allclose(found.log_odds, expected[row], atol=1e-3)
+        print(f"{name}: AUC {auc:.4f} on telescopes held out")
+        balance(network, is_lens)
+        export(
+            network, {key: held[key] for key in ("polar", "facts")}, ["outputs", "embedding"], name
+        )
 
 
-def main(work: Path, surveys: int, epochs: int, output: Path) -> None:
-    held = examples(work, range(_HELD_OUT_SURVEYS))
-    data = examples(work, range(_HELD_OUT_SURVEYS, _HELD_OUT_SURVEYS + surveys))
-    scaling = {"mean": data["features"].mean(axis=0), "scale": data["features"].std(axis=0) + 1e-6}
-    features = standardised(data["features"], **scaling)
-    network, second = train(data, features, epochs), train_second(data, features, epochs)
-    arrays = network.arrays() | second.arrays() | scaling | {"features": data["feature_names"]}
-    sources = Sources(*(held[name] for name in Sources.__dataclass_fields__))
+def train_second_stage(work: Path, surveys: int) -> None:
+    stored = measured_surveys(work_folder(work, "scorer"), range(surveys), measure_survey)
+    features, snr = (
+        torch.tensor(np.concatenate([each[name] for each in stored]), dtype=torch.float32)
+        for name in ("features", "snr")
+    )
+    network = train_on_residuals(features, (snr > 0).float())
+    balance(network, snr > 0)
+    names = " ".join(stored[0]["names"])
+    export(network, {"features": features}, ["log_odds"], "residual", features=names)
+
+
+def _score_non_lenses(number: int) -> dict[str, Any]:
+    rng = np.random.default_rng([21, number])
+    found = analysed(rng, random_survey(rng), {ANY_HOST: 1}, _NON_LENSES_A_SURVEY)
+    rows = [analysis.row for _, analysis in found]
+    return {name: [row[name] for row in rows] for name in DETECTORS}
+
+
+def keep_non_lens_scores(work: Path, surveys: int) -> None:
+    """They set the thresholds for a sample that is too small, or too rich in lenses, to set its own."""
+    folder = work_folder(work, "scorer") / scorer_digest()[:12]
+    stored = measured_surveys(folder, range(surveys), _score_non_lenses)
     scores = {
-        "score": log_odds_of(
-            network, second, held["view"], standardised(held["features"], **scaling)
-        ),
-        "ring_score": held["ring_score"],
-        "island_score": award_points(sources, IslandParameters()).sum(axis=1),
+        name: np.sort(np.concatenate([each[name] for each in stored]), axis=None).astype(np.float32)
+        for name in DETECTORS
     }
-    _check_export(arrays, held, scores["score"])
-    is_lens = np.isin(held["kind"], LENSES)
-    for name, values in scores.items():
-        arrays[f"non-lens {name}"] = np.sort(values[~is_lens]).astype(np.float32)
-        print(f"{name}: AUC {area_under_curve(values, is_lens):.4f} on telescopes held out")
-    np.savez_compressed(output, **arrays)
+    np.savez_compressed(resource_path("scorer") / "non_lenses.npz", **scores)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--surveys", type=int, default=420, help="random telescopes to train on")
-    parser.add_argument("--epochs", type=int, default=16)
-    parser.add_argument(
-        "--output", type=Path, default=Path(__file__).parents[1] / "resources" / "scorer.npz"
-    )
-    main(**vars(parser.parse_args()))
+    add = parser.add_argument
+    add("work", type=Path)
+    add("--batches", type=int, default=360, help="of 1,000 stamps, for the first stage")
+    add("--epochs", type=float, nargs=2, default=(5, 5), help="of the small and the large network")
+    add("--surveys", type=int, default=400, help="of 100 stamps, for the second stage")
+    options = parser.parse_args()
+    resource_path("scorer").mkdir(exist_ok=True)
+    train_first_stage(options.work, options.batches, options.epochs)
+    train_second_stage(options.work, options.surveys)
+    keep_non_lens_scores(options.work, max(options.surveys // 16, 1))

@@ -28,7 +28,9 @@ def simulate_batch(number: int) -> dict[str, np.ndarray]:
         for _ in range(STAMPS):
             pointing = another_pointing(rng, telescope)
             kind, part = random_object(rng, pointing, population)
-            stamp = simulate_stamp(rng, kind, pointing, part, in_colour=rng.random() < _COLOUR_SHARE)
+            stamp = simulate_stamp(
+                rng, kind, pointing, part, in_colour=rng.random() < _COLOUR_SHARE
+            )
             truth = stamp.snr, list(HOSTS).index(stamp.host), stamp.einstein_radius_px
             with suppress(BadStamp):
                 rows.append((linear_view(rng, stamp, pointing), truth))

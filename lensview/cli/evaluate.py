@@ -35,6 +35,7 @@ class Evaluate(common.Command):
         for name in TABLES:
             survey.check_not_input(options.output / name, options.truth)
         check_folder(options.output)
+        survey.check_analysable()
         truth = truth_from_table(survey, options.truth) if options.truth else None
         if truth:
             check_enough(truth)

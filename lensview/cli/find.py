@@ -15,6 +15,7 @@ class Find(common.Command):
         add = parser.add
         add("-o --output TABLE", ".csv, .fits, .vot", type=Path, required=True)
         add("--residuals DIR", "also write each residual, as <id>.fits", type=Path)
+        add("--quick", "the same scores; subtract only what might be a lens", action="store_true")
         add("--components K", "default: automatic per stamp", type=common.positive)
         add("--purity P", "flag what passes each detector, e.g. 0.99", type=common.share)
         add("--save-basis FILE", "keep the basis, for --basis-from", type=Path)
@@ -32,6 +33,8 @@ class Find(common.Command):
 
         check_table_path(options.output)
         survey = common.survey_from(options)
+        if options.save_basis:
+            survey.check_analysable()
         for path in filter(None, (options.output, options.save_basis)):
             check_writable(path)
             survey.check_not_input(path)
@@ -43,6 +46,7 @@ class Find(common.Command):
                 options.residuals,
                 output=options.output,
                 new_basis=options.new_basis,
+                quick=options.quick,
             ) as scoring,
         ):
             results = scoring.results

@@ -89,7 +89,7 @@ class MainWindow(QMainWindow):
         column.addLayout(row_of(self.panels, self.object_pane, stretched=self.panels), 1)
         column.addWidget(self.components)
         column.addWidget(self.grade_bar)
-        self.components.setHidden(not self.inspection.scoring.is_possible)
+        self.components.setHidden(not self.inspection.scoring.has_residuals)
         self._pages = QStackedWidget()
         self._pages.addWidget(single)
         self._pages.addWidget(self.mosaic)

@@ -1,5 +1,6 @@
 """Files that ship with lensview."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -14,8 +15,15 @@ def resource_path(name: str) -> Path:
 
 
 @cache
-def built_in_scorer() -> dict[str, np.ndarray]:
-    return _arrays("scorer.npz")
+def non_lens_scores() -> dict[str, np.ndarray]:
+    """Each detector's scores for simulated non-lenses."""
+    return _arrays("scorer/non_lenses.npz")
+
+
+@cache
+def scorer_digest() -> str:
+    networks = sorted(resource_path("scorer").glob("*.onnx"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in networks)).hexdigest()
 
 
 @cache

@@ -30,6 +30,7 @@ _NOTES = {
     "score": Note("The learned log-odds that it is a lens, with no corrections"),
     "(ring|island)_score": Note("The {} finder's score"),
     "colour_score": Note("The part of score that comes from other bands"),
+    "morphology": Note("The kind of galaxy, as the network sees it"),
     "radius_px": Note("The detectors' Einstein radius", "pix"),
     "radius_arcsec": Note("The detectors' Einstein radius", "arcsec"),
     "components": Note("The number of PCA components"),

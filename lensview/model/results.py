@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lensview.model.analysis import FitVerdict
-from lensview.model.arrays import Floats, Ints
+from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.lazy import lazy
 from lensview.model.stamp import FINGERPRINT
 
@@ -30,6 +30,7 @@ _OF_PAINTED = ("painted_snr", "painted_radius_px")
 _UNLISTED = (
     "flags",
     "fit_verdict",
+    "morphology",
     "band_count",
     "images",
     "coverage_deg",
@@ -37,6 +38,8 @@ _UNLISTED = (
     *_OF_PAINTED,
 )
 ROW = np.dtype([(name, "f8" if name in ("ra", "dec") else "f4") for name in COLUMNS + _UNLISTED])
+MORPHOLOGIES = ("smooth", "spiral", "merger", "ring", "edge-on", "irregular", "star")
+WORDS = {"fit_verdict": tuple(FitVerdict), "morphology": MORPHOLOGIES}  # rows hold their places
 OK = "ok"
 FATAL = "it crashed the process that analysed it"
 
@@ -45,10 +48,10 @@ def verdict_number(verdict: FitVerdict) -> int:
     return list(FitVerdict).index(verdict)
 
 
-def verdict_texts(numbers: Floats) -> np.ndarray:
-    """The words for a column of `verdict_number`s; empty for NaN."""
-    words = np.array([*map(str, FitVerdict), ""], object)
-    return np.asarray(words[np.nan_to_num(numbers, nan=-1).astype(int)])
+def words_in(values: np.ndarray, column: str) -> np.ndarray:
+    """One of the `WORDS` columns of some rows, as text; empty where it is unknown."""
+    words = np.array([*map(str, WORDS[column]), ""], object)
+    return np.asarray(words[np.nan_to_num(values[column], nan=-1).astype(int)])
 
 
 def blank_rows(count: int) -> np.ndarray:
@@ -83,6 +86,10 @@ class ResultBatch:
     @property
     def keys(self) -> Ints:
         return self.contents ^ self.salts
+
+    @property
+    def is_subtracted(self) -> Mask:
+        return np.isfinite(self.values["components"])
 
     def only(self, chosen: np.ndarray) -> "ResultBatch":
         return ResultBatch(*(column[chosen] for column in vars(self).values()))
@@ -128,6 +135,11 @@ class ResultTable:
             getattr(longer, name)[own] = getattr(self, name)
         longer.problems = dict(self.problems)
         return longer
+
+    @property
+    def is_subtracted(self) -> Mask:
+        """The rows that have more than the first stage's score."""
+        return np.isfinite(self.values["components"])
 
     def best_first(self) -> Ints:
         return np.argsort(-self.values["score"], kind="stable")

@@ -6,15 +6,15 @@ from importlib.resources import files
 
 # Raise a step's version whenever the same input would give it another result. All are in every cache key.
 VERSIONS = {
-    "simulator": 1,
+    "simulator": 2,
     "first fit": 2,  # the noise, the defects and the MGE
     "subtraction": 2,  # the choice of companions, discs and rings; the basis and its fit
-    "other bands": 2,
     "detectors": 1,
-    "scorer": 1,
+    "view": 1,  # what the networks see of the pixels
+    "features": 2,  # and of the residual
     "lens search": 2,  # the PSF's guess, the starts and their refinement
     "lens choice": 2,  # among those, and the numbers that describe it
-    "the rest": 9,  # whatever no weights depend on
+    "the rest": 10,  # whatever no weights depend on
 }
 _RESIDUAL = "simulator", "first fit", "subtraction"
 # Each set of weights has a script, `training/train_<name>.py`.
@@ -22,7 +22,7 @@ DEPENDENCIES = {
     "companions": ("simulator", "first fit"),
     "psf": _RESIDUAL,
     "islands": (*_RESIDUAL, "detectors"),
-    "colour": (*_RESIDUAL, "other bands", "detectors", "scorer"),
+    "scorer": (*_RESIDUAL, "detectors", "view", "features"),
     "merits": (*_RESIDUAL, "detectors", "lens search"),
     "evidence": (*_RESIDUAL, "detectors", "lens search", "lens choice"),
 }

@@ -166,7 +166,7 @@ class FileMenu:
 
     def _contact_sheet(self) -> None:
         inspection = self._inspection
-        if inspection.scoring.is_possible and not inspection.scoring.is_complete:
+        if not inspection.scoring.has_scores:
             raise NotYet("the scores are not final yet; try again when scoring has finished")
         choices, (panels,) = self._ask_about_list(
             "Contact sheet", "A figure at the window's zoom.", Panels=self._panel_choices()

@@ -98,15 +98,18 @@ class Heading(QWidget):
     def _show_findings(self) -> None:
         view = self._inspection.view
         scoring = self._inspection.scoring
-        if view.detection is None or view.stamp is None:
-            return
-        findings = view.detection.findings
         parts = []
         entry = self._inspection.viewer.entry
         score = scoring.results.values["score"][entry] if scoring.results.done[entry] else np.nan
         will_adapt = (
             self._inspection.survey.settings.scorer == "adapted" and not scoring.is_complete
         )
+        if view.picture and np.isfinite(score) and not self._inspection.preferences.is_blind:
+            passes = scoring.thresholds and score > scoring.thresholds.by_detector["score"]
+            self.findings.setText(f"score {score:z.2f}" + " ✓" * bool(passes))
+        if view.detection is None or view.stamp is None:
+            return
+        findings = view.detection.findings
         ring = findings.ring.significance
         for detector, value, text in (
             ("score", score, f"score {score:z.2f}" + " (provisional)" * will_adapt),
@@ -119,7 +122,9 @@ class Heading(QWidget):
         ):
             is_wanted = detector != "island_score" or self._inspection.preferences.show_islands
             if np.isfinite(value) and is_wanted:
-                passes = scoring.thresholds and value > scoring.thresholds.by_detector[detector]
+                passes = scoring.thresholds and value > scoring.thresholds.by_detector.get(
+                    detector, np.inf
+                )
                 is_comparable = detector == "score" or not view.is_provisional
                 parts.append(f"{text} ✓" if passes and is_comparable else text)
         modelling = self._inspection.modelling

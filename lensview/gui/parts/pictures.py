@@ -58,7 +58,7 @@ class Pictures(Panels):
 
     def follow_layout(self) -> None:
         inspection = self._inspection
-        if not inspection.scoring.is_possible:
+        if not inspection.scoring.has_residuals:
             self.arrange(self.original, "")
         elif inspection.modelling.is_on:
             self.arrange(self._enlarged, "model")

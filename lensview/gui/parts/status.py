@@ -72,7 +72,9 @@ class StatusLine(QStatusBar):
             self.progress.setValue(done)
             self.progress.setFormat(f"{stage} %p%")
         self.progress.setVisible(scoring.is_running)
-        resume = "Resume scoring" if scoring.basis else "Learn the basis"
+        resume = (
+            "Resume scoring" if scoring.basis or not scoring.has_residuals else "Learn the basis"
+        )
         self.stop.setText("Stop" if scoring.is_running else resume)
         self.stop.setVisible(not scoring.is_complete)
         self._offer_sorting()

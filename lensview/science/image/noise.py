@@ -110,9 +110,7 @@ def usable_pixels(image: Floats, rms: Floats | None = None) -> tuple[Mask, bool]
     if zero.any():
         usable &= ~_filled_areas(zero, image)
     if rms is not None:
-        usable &= np.isfinite(rms) & (rms > 0)
-        if usable.any():
-            usable &= rms < _MOST_RMS_RATIO * np.quantile(rms[usable], 0.1)
+        usable = trusted_noise(rms, usable)
     filled = fill_values(image, usable)
     usable &= ~filled
     values = image[usable]
@@ -121,6 +119,14 @@ def usable_pixels(image: Floats, rms: Floats | None = None) -> tuple[Mask, bool]
     if values.size < MIN_PIXELS:
         raise BadStamp(f"only {values.size} pixels hold data; at least {MIN_PIXELS} are needed")
     return usable, bool(filled.any())
+
+
+def trusted_noise(rms: Floats, usable: Mask) -> Mask:
+    """The `usable` pixels whose rms is positive, and not absurdly high."""
+    usable = usable & np.isfinite(rms) & (rms > 0)
+    return (
+        usable & (rms < _MOST_RMS_RATIO * np.quantile(rms[usable], 0.1)) if usable.any() else usable
+    )
 
 
 def _filled_areas(zero: Mask, image: Floats) -> Mask:

@@ -11,9 +11,9 @@ from lensview.model.errors import LensviewError
 from lensview.science.modelling import blobs, mass
 from lensview.science.modelling.doubts import Checks
 from lensview.science.modelling.fit import Fit, agreement, gains, softened, source_offsets
-from lensview.science.scoring.network import standardised
 
 _MOST_MARGIN = 8
+_MAX_DEVIATIONS = 5  # standard deviations; the training set has almost nothing further out
 _LEAST_LIGHT = 30  # in χ²; shares of less light than this are only noise
 
 
@@ -107,6 +107,11 @@ def weigh(terms: Mapping[str, float], arrays: Mapping[str, np.ndarray]) -> tuple
         error_inputs(inputs, float(log_odds)) @ arrays["error weights"] + arrays["error bias"]
     )
     return float(log_odds), min(float(np.exp(log_error)), 1.0)
+
+
+def standardised(terms: Floats, mean: Floats, scale: Floats) -> Floats:
+    """(terms − mean) / scale, clipped so that an extreme stamp cannot get extreme evidence."""
+    return ((terms - mean) / scale).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
 
 def error_inputs(inputs: Floats, log_odds: float) -> Floats:

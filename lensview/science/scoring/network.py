@@ -1,26 +1,75 @@
-"""The built-in scorer: a small convolutional network and a second opinion, run from plain arrays.
+"""Run the scorer's networks, which `training/train_scorer.py` makes.
 
-`training/torch_network.py` has the same two in PyTorch.
+A small one looks at every stamp, and a large one at those that it does not turn away. Where a linear
+stamp then might be a lens, a third judges the detectors' findings. Each later opinion fades in, so
+that no score jumps at a threshold.
 """
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from lensview.model.arrays import Floats
 from lensview.model.errors import LensviewError
+from lensview.science.scoring.view import View
 
-# The stride of each 3 × 3 convolution. Their product divides a quarter turn of the view, which
-# therefore leaves the result exactly as it is.
-STRIDES = (2, 1, 2, 1, 2, 1)
-_MOST_DEVIATIONS = 5  # standard deviations; the training set has almost nothing further out
+# onnxruntime reports to its maker unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # its older Windows builds heed only this
+
+EMBEDDING = 96
+LENS, RADIUS, HOSTS_FROM = 0, 1, 2  # places among the outputs of a network that sees pixels
+# The scores between which an opinion fades in, and its full weight.
+LARGE_FADE, LARGE_WEIGHT = (-3.0, -2.0), 0.65
+RESIDUAL_FADE, RESIDUAL_WEIGHT = (-1.5, -0.5), 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
     log_odds: float  # that this is a lens, were half of all galaxies lenses
-    embedding: Floats  # the last hidden layer: what the network has seen, for others to learn from
+    morphology: int  # the likeliest kind of host
+    embedding: Floats  # the small network's last hidden layer, for others to learn from
+
+
+class Networks:
+    """Each stamp is run by itself, since the size of a batch can change the rounding."""
+
+    def __init__(self, folder: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the workers fill the cores
+        self._small, self._large, self._residual = (
+            onnxruntime.InferenceSession(
+                (folder / f"{name}.onnx").read_bytes(), options, ["CPUExecutionProvider"]
+            )
+            for name in ("small", "large", "residual")
+        )
+        self._features = self._residual.get_modelmeta().custom_metadata_map["features"].split()
+
+    def judge(self, view: View) -> Judgement:
+        """By the pixels alone. A stamp that may be a lens is also seen in a mirror."""
+        seen = {"polar": view.polar[None], "facts": view.facts[None]}
+        (outputs,), (embedding,) = self._small.run(None, seen)
+        if weight := LARGE_WEIGHT * _faded(outputs[LENS], LARGE_FADE):
+            mirrored = seen | {"polar": view.polar[None, ..., ::-1].copy()}
+            large = sum(self._large.run(["outputs"], each)[0][0] for each in (seen, mirrored)) / 2
+            outputs = outputs + weight * (large - outputs)
+        return Judgement(float(outputs[LENS]), int(np.argmax(outputs[HOSTS_FROM:])), embedding)
+
+    def residual_evidence(self, log_odds: float, features: Mapping[str, float]) -> float:
+        """What the detectors' findings add to the `log_odds` of the same band's pixels."""
+        if list(features) != self._features:
+            raise LensviewError("the built-in scorer was trained on other features; train it again")
+        ((own,),) = self._residual.run(None, {"features": as_inputs(features)[None]})
+        return RESIDUAL_WEIGHT * _faded(log_odds, RESIDUAL_FADE) * (float(own) - log_odds)
+
+
+def needs_residual(log_odds: float) -> bool:
+    return log_odds > RESIDUAL_FADE[0]
 
 
 def as_inputs(features: Mapping[str, float]) -> Floats:
@@ -28,47 +77,5 @@ def as_inputs(features: Mapping[str, float]) -> Floats:
     return np.arcsinh(np.nan_to_num(np.fromiter(features.values(), np.float32)))
 
 
-def standardised(features: Floats, mean: Floats, scale: Floats) -> Floats:
-    """(features − mean) / scale, clipped so that an extreme stamp cannot get an extreme score."""
-    return ((features - mean) / scale).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
-
-
-def judge(
-    view: Floats, features: Mapping[str, float], arrays: Mapping[str, np.ndarray]
-) -> Judgement:
-    """The mean of two log-odds: the network's for a `polar_view` and its mirror image, and a second
-    opinion's from the features alone. That one is weaker, but less misled where the sky's fine
-    detail is unlike the simulator's.
-
-    Raises `LensviewError` if the scorer was trained on other features.
-    """
-    if list(features) != arrays["features"].tolist():
-        raise LensviewError("the built-in scorer was trained on other features; train it again")
-
-    def layer(name: str, values: Floats) -> Floats:
-        return np.asarray(values @ arrays[f"{name} weights"] + arrays[f"{name} biases"])
-
-    maps = np.moveaxis(np.array([view, view[..., ::-1]]), 1, -1)  # (mirror, circle, spoke, channel)
-    for number, stride in enumerate(STRIDES):
-        if number == len(STRIDES) - 1:  # a counter-image lies across the galaxy from its arc
-            maps = np.concatenate([maps, np.roll(maps, maps.shape[2] // 2, axis=2)], axis=-1)
-        windows = _windows(maps, stride)
-        maps = np.maximum(layer(f"convolution {number}", windows.reshape(-1, windows.shape[-1])), 0)
-        maps = maps.reshape(*windows.shape[:-1], -1)
-    inputs = standardised(as_inputs(features), arrays["mean"], arrays["scale"])
-    described = np.maximum(layer("features", inputs), 0)
-    seen = np.hstack([maps.mean(axis=(1, 2)), maps.max(axis=(1, 2)), [described, described]])
-    embedding = np.maximum(layer("hidden", seen), 0).mean(axis=0)
-    second = np.maximum(layer("second hidden", np.maximum(layer("second features", inputs), 0)), 0)
-    log_odds = (layer("output", embedding) + layer("second output", second)) / 2
-    return Judgement(float(log_odds[0]), embedding)
-
-
-def _windows(maps: Floats, stride: int) -> Floats:
-    """Each cell's 3 × 3 neighbours along the last axis. Spokes wrap round, and circles end in zeros."""
-    count, circles, spokes, channels = maps.shape
-    padded = np.zeros((count, circles + 2, spokes + 2, channels), np.float32)
-    padded[:, 1:-1] = maps.take(np.arange(-1, spokes + 1), axis=2, mode="wrap")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2))
-    windows = np.moveaxis(windows[:, ::stride, ::stride], 3, -1)
-    return windows.reshape(*windows.shape[:3], -1)
+def _faded(log_odds: float, between: tuple[float, float]) -> float:
+    return min(max((float(log_odds) - between[0]) / (between[1] - between[0]), 0.0), 1.0)

@@ -77,7 +77,9 @@ def views_of(
             break
         planes = [shrunk(_with_gaps(plane, is_picture), factor) for plane in planes]
 
-    alone = View(np.zeros((len(CHANNELS), CIRCLES, SPOKES), np.float32), np.zeros(len(FACTS)))
+    alone = View(
+        np.zeros((len(CHANNELS), CIRCLES, SPOKES), np.float32), np.zeros(len(FACTS), np.float32)
+    )
     alone.polar[:2], alone.facts[0] = (light, coverage), is_picture
     both = View(alone.polar.copy(), alone.facts.copy())
     for slot, (band, pixels) in enumerate(zip(others, planes[1:], strict=True)):

@@ -23,7 +23,9 @@ def draw_companion(
 ) -> Galaxy:
     """A galaxy at the host's redshift and within a few of its radii, with a share of its flux."""
     share = log_uniform(rng, *flux_shares)
-    distance = spread * host.radius_px * rng.uniform(0.4, 4.5) + canvas.psf.fwhm_px * rng.uniform(1, 3)
+    distance = spread * host.radius_px * rng.uniform(0.4, 4.5) + canvas.psf.fwhm_px * rng.uniform(
+        1, 3
+    )
     if distance > 0.6 * canvas.side_px:
         distance = rng.uniform(0.15, 0.6) * canvas.side_px
     is_old = rng.random() < _SAME_AGE_SHARE

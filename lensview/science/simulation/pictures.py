@@ -40,7 +40,7 @@ def as_picture(rng: np.random.Generator, levels: Floats) -> np.ndarray:
     if rng.random() < _JPEG_SHARE:
         picture.save(file := io.BytesIO(), "JPEG", quality=int(rng.integers(60, 97)))
         picture = Image.open(file)
-    return np.moveaxis(np.atleast_3d(picture), -1, 0)
+    return np.moveaxis(np.atleast_3d(np.asarray(picture)), -1, 0)
 
 
 def _clipped(rng: np.random.Generator, bands: Floats) -> Floats:

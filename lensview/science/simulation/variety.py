@@ -75,7 +75,9 @@ def _random_bands(rng: np.random.Generator, from_space: bool) -> tuple[Band, ...
         return tuple(map(Band, "YH", tilts, depths, (seeing, 1.12 * seeing)))
     blue = Band("g", -rng.uniform(0.15, 0.45), rng.uniform(0.4, 1.5), rng.uniform(0.85, 1.3))
     red = Band("i", rng.uniform(0.15, 0.45), rng.uniform(0.25, 1.1), rng.uniform(0.8, 1.25))
-    return (blue, red) if rng.random() < 0.85 else (blue, replace(red, name="r", tilt=blue.tilt / 2))
+    return (
+        (blue, red) if rng.random() < 0.85 else (blue, replace(red, name="r", tilt=blue.tilt / 2))
+    )
 
 
 def another_pointing(rng: np.random.Generator, telescope: Telescope) -> Telescope:

@@ -19,7 +19,7 @@ from lensview.model.labels.consensus import (
     latest_settlements,
 )
 from lensview.model.labels.grades import BY_HAND, REJECTED, Label
-from lensview.model.results import COLUMNS, verdict_texts
+from lensview.model.results import COLUMNS, words_in
 from lensview.model.sky import Naming
 from lensview.workflows.exchange.labelled_survey import LabelledSurvey
 from lensview.workflows.exchange.reimporting import HANDWORK, handwork_text
@@ -45,13 +45,14 @@ def catalogue_columns(
     if labelled.results.done.any():
         values = labelled.results.values[rows]
         columns |= {name: values[name] for name in COLUMNS if name not in columns}
+        columns["morphology"] = words_in(values, "morphology")
     flags, band = columns.pop("flags"), columns.pop("band")
     columns |= {"flags": flags} if labelled.results.done.any() or flags.any() else {}
     columns["band"] = band
     measured = _measurements(labelled, rows, workers, measures_all)
     if labelled.results.done.any():
         corrected = measured.get("fit_verdict", "")
-        plain = verdict_texts(labelled.results.values["fit_verdict"][rows])
+        plain = words_in(labelled.results.values[rows], "fit_verdict")
         measured["fit_verdict"] = np.where(corrected != "", corrected, plain)
     places = np.transpose(published_positions(columns | measured)).tolist()
     names = [(naming or Naming()).iau_name(*place) for place in places]

@@ -20,7 +20,7 @@ from lensview.model.labels.consensus import (
 )
 from lensview.model.labels.grades import GRADES, Event
 from lensview.model.lens_table import SHARED
-from lensview.model.results import COLUMNS, OK, ResultTable
+from lensview.model.results import COLUMNS, OK, WORDS, ResultTable
 from lensview.model.selection import Condition
 from lensview.model.stamp import Objects, StampLocation
 from lensview.workflows.parallel.workers import Workers
@@ -32,7 +32,7 @@ from lensview.workflows.team.columns import TEXT, ObjectColumns, has_models, joi
 from lensview.workflows.team.reading import read_events, read_handwork, team_of
 
 CHANGED, MISSING = "changed", "missing"
-_SCORED = (*COLUMNS, "flags", "band", "fit_verdict")
+_SCORED = (*COLUMNS, "flags", "band", *WORDS)
 
 
 @dataclass(frozen=True, eq=False)

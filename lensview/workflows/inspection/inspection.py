@@ -144,7 +144,7 @@ class Inspection:
     @property
     def is_out_of_score_order(self) -> bool:
         """Whether the scores are final, and sorting by them would move anything."""
-        if self.preferences.is_blind or not self.scoring.is_complete:
+        if self.preferences.is_blind or not self.scoring.has_scores:
             return False
         return bool((np.diff(self.scoring.results.values["score"][self.order.entries]) > 0).any())
 

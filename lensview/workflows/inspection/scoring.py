@@ -27,16 +27,17 @@ class BackgroundScoring:
         self._task: Task | None = None
         self._forget()
         self.lane = Lane(pool, loop, self._take_first_basis)
-        self.is_possible = not grader.survey.description.is_stretched
-        self._is_due = self.is_possible
-        if self.is_possible:
-            events.drawn.connect(self._find_first_basis)  # the first picture comes first
-            loop.later(_LATEST_START_S, self.start_if_due)
+        self.has_residuals = not grader.survey.description.is_stretched
+        self._is_due = True
+        # The first picture comes first.
+        events.drawn.connect(self._find_first_basis if self.has_residuals else self.start_if_due)
+        loop.later(_LATEST_START_S, self.start_if_due)
 
     def _forget(self) -> None:
         self.basis: Basis | None = None
         self.results = ResultTable(len(self._grader.survey))
         self.thresholds: Thresholds | None = None
+        self.has_scores = False  # of every object, though some still lack their details
         self.is_complete = False
 
     def _find_first_basis(self) -> None:
@@ -76,11 +77,8 @@ class BackgroundScoring:
 
     def start(self) -> None:
         self._is_due = False
-        if self.is_possible:
-            self._task = Task(
-                partial(self._work, self.results), self._loop, self._report, self._end
-            )
-            self._report("Starting", 0, 1)
+        self._task = Task(partial(self._work, self.results), self._loop, self._report, self._end)
+        self._report("Starting", 0, 1)
 
     def toggle(self) -> None:
         if self._task:
@@ -97,7 +95,7 @@ class BackgroundScoring:
             forget_basis(self._grader.survey)
         self._forget()
         self._events.basis_changed.emit(None)
-        if self.is_possible:
+        if self.has_residuals:
             self._find_first_basis()
         self.start()
 
@@ -119,15 +117,24 @@ class BackgroundScoring:
             self._events.scoring_changed.emit()
 
     def _work(self, results: ResultTable, workers: Workers) -> float:
-        from lensview.workflows.pipeline.learn import learn_basis
+        from lensview.workflows.pipeline.learn import basis_for_scoring
         from lensview.workflows.pipeline.painting import fwhm_of
         from lensview.workflows.pipeline.scoring import Scoring
 
         survey = self._grader.survey
-        basis = self.basis or learn_basis(survey, workers)
-        self._loop.post(lambda: self.use_basis(basis) if results is self.results else None)
-        Scoring(survey, basis, self._grader.workspace.cache, results).run(workers)
+        basis = self.basis or basis_for_scoring(survey, workers)
+        if basis:
+            self._loop.post(lambda: self.use_basis(basis) if results is self.results else None)
+        scoring = Scoring(survey, basis, self._grader.workspace.cache, results)
+        scoring.load()
+        scoring.run(workers, quick=True)
+        self._loop.post(lambda: self._announce_scores() if results is self.results else None)
+        scoring.run(workers, rows=results.best_first())
         return fwhm_of(results.values)
+
+    def _announce_scores(self) -> None:
+        self.has_scores = True
+        self._events.scoring_changed.emit()
 
     def use_basis(self, basis: Basis) -> None:
         if self.basis is None:

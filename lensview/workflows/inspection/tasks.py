@@ -161,7 +161,7 @@ def rerank(inspection: Inspection) -> None:
     """Sort the ungraded objects by a ranking that is learnt from the grades so far."""
     grader = inspection.grader
     background = inspection.scoring
-    if not background.is_complete:
+    if not background.has_scores:
         raise NotYet("re-ranking needs the scores; try again when scoring has finished")
 
     def work(workers: Workers) -> Floats:
@@ -170,7 +170,7 @@ def rerank(inspection: Inspection) -> None:
 
         rows, is_lens = decided(grader.survey, grader.book.ledgers)
         scoring = Scoring(
-            grader.survey, background.learnt_basis, grader.workspace.cache, background.results
+            grader.survey, background.basis, grader.workspace.cache, background.results
         )
         learnt = relearn(scoring, rows, is_lens, workers)
         learnt[rows] = np.nan  # which sorts what is done to the end

@@ -9,21 +9,19 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from lensview.io.resources import built_in_scorer, evidence_weights
+from lensview.io.resources import evidence_weights
 from lensview.model.analysis import Corrections, Detection, Findings, LensHint
 from lensview.model.arrays import Floats
-from lensview.model.bands import colour_bands, tilt_between
+from lensview.model.bands import colour_bands
 from lensview.model.basis import Basis
 from lensview.model.colour import BandImages, ColourImage
 from lensview.model.errors import BadStamp, LensviewError, StretchedPixels
 from lensview.model.field import scale_of
-from lensview.model.flags import Flag
 from lensview.model.lazy import lazy
-from lensview.model.results import verdict_number
+from lensview.model.results import MORPHOLOGIES, verdict_number
 from lensview.model.settings import IslandParameters, Settings
 from lensview.model.shapes import Persistence, ShapeOptions
 from lensview.model.stamp import Stamp, StampLocation
-from lensview.model.steps import weighted_sum, weights
 from lensview.science.detectors.islands import sharpest_fwhm_px
 from lensview.science.detectors.search import SearchImage, search
 from lensview.science.image.centre import clip_centre
@@ -33,16 +31,14 @@ from lensview.science.image.noise import VISIBLE_PEAK, sky_correlation
 from lensview.science.image.polar import to_polar
 from lensview.science.image.stretch import residual_limit
 from lensview.science.scene.fit import fit_scene
-from lensview.science.scoring import network
-from lensview.science.scoring.colour import OtherBand, colour_evidence
-from lensview.science.scoring.evidence import Evidence, evidence_of
-from lensview.science.scoring.stack import stacked
+from lensview.science.scoring.features import HostGalaxy, features_of
 from lensview.science.subtraction.bands import main_band, other_band
 from lensview.science.subtraction.base import Subtraction
 from lensview.science.subtraction.published import PublishedSubtraction
 from lensview.science.subtraction.residual import Residual
 from lensview.science.subtraction.robust import RobustSubtraction
 from lensview.workflows.pipeline.colour import in_colour
+from lensview.workflows.pipeline.first_stage import FirstStage, networks
 
 # Lens models and shapes load when they are first used, so that the first residual does not wait for them.
 if TYPE_CHECKING:
@@ -50,7 +46,7 @@ if TYPE_CHECKING:
     from lensview.science.modelling.solver import Checkpoint
 
 _ARC_REACH_ARCSEC = 3  # few galaxies have a wider ring
-_FOR_EVERY_COUNT = "subtraction", "_unmasked", "flags", "residual_limit"
+_FOR_EVERY_COUNT = "subtraction", "_unmasked", "flags", "residual_limit", "first_stage"
 _EVERYWHERE = 0.0, 0.0, np.inf  # a disc
 _NEAR_RADIUS, _CLEAR_RING = (0.4, 1.9), 3  # noise seldom gives a ring so significant
 _MOST_ISLAND_POINTS = 1e30  # the table holds single precision
@@ -58,8 +54,6 @@ _MOST_ISLAND_POINTS = 1e30  # the table holds single precision
 
 T = TypeVar("T")
 _thread_pools = cache(ThreadpoolController)
-_COLOUR_SCORES = (-3.0, -2.0)  # other bands cost a fit each, so they fade in between these scores
-_COLOUR_WEIGHTS = weights("colour")  # both are under 1, as neither is independent of the score
 
 
 def _one_thread() -> AbstractContextManager[object]:
@@ -195,71 +189,43 @@ class Analysis:
         return Detection(denoised, polar, self.findings)
 
     @step
-    def evidence(self) -> Evidence:
-        """What the scorer sees of the analysed band."""
-        return evidence_of(self.subtraction, self.search_image, self.findings, self.residual)
+    def features(self) -> dict[str, float]:
+        """What the scorer's second stage sees of the residual."""
+        fit, residual = self.subtraction, self.residual
+        host = HostGalaxy(fit.galaxy, fit.axis_ratio, fit.angle, residual.q, residual.q_fit)
+        return features_of(self.search_image, self.findings, host)
+
+    @step
+    def first_stage(self) -> FirstStage:
+        return FirstStage.of(self.stamp)
 
     @property
-    def features(self) -> dict[str, float]:
-        return self.evidence.features
-
-    @step
-    def judgement(self) -> network.Judgement:
-        return network.judge(self.evidence.view, self.features, built_in_scorer())
-
-    @step
-    def description(self) -> Floats:
-        """The numbers that adaptation learns from. Re-ranking uses the embedding, which is first."""
-        return np.concatenate([self.judgement.embedding, network.as_inputs(self.features)])
-
-    @step
     def colour_score(self) -> float:
-        """What the other bands add to the score: by their depth, and by their colours. 0 with one band."""
-        weight = float(np.interp(self.judgement.log_odds, _COLOUR_SCORES, (0, 1)))
-        return weight * weighted_sum(self.colour_terms, _COLOUR_WEIGHTS) if weight else 0.0
+        """What the other bands add to the score. 0 with one band."""
+        return self.first_stage.colour_score
 
-    @step
-    def colour_terms(self) -> dict[str, float]:
-        if not (others := self._other_bands()):
-            return {}
-        fit = self.subtraction
-        deep = stacked(self.search_image, others, fit.valid & ~fit.mask)
-        findings = search(deep, self._islands)
-        evidence = evidence_of(fit, deep, findings, self.residual)
-        together = network.judge(evidence.view, evidence.features, built_in_scorer()).log_odds
-        main = main_band(fit, self.residual.in_sky_sigmas)
-        colours = colour_evidence(self.search_image, findings.lens.einstein_radius_px, main, others)
-        return {"depth": together - self.judgement.log_odds, "colours": colours}
+    @property
+    def morphology(self) -> str:
+        return MORPHOLOGIES[self.first_stage.morphology]
 
-    def _other_bands(self) -> list[OtherBand]:
-        """The reddest and the bluest of the other bands that the colour picture shows."""
-        names = [
-            name for name in colour_bands(self.stamp.bands or ("",)) if name != self.stamp.band
-        ]
-        is_sky = ~self.subtraction.mask
-        return [
-            OtherBand.of(images, tilt_between(self.stamp.band, name), is_sky)
-            for name in dict.fromkeys(names[:1] + names[-1:])
-            if (images := self.band(name))
-        ]
-
-    @step
+    @property
     def score(self) -> float:
         """The built-in scorer's log-odds that this is a lens, to the table's precision."""
-        return float(np.float32(self.judgement.log_odds + self.colour_score))
+        return self._scores["score"]
+
+    @step
+    def _scores(self) -> dict[str, float]:
+        first = self.first_stage
+        if not first.needs_residual:
+            return first.row()
+        return first.row(networks().residual_evidence(first.alone, self.features))
 
     @step
     def row(self) -> dict[str, float]:
         """Its numbers in the table, by column."""
         residual = self.residual
         findings = self.findings
-        score = self.score
-        band_flags = self.stamp.band_flags
-        if None in self._bands.values() and not band_flags:  # it was read, but could not be fitted
-            band_flags = Flag.DAMAGED_BAND
-        return {
-            "score": score,
-            "colour_score": self.colour_score,
+        return self._scores | {
             "ring_score": findings.ring.significance,
             "island_score": min(findings.island_score, _MOST_ISLAND_POINTS),
             "radius_px": findings.einstein_radius_px,
@@ -272,7 +238,7 @@ class Analysis:
             "dec": self.stamp.position[1],
             "size_px": self.subtraction.half_light_radius_px,
             "companions": len(residual.companions),
-            "flags": self.subtraction.flags | band_flags,
+            "flags": self.subtraction.flags | self.stamp.band_flags,
             "images": findings.image_count,
             "coverage_deg": 360 * findings.ellipse.coverage,
             "sharpest_px": sharpest_fwhm_px(findings.sources),

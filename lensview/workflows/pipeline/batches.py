@@ -26,6 +26,14 @@ Found = tuple[Ints, ResultBatch]  # rows of the survey, and their results
 _CACHED = "cached"  # the status with which a worker says that the cache has this result
 
 
+class PartlyMeasured(BadStamp):
+    """The measurement failed, after it had found these numbers."""
+
+    def __init__(self, cause: str, row: dict[str, float]) -> None:
+        super().__init__(cause)
+        self.row = row
+
+
 @dataclass(frozen=True)
 class Batches:
     """One kind of measurement of a survey. Each result has `width` features."""
@@ -144,6 +152,8 @@ def _measure(
                 values[name] = value
         except BadStamp as error:
             statuses[index] = str(error)
+            for name, value in error.row.items() if isinstance(error, PartlyMeasured) else ():
+                values[name] = value
         except LensviewError:  # this is a fault of the run, which every stamp would have
             raise
         except Exception as error:

@@ -10,7 +10,7 @@ from lensview.model.arrays import Ints
 from lensview.model.basis import Basis
 from lensview.model.errors import NoBasis
 from lensview.model.handwork import Handwork, Works
-from lensview.model.results import ResultTable, verdict_number, verdict_texts
+from lensview.model.results import ResultTable, verdict_number, words_in
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp
 from lensview.workflows.parallel.workers import Workers
@@ -56,8 +56,10 @@ class Computed:
         from lensview.workflows.pipeline.scoring import Scoring  # slow to load
 
         rows = self._present(rows)
-        if not self.results.done[rows].all() and (basis := self.basis_if_any):
-            Scoring(self._survey, basis, self._folder, self.results).run(self._workers, rows=rows)
+        results = self.results
+        if not (results.done & results.is_subtracted)[rows].all():
+            scoring = Scoring(self._survey, self.basis_if_any, self._folder, results)
+            scoring.run(self._workers, rows=rows)
 
     def stamp_facts(self, rows: Ints) -> ResultTable:
         """A table in which these rows have at least their position, band and band flags."""
@@ -76,7 +78,7 @@ class Computed:
     def corrected_verdicts(self, works: Works) -> np.ndarray:
         """Every object's fit verdict as a word, after the graders' corrections."""
         survey = self._survey
-        numbers = self.results.values["fit_verdict"].copy()
+        values = self.results.values[["fit_verdict"]].copy()
         rows = survey.objects.rows_of(works)
         if len(rows) and (basis := self.basis_if_any):
             name = f"verdicts-{cache_key(basis.name, survey.settings)}"
@@ -84,8 +86,8 @@ class Computed:
             measure = partial(_corrected_verdict, basis, survey.settings)
             batches = Batches(survey, cache, "Fitting", measure, works=works)
             for at, batch in batches.run(rows, self._workers):
-                numbers[at] = batch.values["fit_verdict"]
-        return verdict_texts(numbers)
+                values["fit_verdict"][at] = batch.values["fit_verdict"]
+        return words_in(values, "fit_verdict")
 
     def basis_rows(self) -> Ints:
         """The objects that the basis was learnt from."""

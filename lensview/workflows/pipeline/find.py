@@ -11,9 +11,9 @@ from lensview.io.images.fits_output import file_name
 from lensview.io.outputs import RESIDUAL, Kind, check_replaceable
 from lensview.model.errors import LensviewError
 from lensview.model.flags import flag_texts
-from lensview.model.results import COLUMNS, OK, ResultTable, verdict_texts
+from lensview.model.results import COLUMNS, OK, WORDS, ResultTable, words_in
 from lensview.workflows.parallel.workers import Workers
-from lensview.workflows.pipeline.learn import forget_basis, learn_basis
+from lensview.workflows.pipeline.learn import basis_for_scoring, forget_basis
 from lensview.workflows.pipeline.resuming import cache_folder
 from lensview.workflows.pipeline.scoring import Scoring
 from lensview.workflows.pipeline.thresholds import Thresholds
@@ -28,15 +28,19 @@ def scored(
     *,
     output: Path | None = None,
     new_basis: bool = False,
+    quick: bool = False,
 ) -> Iterator[Scoring]:
     """A finished `Scoring`, whose cache lasts at least as long as the block."""
+    if residuals and quick:
+        raise LensviewError("--quick does not subtract every stamp, so it cannot write --residuals")
     if residuals:
+        survey.check_analysable()
         check_output_folder(survey, residuals, survey.ids, RESIDUAL)
     if new_basis:
         forget_basis(survey)
     with cache_folder(survey.workspace, output) as folder:
-        scoring = Scoring(survey, learn_basis(survey, workers, cache=folder), folder)
-        scoring.run(workers, residuals and residuals.resolve())
+        scoring = Scoring(survey, basis_for_scoring(survey, workers, folder), folder)
+        scoring.run(workers, residuals and residuals.resolve(), quick=quick)
         yield scoring
 
 
@@ -52,7 +56,7 @@ def result_columns(
         columns[name] = np.ma.masked_less(np.nan_to_num(columns[name], nan=-1).astype(np.int32), 0)
     columns["flags"] = flag_texts(results.values["flags"])
     columns["band"] = results.bands
-    columns["fit_verdict"] = verdict_texts(results.values["fit_verdict"])
+    columns |= {name: words_in(results.values, name) for name in WORDS}
     for name, threshold in thresholds.by_detector.items() if thresholds else ():
         columns[f"{name}_passes"] = (columns[name] > threshold).astype(np.int16)
     order = results.best_first()

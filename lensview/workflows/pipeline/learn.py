@@ -66,6 +66,13 @@ def learn_basis(
     return basis
 
 
+def basis_for_scoring(survey: Survey, workers: Workers, cache: Path | None = None) -> Basis | None:
+    """None for pictures, which are scored without one."""
+    description = survey.description
+    is_pictures = description.is_stretched and not description.doubt
+    return None if is_pictures else learn_basis(survey, workers, cache=cache)
+
+
 def choose_basis(survey: Survey, rows: Ints, workers: Workers) -> Basis:
     """Have the workspace use a basis of these objects, or of a sample of them, however it grows."""
     assert survey.workspace and not survey.settings.basis_from

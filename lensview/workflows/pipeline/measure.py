@@ -4,30 +4,45 @@ from pathlib import Path
 from typing import Any
 
 from lensview.io.images.fits_output import file_name, write_image
-from lensview.io.resources import built_in_scorer
 from lensview.model.basis import Basis
+from lensview.model.errors import BadStamp
 from lensview.model.handwork import Handwork
 from lensview.model.settings import Settings
 from lensview.model.stamp import Stamp
 from lensview.workflows.pipeline.analysis import Analysis
-from lensview.workflows.pipeline.batches import Row
+from lensview.workflows.pipeline.batches import PartlyMeasured, Row
+from lensview.workflows.pipeline.first_stage import FirstStage
 
 
 def score_stamp(
-    basis: Basis, settings: Settings, residuals: Path | None, stamp: Stamp, work: Handwork
+    basis: Basis | None,
+    settings: Settings,
+    residuals: Path | None,
+    stamp: Stamp,
+    work: Handwork,
+    *,
+    quick: bool = False,
 ) -> Row:
-    """If a folder `residuals` is given, the residual is written there."""
+    """If a folder `residuals` is given, the residual is written there.
+
+    A picture is never subtracted; nor, if `quick`, is a stamp that the first stage turns away.
+    """
+    if basis is None or stamp.is_stretched:
+        first = FirstStage.of(stamp)
+        if not stamp.is_stretched:
+            raise BadStamp("no basis could be learnt")
+        return first.row(), first.embedding
     analysis = Analysis.of(stamp, basis, settings)
-    row = analysis.row
+    first = analysis.first_stage
+    if quick and not first.needs_residual:
+        return first.row(), first.embedding
+    try:
+        row = analysis.row
+    except BadStamp as error:
+        raise PartlyMeasured(str(error), first.row()) from error
     if residuals:
         write_residual(analysis, work, residuals)
-    return row, analysis.description
-
-
-def feature_count() -> int:
-    """The length of `Analysis.description`."""
-    arrays = built_in_scorer()
-    return len(arrays["hidden biases"]) + len(arrays["features"])
+    return row, first.embedding
 
 
 def write_residual(analysis: Analysis, work: Handwork, folder: Path) -> None:

@@ -55,7 +55,7 @@ def score_painted(
     stamp, _arc, recipe = painted(host, arc_ranges_for(host, fwhm_px), seed)
     analysis = Analysis.of(stamp, basis, settings)
     truth = {"painted_snr": recipe.snr, "painted_radius_px": recipe.einstein_radius_px}
-    return analysis.row | truth, analysis.description
+    return analysis.row | truth, analysis.first_stage.embedding
 
 
 def _painted_band(main: Stamp, arc: Floats, slope: float, name: str) -> Stamp:

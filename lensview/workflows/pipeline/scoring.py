@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lensview.io.images.fits_output import file_name
-from lensview.io.resources import built_in_scorer
+from lensview.io.resources import scorer_digest
 from lensview.io.workspace.result_cache import ResultCache
 from lensview.model.arrays import Ints
 from lensview.model.basis import Basis
 from lensview.model.results import OK, ResultBatch, ResultTable
+from lensview.science.scoring.network import EMBEDDING
 from lensview.workflows.parallel.workers import Workers, in_chunks
-from lensview.workflows.pipeline.batches import Batches
-from lensview.workflows.pipeline.measure import feature_count, score_stamp
+from lensview.workflows.pipeline.batches import Batches, Found
+from lensview.workflows.pipeline.measure import score_stamp
 from lensview.workflows.pipeline.painting import fwhm_of, score_painted
 from lensview.workflows.pipeline.resuming import RESULTS, cache_key, result_cache
 from lensview.workflows.pipeline.thresholds import lens_like_share
@@ -38,30 +39,54 @@ class Scoring:
     """Fills `results` as batches finish. What the cache in `folder` holds is not done again."""
 
     def __init__(
-        self, survey: Survey, basis: Basis, folder: Path, results: ResultTable | None = None
+        self, survey: Survey, basis: Basis | None, folder: Path, results: ResultTable | None = None
     ) -> None:
-        basis.check_components(survey.settings.components)
+        """Pictures have no `basis`."""
+        if basis:
+            basis.check_components(survey.settings.components)
         self.survey = survey
-        self.basis = basis
+        self._basis = basis
         self.results = ResultTable(len(survey)) if results is None else results
-        trained = hashlib.sha256(built_in_scorer()["hidden weights"].tobytes()).hexdigest()
         unused = {"basis_from": (), "catalogue": "", "repeat_share": 0.0, "painted_share": 0.0}
         unused["zero_points"] = ()
         settings = replace(survey.settings, scorer="built-in", blind_model=False, **unused)  # type: ignore[arg-type]
-        key = cache_key(basis.name, basis.photon_noise, basis.sharpest_core_px, trained, settings)
-        self._cache = result_cache(survey.workspace, folder, f"{RESULTS}{key}")
+        used = basis and (basis.name, basis.photon_noise, basis.sharpest_core_px)
+        name = f"{RESULTS}{cache_key(used, scorer_digest(), settings)}"
+        self._cache = result_cache(survey.workspace, folder, name)
+        self._quick_cache = self._cache.within("quick")
+
+    @property
+    def basis(self) -> Basis:
+        """Raises `LensviewError` for pictures."""
+        self.survey.check_analysable()
+        assert self._basis
+        return self._basis
 
     def run(
-        self, workers: Workers, residuals: Path | None = None, rows: Ints | None = None
+        self,
+        workers: Workers,
+        residuals: Path | None = None,
+        rows: Ints | None = None,
+        *,
+        quick: bool = False,
     ) -> ResultTable:
-        """Score these rows, or all. An adapted score always needs them all."""
+        """Score these rows in their order, or all. An adapted score always needs them all.
+
+        If `quick`, a stamp that the first stage turns away is not subtracted.
+        """
         results = self.results
-        if rows is None or self.survey.settings.scorer == "adapted":
+        if rows is None or (self.survey.settings.scorer == "adapted" and not results.done.all()):
             rows = np.arange(len(self.survey))
         if residuals:
             self._write_residuals(residuals, workers)
-        for at, batch in self._batches(self._cache).run(rows[~results.done[rows]], workers):
-            results.fill(at, batch)
+        if quick or not self._basis:
+            self._fill(self._quick_batches.run(rows[~results.done[rows]], workers))
+        else:
+            for at, batch in self._quick_batches.cached(rows[~results.done[rows]]):
+                results.fill(at[batch.is_subtracted], batch.only(batch.is_subtracted))
+            stage = "Subtracting" if results.done[rows].all() else "Scoring"
+            batches = replace(self._batches(self._cache), stage=stage)
+            self._fill(batches.run(rows[~results.is_subtracted[rows]], workers))
         if self.adaptation_weight and not self._load_adapted():
             scorer = self.scorer(workers)
             scores = results.built_in.copy()
@@ -72,9 +97,23 @@ class Scoring:
             results.values["score"] = scores
         return results
 
-    def _batches(self, cache: ResultCache, residuals: Path | None = None) -> Batches:
-        measure = partial(score_stamp, self.basis, self.survey.settings, residuals)
-        return Batches(self.survey, cache, "Scoring", measure, feature_count())
+    def load(self) -> None:
+        """Fill in the rows that an earlier run has subtracted."""
+        self._fill(self._batches(self._cache).cached(np.flatnonzero(~self.results.done)))
+
+    def _fill(self, found: Iterable[Found]) -> None:
+        for at, batch in found:
+            self.results.fill(at, batch)
+
+    def _batches(
+        self, cache: ResultCache, residuals: Path | None = None, quick: bool = False
+    ) -> Batches:
+        measure = partial(score_stamp, self._basis, self.survey.settings, residuals, quick=quick)
+        return Batches(self.survey, cache, "Scoring", measure, EMBEDDING)
+
+    @property
+    def _quick_batches(self) -> Batches:
+        return self._batches(self._quick_cache, quick=True)
 
     def _write_residuals(self, folder: Path, workers: Workers) -> None:
         """A residual counts as done only if this very command wrote it, and its file is still there."""
@@ -106,7 +145,7 @@ class Scoring:
     def adaptation_weight(self) -> float:
         """The adapted trees' share of the score. It is zero if the stamps are few, or mostly lenses."""
         count = np.count_nonzero(np.isfinite(self.results.built_in))
-        if count < _LEAST_TO_ADAPT or self.survey.settings.scorer != "adapted":
+        if count < _LEAST_TO_ADAPT or self.survey.settings.scorer != "adapted" or not self._basis:
             return 0.0
         cleanness = np.clip(4 - 4 * lens_like_share(self.results) / SHORTLIST_SHARE, 0, 1)
         return float(_MOST_WEIGHT * cleanness * count / (count + _HALF_WEIGHT_STAMPS))
@@ -136,13 +175,18 @@ class Scoring:
         for seed in sorted({seed for _, seed in jobs}):
             cache = self._cache.within(f"painted-{fwhm_px}-{seed}")
             measure = partial(score_painted, self.basis, self.survey.settings, fwhm_px, seed)
-            batches = Batches(self.survey, cache, stage, measure, feature_count())
+            batches = Batches(self.survey, cache, stage, measure, EMBEDDING)
             rows = np.array([row for row, own in jobs if own == seed])
             found += [batch for _, batch in batches.run(rows, workers)]
         return _in_fixed_order(found)
 
     def batches(self) -> Iterator[tuple[Ints, ResultBatch]]:
-        return self._batches(self._cache).cached(np.arange(len(self.survey)))
+        """What the caches hold for each row, once."""
+        is_wanted = np.ones(len(self.survey), bool)
+        for batches in (self._batches(self._cache), self._quick_batches):
+            for at, batch in batches.cached(np.flatnonzero(is_wanted)):
+                is_wanted[at] = False
+                yield at, batch
 
     def large_batches(self) -> Iterator[tuple[Ints, ResultBatch]]:
         """The `batches`, joined into pieces that are large enough for scikit-learn to be efficient."""

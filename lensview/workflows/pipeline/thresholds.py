@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lensview.io.resources import built_in_scorer
+from lensview.io.resources import non_lens_scores
 from lensview.model.errors import LensviewError
 from lensview.model.results import DETECTORS, ResultTable
 from lensview.science.evaluation.metrics import non_lenses_needed, threshold_for
@@ -26,7 +26,7 @@ class Thresholds:
 def lens_like_share(results: ResultTable) -> float:
     """The share of a survey that outscores 99% of simulated non-lenses."""
     scores = results.built_in[np.isfinite(results.built_in)]
-    cut = threshold_for(0.99, built_in_scorer()["non-lens score"])
+    cut = threshold_for(0.99, non_lens_scores()["score"])
     return float(np.mean(scores > cut)) if len(scores) else 0.0
 
 
@@ -34,12 +34,15 @@ def thresholds_for(purity: float, results: ResultTable) -> Thresholds:
     """Thresholds from the survey itself if it is mostly non-lenses, and else from simulated ones."""
     needed = non_lenses_needed(purity)
     analysed = np.isfinite(results.built_in)
+    # The other detectors need a residual, which pictures and a quick search lack.
+    analysed[list(results.problems)] = False
+    names = DETECTORS if results.is_subtracted[analysed].all() else DETECTORS[:1]
     if analysed.sum() >= needed and lens_like_share(results) < _MOSTLY_NON_LENSES:
         reference = "this sample, taken as non-lenses"
-        scores = {name: results.values[name][analysed] for name in DETECTORS}
+        scores = {name: results.values[name][analysed] for name in names}
     else:
         reference = "simulated non-lenses"
-        scores = {name: built_in_scorer()[f"non-lens {name}"] for name in DETECTORS}
+        scores = {name: non_lens_scores()[name] for name in names}
     if len(scores["score"]) < needed:
         raise LensviewError(
             f"a purity of {purity * 100:g}% needs a sample of at least {needed} non-lenses"

@@ -78,8 +78,8 @@ class Survey:
             raise self.description.doubt
         if self.description.is_stretched:
             raise LensviewError(
-                f"{StretchedPixels.CAUSE}. Grade them in the window; or, if they are linear, "
-                "give --pixels linear"
+                f"{StretchedPixels.CAUSE}. They can be scored and graded, but not subtracted; "
+                "if they are linear, give --pixels linear"
             )
 
     def check_not_input(self, output: Path, *others: Path | None) -> None:

@@ -22,7 +22,7 @@ from lensview.model.handwork import Works, handwork_of, pooled
 from lensview.model.labels.consensus import Team, Verdict, verdicts_of
 from lensview.model.labels.grades import GRADES, Ledgers, last_marks
 from lensview.model.lens_table import SHARED
-from lensview.model.results import COLUMNS, ResultTable, verdict_texts
+from lensview.model.results import COLUMNS, WORDS, ResultTable, words_in
 from lensview.model.selection import Condition, select
 from lensview.workflows.parallel.workers import Workers
 from lensview.workflows.pipeline.lens_models import LensModels
@@ -58,7 +58,7 @@ def is_built_in(name: str) -> bool:
             "cluster",
             "fingerprint",
             "flags",
-            "fit_verdict",
+            *WORDS,
             "in_basis",
             "band",
             "handwork",
@@ -151,9 +151,10 @@ class ObjectColumns:
         }
         self._makers |= {name: partial(results.values.__getitem__, name) for name in COLUMNS}
         self._makers["flags"] = lambda: flag_texts(results.values["flags"]).astype(TEXT)
-        self._makers["fit_verdict"] = lambda: verdict_texts(results.values["fit_verdict"]).astype(
-            TEXT
-        )
+        self._makers |= {
+            name: lambda name=name: words_in(results.values, name).astype(TEXT)
+            for name in WORDS  # type: ignore[misc]
+        }
         self._makers["band"] = lambda: results.bands.astype(TEXT)
         self._makers |= {name: partial(self._of_own, name) for name in _OWN}
         self._makers |= {

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lensview.io.resources import built_in_scorer
 from lensview.model.arrays import Floats, Ints, Mask
 from lensview.model.errors import LensviewError
 from lensview.model.labels.consensus import verdicts_of
@@ -43,13 +42,12 @@ def relearn(scoring: Scoring, rows: Ints, is_lens: Mask, workers: Workers) -> Fl
             f"grade at least {_LEAST_OF_EACH} lenses and {_LEAST_OF_EACH} non-lenses first"
         )
     chosen = np.concatenate([lenses, others])
-    embedding = slice(len(built_in_scorer()["hidden biases"]))
-    features = _features(scoring.batches(), chosen)[:, embedding]
+    features = _features(scoring.batches(), chosen)
     rank = learn_ranker(scores[chosen], features, np.arange(len(chosen)) < len(lenses))
     learnt = np.full(len(scores), np.nan)
     for at, batch in scoring.large_batches():
         workers.check_cancelled()
-        learnt[at] = rank(scores[at], batch.features[:, embedding])
+        learnt[at] = rank(scores[at], batch.features)
     return learnt
 
 
