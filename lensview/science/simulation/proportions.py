@@ -18,15 +18,17 @@ _IMPOSTORS = {"spiral": 0.45, "ring": 0.25, "merger": 0.14, "irregular": 0.1, "e
 _FAINT_HOSTS = {"spiral": 0.3, "irregular": 0.24, "ring": 0.1, "merger": 0.12, "plain": 0.14}
 _FAINT_HOSTS |= {"edge-on": 0.07, "star": 0.03}
 _FAINT_MAGNITUDES = 11.5, 6.2  # brighter than one pixel's noise
+_FAINTEST_LENS, _CLUMPY_MAGNITUDES = 8.1, (11.3, 8.2)  # likewise
 _MAX_GROUP_ARCSEC, _MAX_GROUP_PX = 7, 42
 # The share of each scene, and the share of those that are lenses.
 _SCENES = {
-    "massive": (0.4, 0.48),
+    "massive": (0.38, 0.48),
     "group": (0.1, 0.48),
     "any size": (0.1, 0.48),
-    "impostor": (0.17, 0),
-    "faint": (0.17, 0.02),
-    "pair": (0.06, 0),
+    "impostor": (0.14, 0),
+    "faint": (0.1, 0.01),
+    "clumpy": (0.14, 0),
+    "pair": (0.07, 0),
 }
 _QUASAR_SHARE = 0.16  # of the lenses
 
@@ -50,7 +52,9 @@ def _part(
     depth = telescope.zero_point - 2.5 * np.log10(telescope.sky_rms)
     faint = depth - _FAINT_MAGNITUDES[0], depth - _FAINT_MAGNITUDES[1]
     brightest, faintest = population.magnitude
-    massive = replace(population, hosts=_LENS_HOSTS, magnitude=(brightest, faintest - 0.5))
+    faintest = min(faintest - 0.5, depth - _FAINTEST_LENS)
+    magnitude = min(brightest, faintest - 2), faintest
+    massive = replace(population, hosts=_LENS_HOSTS, magnitude=magnitude)
     smallest, largest = population.einstein_radius_arcsec
     match scene:
         case "massive":
@@ -72,16 +76,31 @@ def _part(
             return replace(
                 population,
                 hosts={"plain": 1},
-                magnitude=(depth - 12.5, depth - 7.5),
+                magnitude=(depth - 12.5, depth - _FAINTEST_LENS),
                 regular_share=0.6,
                 radius_follows_host=False,
                 einstein_radius_arcsec=(smallest, max(min(largest, 2.4), 1.5 * smallest)),
             )
         case "impostor":
             return replace(population, hosts=_IMPOSTORS)
+        case "clumpy":  # small star-forming discs, seen nearly face on: the commonest impostors
+            return replace(
+                population,
+                hosts={"spiral": 0.55, "ring": 0.3, "irregular": 0.15},
+                magnitude=(depth - _CLUMPY_MAGNITUDES[0], depth - _CLUMPY_MAGNITUDES[1]),
+                size_factor=log_uniform(rng, 1.1, 2.6),
+                min_axis_ratio=0.6,
+                late_type_share=0.9,
+                group_share=0.05,
+            )
         case "pair":
             return replace(
-                population, hosts=_FAINT_HOSTS, magnitude=faint, group_share=1, richness=0.7
+                population,
+                hosts=_FAINT_HOSTS,
+                magnitude=(faint[0] - 1, faint[1] - 1),
+                group_share=1,
+                richness=0.6,
+                member_fluxes=(0.15, 2),
             )
         case _:
             size = log_uniform(rng, 0.8, 2.4)
