@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py WORK [--data FOLDER] [SET ...]
 
-Sets are generated in WORK once, by code that shares nothing with lensview. "space", "ground",
+Sets are generated in WORK once, by code that shares nothing with lensview. Those of the real sky,
 "painted" and "hst" need real stamps: --data holds real-sky/, kids-field-galaxies/ and hst-lenses/.
 Where a set has several seeds, the figures are their means.
 """
@@ -33,7 +33,7 @@ _SIMULATED = {
 }
 _COLUMNS = ("score", "ring_score", "island_score")
 _SMALL_SIDE = 48
-_REAL_SKY = ("space", "ground")
+_REAL_SKY = ("space", "ground", "euclid", "space-warps")
 _CLEAR, _FAINT = (f"score: completeness snr{each} purity99" for each in (">30", "15-30"))
 
 

@@ -13,7 +13,8 @@ from lensview.science.simulation.telescopes import HOSTS, Telescope
 from lensview.science.simulation.variety import another_pointing, random_survey
 
 SURVEYS, STAMPS = 125, 8  # in one batch of examples; and of each survey
-_COLOUR_SHARE, _ONE_MORE_SHARE = 0.33, 0.15
+_COLOUR_SHARES = {"VIS": 0.2, "r": 0.5}  # from space, and from the ground
+_ONE_MORE_SHARE = 0.15
 _PICTURE_SHARE = 0.6  # of the stamps are also seen as a picture
 _WHITE_SLOPE = 1.9, 0.7  # of the spectrum that a picture shows as white: mean and scatter
 _MAX_VALUE = 6e4  # of half precision
@@ -29,7 +30,7 @@ def simulate_batch(number: int) -> dict[str, np.ndarray]:
             pointing = another_pointing(rng, telescope)
             kind, part = random_object(rng, pointing, population)
             stamp = simulate_stamp(
-                rng, kind, pointing, part, in_colour=rng.random() < _COLOUR_SHARE
+                rng, kind, pointing, part, in_colour=rng.random() < _COLOUR_SHARES[telescope.band]
             )
             truth = stamp.snr, list(HOSTS).index(stamp.host), stamp.einstein_radius_px
             with suppress(BadStamp):

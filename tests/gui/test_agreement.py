@@ -18,9 +18,10 @@ def test_window_table_and_api_agree_on_one_stamp(sit_down, stamps, run, tmp_path
     assert analysis.score == np.float32(row["score"])
     numbers = {
         name: float(row[name])
-        for name in analysis.row.keys() & row.keys() - {"flags", "fit_verdict"}
+        for name in analysis.row.keys() & row.keys() - {"flags", "fit_verdict", "morphology"}
     }
     assert row["fit_verdict"] == analysis.residual.verdict
+    assert row["morphology"] == analysis.morphology
     assert numbers.keys() >= {"q", "q_fit", "components", "ring_score", "island_score", "radius_px"}
     assert numbers == pytest.approx({name: analysis.row[name] for name in numbers}, rel=1e-5)
     stored = fits.getdata(residuals / file_name("g2"))

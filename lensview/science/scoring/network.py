@@ -48,7 +48,7 @@ class Networks:
             )
             for name in ("small", "large", "residual")
         )
-        self._features = self._residual.get_modelmeta().custom_metadata_map["features"].split()
+        self.notes = self._residual.get_modelmeta().custom_metadata_map
 
     def judge(self, view: View) -> Judgement:
         """By the pixels alone. A stamp that may be a lens is also seen in a mirror."""
@@ -62,7 +62,7 @@ class Networks:
 
     def residual_evidence(self, log_odds: float, features: Mapping[str, float]) -> float:
         """What the detectors' findings add to the `log_odds` of the same band's pixels."""
-        if list(features) != self._features:
+        if list(features) != self.notes["features"].split():
             raise LensviewError("the built-in scorer was trained on other features; train it again")
         ((own,),) = self._residual.run(None, {"features": as_inputs(features)[None]})
         return RESIDUAL_WEIGHT * _faded(log_odds, RESIDUAL_FADE) * (float(own) - log_odds)

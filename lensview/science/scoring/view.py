@@ -27,7 +27,7 @@ _CORE_PX, _STEP = 8, 0.0767
 _WINDOW_PX, _GRID_PX = 100, 95  # the sides of what is read, and of the square about the galaxy
 _PLACES_PER_PX = 16  # so few that their resamplers can be kept
 _LARGEST_HOST_PX = 14  # a larger galaxy is seen as if its stamp had been binned
-_MAX_SHRINKINGS = 4
+_MAX_SHRINKINGS, _MIN_SHRINKING = 4, 1.1
 _MIN_NOISE, _MIN_PICTURE_NOISE = 1e-5, 1.5e-3  # of the range, as for a sky that is clipped to black
 _OTHER_BANDS_WEIGHT = 0.7  # in the light; they are seldom as deep or as sharp as the main one
 _HOST_PX = 5  # the light within this radius gives the galaxy's colour
@@ -68,13 +68,18 @@ def views_of(
     if is_picture:
         planes = list(native(np.nan_to_num(np.array(planes, np.float32))))
     for turn in range(_MAX_SHRINKINGS + 1):
-        main = _Plane(planes[0], is_picture)
-        centre = main.centre()
-        light, coverage = main.polar(centre)
-        room = min(planes[0].shape) / _WINDOW_PX
-        factor = min(_half_light_radius_px(light) / _LARGEST_HOST_PX, room) if room > 1 else 1
-        if factor < 1.1 or turn == _MAX_SHRINKINGS:
-            break
+        room = min(planes[0].shape) / _WINDOW_PX if turn < _MAX_SHRINKINGS else 1
+        try:
+            main = _Plane(planes[0], is_picture)
+        except BadStamp:  # a large stamp may be blank or saturated only in its middle
+            if (factor := room) < _MIN_SHRINKING:
+                raise
+        else:
+            centre = main.centre()
+            light, coverage = main.polar(centre)
+            factor = min(_half_light_radius_px(light) / _LARGEST_HOST_PX, room) if room > 1 else 1
+            if factor < _MIN_SHRINKING:
+                break
         planes = [shrunk(_with_gaps(plane, is_picture), factor) for plane in planes]
 
     alone = View(

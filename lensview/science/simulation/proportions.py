@@ -73,10 +73,11 @@ def _part(
                 halo=True,
             )
         case "any size":  # a distant lens is small and faint, and its ring is as wide as any
+            from_space = telescope.band != "r"
             return replace(
                 population,
-                hosts={"plain": 1},
-                magnitude=(depth - 12.5, depth - _FAINTEST_LENS),
+                hosts={"plain": 1} if from_space else _LENS_HOSTS | {"plain": 0.25},
+                magnitude=(depth - 12.5, depth - _FAINTEST_LENS + 1.5 * (not from_space)),
                 regular_share=0.6,
                 radius_follows_host=False,
                 einstein_radius_arcsec=(smallest, max(min(largest, 2.4), 1.5 * smallest)),

@@ -36,12 +36,14 @@ def write_floats(folder):
         write_floats,
     ],
 )
-def test_no_q_or_score_is_given(tmp_path, basis, write):
+def test_a_score_is_given_but_no_residual(tmp_path, basis, write):
     survey = open_survey(write(tmp_path))
     assert len(survey) == COUNT
     assert "stretched" in str(survey.description)
+    table = lensview.find(tmp_path)
+    assert np.isfinite(table["score"]).all() and np.isnan(np.array(table["q"])).all()
     with pytest.raises(LensviewError, match=r"not linear.*--pixels linear"):
-        lensview.find(tmp_path)
+        lensview.find(tmp_path, residuals=tmp_path.parent / "residuals")
     with pytest.raises(BadStamp, match="not linear"):
         lensview.analyse(survey[0], basis)
 
@@ -74,12 +76,12 @@ def test_pictures_are_graded_and_exported(tmp_path, vote, run, exported):
     assert open_survey(tmp_path / "t.h5")[0].is_stretched
 
 
-def test_a_picture_among_linear_stamps_has_its_cause_for_a_score(stamps, tmp_path, run):
+def test_a_picture_among_linear_stamps_has_a_score_but_no_q(stamps, tmp_path, run):
     write_fits(stamps / "bytes.fits", colour_pictures()[0, ..., 0])
     run("find", stamps, "-o", tmp_path / "t.csv", "--jobs", 1)
-    *_, last = read_csv(tmp_path / "t.csv")
-    assert (last["id"], last["q"], last["score"]) == ("bytes", "", "")
-    assert "not linear" in last["status"]
+    rows = read_csv(tmp_path / "t.csv")
+    assert [row["id"] for row in rows if not row["q"]] == ["bytes"]
+    assert all(row["score"] and row["status"] == "ok" for row in rows)
 
 
 def test_previews_are_no_objects_but_a_table_does_not_hide_pictures(tmp_path):

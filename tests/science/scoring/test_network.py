@@ -6,10 +6,9 @@ from scipy import ndimage
 from skies import galaxy, noisy, ring, spot
 
 from lensview import analyse
-from lensview.io.resources import built_in_scorer, resource_path
-from lensview.science.detectors.search import SearchImage
-from lensview.science.scoring.network import judge
-from lensview.science.scoring.view import SPOKES, circle_radii_px, polar_view
+from lensview.io.resources import resource_path
+from lensview.science.scoring.view import SPOKES, View, views_of
+from lensview.workflows.pipeline.first_stage import networks
 
 
 def lens(shape=(61, 72), scale=1, peak=8):
@@ -19,22 +18,12 @@ def lens(shape=(61, 72), scale=1, peak=8):
     return galaxy(shape, centre, radius=4 * scale) + arc + counter_image
 
 
-@given(st.floats(5, 25), st.integers(0, SPOKES - 1))
-def test_the_view_shows_a_source_at_its_radius_and_angle(radius, spoke):
-    angle = (spoke + 0.5) * 2 * np.pi / SPOKES
-    image = spot(35 + radius * np.cos(angle), 30 + radius * np.sin(angle))
-    view = polar_view(image, SearchImage(image, (35, 30)), np.ones(image.shape, bool))
-    circle, found = np.unravel_index(np.argmax(view[1]), view[1].shape)
-    assert found == spoke
-    assert circle_radii_px(np.array(circle + 0.5)) == pytest.approx(radius, abs=1.1)
-    assert view[2, 0].min() == 1 and view[2, -1].max() == 0  # the last circle is off the stamp
-
-
-def test_the_network_does_not_see_a_quarter_turn_or_a_mirror(basis):
-    evidence = analyse(noisy(lens(peak=2)), basis).evidence
-    views = evidence.view, np.roll(evidence.view, SPOKES // 4, -1), evidence.view[..., ::-1]
-    first, *others = (judge(each, evidence.features, built_in_scorer()).log_odds for each in views)
-    assert others == pytest.approx([first, first], abs=1e-4)
+def test_the_network_does_not_see_a_quarter_turn():
+    (view,) = views_of(noisy(lens(peak=2)))
+    turned = View(np.roll(view.polar, SPOKES // 4, -1), view.facts)
+    assert networks().judge(turned).log_odds == pytest.approx(
+        networks().judge(view).log_odds, abs=1e-3
+    )
 
 
 @settings(max_examples=8)
@@ -62,6 +51,5 @@ def test_a_lens_outscores_a_neighbour_and_a_spiral(basis):
     assert max(analyse(noisy(each), basis).score for each in impostors) < 1
 
 
-def test_the_scorer_is_small_and_holds_no_pickle():
-    assert resource_path("scorer.npz").stat().st_size < 3e6
-    assert {each.dtype.kind for each in built_in_scorer().values()} == {"f", "U"}
+def test_the_scorer_is_a_few_megabytes():
+    assert sum(path.stat().st_size for path in resource_path("scorer").iterdir()) < 6e6

@@ -33,9 +33,9 @@ def test_another_count_shares_the_fit_and_nothing_after_it(lens, basis):
 
 @pytest.mark.parametrize("change", [lambda names: names[::-1], lambda names: names[1:]])
 def test_a_scorer_that_was_trained_on_other_features_is_refused(lens, basis, monkeypatch, change):
-    stored = dict(pipeline.built_in_scorer())
-    stored["features"] = change(stored["features"])
-    monkeypatch.setattr(pipeline, "built_in_scorer", lambda: stored)
+    notes = pipeline.networks().notes
+    names = " ".join(change(notes["features"].split()))
+    monkeypatch.setattr(pipeline.networks(), "notes", notes | {"features": names})
     with pytest.raises(LensviewError, match="other features"):
         _ = analyse(lens, basis).score
 

@@ -17,7 +17,9 @@ def analysed(monkeypatch):
     """The ids that have been scored."""
     ids, score = [], scoring.score_stamp
     monkeypatch.setattr(
-        scoring, "score_stamp", lambda *given: ids.append(given[3].id) or score(*given)
+        scoring,
+        "score_stamp",
+        lambda *given, **how: ids.append(given[3].id) or score(*given, **how),
     )
     return ids
 
