@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from lensview.model.errors import BadStamp
-from lensview.science.scoring.view import OtherBand, View, views_of
+from lensview.science.scoring.view import CIRCLES, SPOKES, OtherBand, View, circle_radii_px, views_of
 from lensview.science.simulation.pictures import as_picture, display_levels
 from lensview.science.simulation.proportions import random_object
 from lensview.science.simulation.survey import Simulated, simulate_stamp
@@ -33,21 +33,35 @@ def simulate_batch(number: int) -> dict[str, np.ndarray]:
                 rng, kind, pointing, part, in_colour=rng.random() < _COLOUR_SHARES[telescope.band]
             )
             truth = stamp.snr, list(HOSTS).index(stamp.host), stamp.einstein_radius_px
+            arc = _arc_map(stamp) / pointing.sky_rms**2
             with suppress(BadStamp):
-                rows.append((linear_view(rng, stamp, pointing), truth))
+                rows.append((linear_view(rng, stamp, pointing), truth, arc))
                 if rng.random() < _PICTURE_SHARE:
                     levels = random_levels(rng, stamp, pointing)
                     if _shows_arc(levels, stamp.arc):
-                        rows.append((picture_view(rng, levels), truth))
-    snr, host, radius_px = np.array([truth for _, truth in rows], np.float32).T
-    polar = np.array([view.polar for view, _ in rows]).clip(-_MAX_VALUE, _MAX_VALUE)
+                        rows.append((picture_view(rng, levels), truth, arc))
+    views, truths, arcs = zip(*rows, strict=True)
+    snr, host, radius_px = np.array(truths, np.float32).T
+    polar = np.array([view.polar for view in views]).clip(-_MAX_VALUE, _MAX_VALUE)
     return {
         "polar": polar.astype(np.float16),
-        "facts": np.array([view.facts for view, _ in rows], np.float32),
+        "facts": np.array([view.facts for view in views], np.float32),
+        "arc": np.array(arcs, np.float32),
         "snr": snr,
         "host": host.astype(np.int64),
         "radius_px": radius_px,
     }
+
+
+def _arc_map(stamp: Simulated) -> np.ndarray:
+    """The sum of the squares of the lensed light, on each spoke of every fourth circle."""
+    if not stamp.snr:
+        return np.zeros((CIRCLES // 4, SPOKES))
+    y, x = np.indices(stamp.arc.shape)
+    places = (x + 1j * y - complex(*stamp.centre)).ravel()
+    edges = circle_radii_px(np.arange(-1.5, CIRCLES, 4)), np.linspace(0, 2 * np.pi, SPOKES + 1)
+    angles = np.angle(places) % (2 * np.pi)
+    return np.histogram2d(np.abs(places), angles, edges, weights=stamp.arc.ravel() ** 2)[0]
 
 
 def linear_view(rng: np.random.Generator, stamp: Simulated, telescope: Telescope) -> View:
