@@ -29,7 +29,8 @@ _STAMPS, _BASIS_STAMPS = 30, 12  # of each random telescope
 _KINDS = {ANY_HOST: 0.5, "lens": 0.43, "quasar": 0.07}
 # Of five surveys, one has lenses that the model can fit exactly, where the error must be right too.
 # Another has only the hosts that fill a shortlist, since those are what a model is asked about.
-_CYCLE, _TIDY, _IMPOSTORS = 5, 0, 1
+# Two have the sky's proportions, with massive lenses, groups and small clumpy discs.
+_CYCLE, _TIDY, _IMPOSTORS, _AS_THE_SKY = 5, 0, 1, (2, 3)
 _IMPOSTOR_HOSTS = {"spiral": 0.45, "ring": 0.35, "merger": 0.1, "irregular": 0.1}
 _SEED = 15
 _HELD_OUT_SHARE = 0.15
@@ -48,7 +49,8 @@ def _fit_survey(number: int) -> dict[str, list]:
         simple = replace(population, hosts={"plain": 1}, regular_share=1, halo=False)
         telescope, population = tidied(replace(telescope, psf=Psf(telescope.psf.fwhm_px)), simple)
     rows, vetoes = [], []
-    for stamp, analysis in analysed(rng, (telescope, population), _KINDS, _STAMPS, _BASIS_STAMPS):
+    kinds = None if turn in _AS_THE_SKY else _KINDS
+    for stamp, analysis in analysed(rng, (telescope, population), kinds, _STAMPS, _BASIS_STAMPS):
         try:
             model = analysis.lens_model
         except BadStamp:
@@ -115,7 +117,7 @@ def main(work: Path, surveys: int, output: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--surveys", type=int, default=240, help="random telescopes")
+    parser.add_argument("--surveys", type=int, default=400, help="random telescopes")
     parser.add_argument(
         "--output", type=Path, default=Path(__file__).parents[1] / "resources" / "evidence.npz"
     )

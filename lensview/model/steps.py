@@ -12,7 +12,7 @@ VERSIONS = {
     "detectors": 1,
     "view": 1,  # what the networks see of the pixels
     "features": 2,  # and of the residual
-    "lens search": 2,  # the PSF's guess, the starts and their refinement
+    "lens search": 3,  # the PSF's guess, the starts and their refinement
     "lens choice": 2,  # among those, and the numbers that describe it
     "the rest": 10,  # whatever no weights depend on
 }
