@@ -14,9 +14,11 @@ from lensview.science.scoring.view import SPOKES
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 Examples = dict[str, Tensor]
 _BATCH, _FILES_A_ROUND = 128, 10
-_RATE, _MATRIX_RATE, _WEIGHT_DECAY, _MOMENTUM = 3e-3, 0.02, 0.03, 0.9
-_WARM_UP = 0.02
-_HOST_LOSS, _RADIUS_LOSS = 0.15, 0.3  # learning these too teaches it about galaxies and lenses
+_RATE, _MATRIX_RATE, _WEIGHT_DECAY, _MOMENTUM = 2.5e-3, 0.015, 0.03, 0.9
+_WARM_UP_ROUNDS, _COOLING_SHARE = 1, 0.5
+# Learning these too teaches it about galaxies and lenses, from far fewer examples.
+_HOST_LOSS, _RADIUS_LOSS, _ARC_LOSS = 0.15, 0.3, 8
+_ARC_SNR = 6  # a part of the map with this much lensed light is half an arc
 _GAIN_JITTER = 0.12  # the noise of a real stamp is not measured as that of a simulated one is
 _MIN_KEPT, _HARD_ERROR = 0.2, 0.08  # an example that the guide is surer of is used less often
 
@@ -83,9 +85,10 @@ def train(
         losses = []
         for share, batch in _batches(examples, guide):
             network.train()
-            progress = (number + share) / rounds
+            now = number + share
+            pace = min(now / _WARM_UP_ROUNDS, 1, (1 - now / rounds) / _COOLING_SHARE)
             for optimiser, rate in zip(optimisers, (_MATRIX_RATE, _RATE), strict=True):
-                optimiser.param_groups[0]["lr"] = rate * min(progress / _WARM_UP, 1 - progress)
+                optimiser.param_groups[0]["lr"] = rate * pace
             network.zero_grad()
             loss = _loss(network, batch)
             loss.backward()
@@ -116,16 +119,21 @@ def _batches(examples: Examples, guide: Network | None) -> Iterator[tuple[float,
 
 
 def _loss(network: Network, batch: Examples) -> Tensor:
-    polar = batch["polar"].float().roll(int(torch.randint(SPOKES, ())), -1)
-    polar = polar.flip(-1) if torch.rand(()) < 0.5 else polar
+    spokes = torch.arange(SPOKES).roll(int(torch.randint(SPOKES, ())))
+    spokes = spokes.flip(0) if torch.rand(()) < 0.5 else spokes
+    polar = batch["polar"][..., spokes].float()
+    arc_snr = batch["arc"][..., spokes.roll(2)].unflatten(-1, (-1, 4)).sum(-1).sqrt()
     polar[:, [0, 2, 3]] *= (_GAIN_JITTER * torch.randn_like(polar[:, :1, :1, :1])).exp()
-    outputs, _ = network(polar, batch["facts"])
+    outputs, _, arc = network(polar, batch["facts"])
     is_lens = (batch["snr"] > 0).float()
     log_radius = (batch["radius_px"].clamp_min(1) / 10).log()
     miss = functional.smooth_l1_loss(outputs[:, 1], log_radius, reduction="none", beta=0.05)
+    is_arc = arc_snr**2 / (arc_snr**2 + _ARC_SNR**2)
+    arc_misses = functional.binary_cross_entropy_with_logits(arc - 3, is_arc, reduction="none")
     losses = (
         functional.binary_cross_entropy_with_logits(outputs[:, 0], is_lens, reduction="none")
         + _HOST_LOSS * functional.cross_entropy(outputs[:, 2:], batch["host"], reduction="none")
         + _RADIUS_LOSS * miss * is_lens
+        + _ARC_LOSS * arc_misses.mean((1, 2))
     )
     return (losses * batch["weight"]).mean()

@@ -13,7 +13,7 @@ _DERIVED = 7  # channels
 # The width and stride of each layer. One that keeps both is added to its input.
 LAYERS = {
     "small": ((24, 2), (48, 2), (48, 1), "across", (64, 2), (64, 1)),
-    "large": ((16, 1), (48, 2), (48, 1), (96, 2), (96, 1), "across", (128, 2), (128, 1)),
+    "large": ((40, 2), (40, 1), (80, 2), (80, 1), "across", (128, 2), (128, 1)),
 }
 
 
@@ -59,9 +59,10 @@ class Layer(nn.Module):
         self.norm = nn.BatchNorm2d(after)
 
     def forward(self, maps: Tensor, bias: Tensor | None = None) -> Tensor:
-        found = self.norm(self.convolution(torch.cat([maps[..., -1:], maps, maps[..., :1]], -1)))
-        found = found if bias is None else found + bias
-        return (found + maps if self._is_added else found).relu()
+        first, rest, last = maps.split([1, maps.shape[-1] - 2, 1], -1)  # slices train more slowly
+        found = self.norm(self.convolution(torch.cat([last, first, rest, last, first], -1)))
+        found = found if bias is None else found.add_(bias)
+        return (found.add_(maps) if self._is_added else found).relu_()
 
 
 class Across(nn.Module):
@@ -82,16 +83,26 @@ class Network(nn.Module):
             torch.linspace(-1, 1, CIRCLES // stride)[:, None] * torch.randn(width, 1, 1) / 2
         )
         self.by_facts = nn.Linear(len(FACTS), width, bias=False)
-        self.layers = nn.Sequential()
+        self.near, self.across = nn.Sequential(), nn.Sequential()
+        layers = self.near
         for layer in rest:
-            self.layers.append(Across() if layer == "across" else Layer(width, *layer))
-            width = 2 * width if layer == "across" else layer[0]
+            if layer == "across":
+                self.arc = nn.Linear(width, 1)
+                layers, width = self.across.append(Across()), 2 * width
+            else:
+                layers.append(Layer(width, *layer))
+                width = layer[0]
         self.hidden = nn.Linear(2 * width + len(FACTS), EMBEDDING)
         self.output = nn.Linear(EMBEDDING, 2 + len(HOSTS))
 
-    def forward(self, polar: Tensor, facts: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-odds of a lens, its log radius and the log-odds of each host; and the embedding."""
+    def forward(self, polar: Tensor, facts: Tensor) -> tuple[Tensor, ...]:
+        """The log-odds of a lens, its log radius and the log-odds of each host; and the embedding.
+
+        In training there follows a map of the lensed light, on every fourth circle and spoke.
+        """
         maps = self.channels(polar).contiguous(memory_format=torch.channels_last)
-        maps = self.layers(self.first(maps, self.by_circle + self.by_facts(facts)[..., None, None]))
+        near = self.near(self.first(maps, self.by_circle + self.by_facts(facts)[..., None, None]))
+        maps = self.across(near)
         embedding = self.hidden(torch.cat([maps.mean((2, 3)), maps.amax((2, 3)), facts], 1)).relu()
-        return self.output(embedding), embedding
+        arc = [self.arc(near.movedim(1, -1))[..., 0]] if self.training else []
+        return self.output(embedding), embedding, *arc
