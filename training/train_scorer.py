@@ -75,11 +75,9 @@ def train_first_stage(work: Path, batches: int, epochs: tuple[float, float]) -> 
     folder = work / f"views-{VERSIONS['simulator']}-{VERSIONS['view']}"
     files = kept_files(folder, range(_HELD_OUT_BATCHES + batches), simulate_batch)
     held, files = load(files[:_HELD_OUT_BATCHES]), files[_HELD_OUT_BATCHES:]
-    checkpoints = [
-        folder / f"{size}-{batches}-{epochs[0]}-{epochs[1]}.pt" for size in ("small", "large")
-    ]
-    small = train("small", files, epochs[0], checkpoints[0])
-    large = train("large", files, epochs[1], checkpoints[1], guide=small)
+    name = f"{batches}-{epochs[0]:g}"
+    small = train("small", files, epochs[0], folder / f"small-{name}.pt")
+    large = train("large", files, epochs[1], folder / f"large-{name}-{epochs[1]:g}.pt", guide=small)
     is_lens = held["snr"] > 0
     for name, network in ("small", small), ("large", large):
         auc = area_under_curve(

@@ -95,8 +95,9 @@ def _simulate(options: Namespace, output: Any) -> int:
             f"the largest rings would not fit; give --size {ring_px} or more, or a smaller --radius"
         )
     kinds = choose_kinds(options.plain, options.lenses, quasars=options.quasars, seed=options.seed)
+    as_the_sky = not (options.no_impostors or options.tidy or options.radius)
     with common.workers_from(options) as workers:
-        return simulate_survey(output, kinds, telescope, population, workers)
+        return simulate_survey(output, kinds, telescope, population, workers, as_the_sky=as_the_sky)
 
 
 def _paint(options: Namespace, output: Any) -> int:

@@ -46,6 +46,16 @@ def random_object(
     return kind, _part(rng, scene, telescope, population)
 
 
+def random_part(
+    rng: np.random.Generator, kind: str, telescope: Telescope, population: Population
+) -> Population:
+    """As in `random_object`, for a kind that has been chosen already."""
+    shares, lens_shares = np.array(list(_SCENES.values())).T
+    shares *= 1 - lens_shares if kind == ANY_HOST else lens_shares
+    shares[list(_SCENES).index("group")] *= kind != "quasar"
+    return _part(rng, rng.choice(list(_SCENES), p=shares / shares.sum()), telescope, population)
+
+
 def _part(
     rng: np.random.Generator, scene: str, telescope: Telescope, population: Population
 ) -> Population:

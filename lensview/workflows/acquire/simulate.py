@@ -1,5 +1,6 @@
 """Write simulated stamps, or real ones with painted arcs, and their truth table."""
 
+from lensview.science.simulation.proportions import random_part
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -56,12 +57,15 @@ def simulate_survey(
     telescope: Telescope,
     population: Population,
     workers: Workers,
+    *,
+    as_the_sky: bool = False,
 ) -> int:
+    """With `as_the_sky`, lenses have the hosts that real ones have, and most others are faint discs."""
     if not kinds:
         raise LensviewError("ask for at least one galaxy or lens")
     output.check()
     jobs = list(enumerate(kinds))
-    rows = workers.each("Simulating", _simulate, jobs, output, telescope, population)
+    rows = workers.each("Simulating", _simulate, jobs, output, telescope, population, as_the_sky)
     return _write_truth(output, rows)
 
 
@@ -75,13 +79,14 @@ def paint_survey(output: Output, hosts: Survey, share: float, ranges: Row, worke
 
 
 def _simulate(
-    job: tuple[int, str], output: Output, telescope: Telescope, population: Population
+    job: tuple[int, str], output: Output, telescope: Telescope, population: Population, as_the_sky: bool
 ) -> Row:
     number, kind = job
     name = f"g{number:06d}"
     rng = np.random.default_rng([output.seed, number])
     pointing = another_pointing(rng, telescope)
-    stamp = simulate_stamp(rng, kind, pointing, population, in_colour=output.in_colour)
+    part = random_part(rng, kind, pointing, population) if as_the_sky else population
+    stamp = simulate_stamp(rng, kind, pointing, part, in_colour=output.in_colour)
     ra, dec = 50 + 5 * rng.random(), -30 + 5 * rng.random()
     sky = tangent_sky(ra, dec, telescope.size_px, telescope.pixel_arcsec)
     path = output.folder / "stamps" / file_name(name)
