@@ -12,14 +12,9 @@ from astropy.io import fits
 from common import repeated_stamps, report
 
 import lensview
-from lensview.io.images.stamps import read_stamp
-from lensview.model.handwork import Handwork
-from lensview.model.settings import Settings
 from lensview.science.simulation.telescopes import Telescope
-from lensview.workflows.pipeline.measure import score_stamp
 
 _TILE_PX = 20_000
-_STAMPS_A_TURN = 25
 
 
 def command(*words: object) -> tuple[float, float]:
@@ -55,41 +50,6 @@ def _read(path: Path) -> str:
         return path.read_text()
     except OSError:  # it has just ended
         return ""
-
-
-def one_core(work: Path) -> None:
-    """The two take turns, since a shared machine's speed drifts."""
-    survey = lensview.open_survey(repeated_stamps(work, 1000))
-    basis = lensview.learn_basis(survey)
-    try:
-        from imfit import imfit_residual
-    except ImportError:
-        imfit_residual = None
-        print("pyimfit is not installed, so there is no baseline")
-
-    def score(row: int) -> None:
-        stamp = read_stamp(survey.objects[row], every_band=True)
-        assert stamp.content
-        score_stamp(basis, Settings(), None, stamp, Handwork())
-
-    score(0)
-    ours, theirs = [], []
-    for first in range(0, len(survey), _STAMPS_A_TURN):
-        start = time.perf_counter()
-        for step in range(_STAMPS_A_TURN):
-            score(first + step)
-        ours.append((time.perf_counter() - start) / _STAMPS_A_TURN)
-        if imfit_residual:
-            fit, start = lensview.analyse(survey[first], basis).subtraction, time.perf_counter()
-            imfit_residual(fit, 2, fwhm_px=1.8)
-            theirs.append(time.perf_counter() - start)
-    figures = {"file to score (stamps/s)": 1 / np.mean(ours)}
-    if theirs:
-        figures |= {
-            "Imfit, two Sérsics, median (s)": np.median(theirs),
-            "times as fast": np.median(theirs) / np.mean(ours),
-        }
-    report("One core", figures)
 
 
 def _find(work: Path, count: int, jobs: int) -> float:

@@ -13,12 +13,15 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import batches
+import quick
 import window
 
 import lensview
 
 PARTS = {
-    "core": lambda work, _: batches.one_core(work),
+    "quick": lambda work, _: quick.beside_baseline(work),
+    "kinds": lambda work, _: quick.kinds(work),
+    "quick-million": lambda work, _: quick.million(work),
     "processes": lambda work, _: batches.two_processes(work),
     "scaling": batches.scaling,
     "tile": lambda work, _: batches.tile(work),

@@ -5,7 +5,14 @@ from contextlib import suppress
 import numpy as np
 
 from lensview.model.errors import BadStamp
-from lensview.science.scoring.view import CIRCLES, SPOKES, OtherBand, View, circle_radii_px, views_of
+from lensview.science.scoring.view import (
+    CIRCLES,
+    SPOKES,
+    OtherBand,
+    View,
+    circle_radii_px,
+    views_of,
+)
 from lensview.science.simulation.pictures import as_picture, display_levels
 from lensview.science.simulation.proportions import random_object
 from lensview.science.simulation.survey import Simulated, simulate_stamp

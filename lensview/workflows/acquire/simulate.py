@@ -1,6 +1,5 @@
 """Write simulated stamps, or real ones with painted arcs, and their truth table."""
 
-from lensview.science.simulation.proportions import random_part
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from lensview.io.tables.writing import columns_of, write_table
 from lensview.model.errors import BadStamp, LensviewError
 from lensview.model.stamp import StampLocation
 from lensview.science.image.frame import make_frame
+from lensview.science.simulation.proportions import random_part
 from lensview.science.simulation.survey import ANY_HOST, LENSES, simulate_stamp
 from lensview.science.simulation.telescopes import POPULATIONS, TELESCOPES, Population, Telescope
 from lensview.science.simulation.variety import another_pointing, random_survey
@@ -79,7 +79,11 @@ def paint_survey(output: Output, hosts: Survey, share: float, ranges: Row, worke
 
 
 def _simulate(
-    job: tuple[int, str], output: Output, telescope: Telescope, population: Population, as_the_sky: bool
+    job: tuple[int, str],
+    output: Output,
+    telescope: Telescope,
+    population: Population,
+    as_the_sky: bool,
 ) -> Row:
     number, kind = job
     name = f"g{number:06d}"
