@@ -117,7 +117,7 @@ def main(work: Path, surveys: int, output: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--surveys", type=int, default=400, help="random telescopes")
+    parser.add_argument("--surveys", type=int, default=320, help="random telescopes")
     parser.add_argument(
         "--output", type=Path, default=Path(__file__).parents[1] / "resources" / "evidence.npz"
     )
