@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from examples import measured_surveys
 from fitting import analysed, work_folder
+from scipy.special import logit
 from sklearn.linear_model import QuantileRegressor
 from sklearn.neural_network import MLPClassifier
 
@@ -73,15 +74,17 @@ def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
         )
         for seed in range(_NETWORKS)
     ]
+    is_lens = np.isfinite(misses)
+    to_even_odds = -logit(is_lens.mean())  # as if half of the stamps were lenses
     # Side by side, they are one wider network that gives their mean.
     arrays = {
         "hidden weights": np.hstack([each.coefs_[0] for each in networks]),
         "hidden biases": np.hstack([each.intercepts_[0] for each in networks]),
         "output weights": np.vstack([each.coefs_[1] for each in networks])[:, 0] / _NETWORKS,
-        "output bias": np.mean([each.intercepts_[1] for each in networks]),
+        "output bias": np.mean([each.intercepts_[1] for each in networks]) + to_even_odds,
     }
     log_odds = np.mean([np.diff(each.predict_log_proba(inputs))[:, 0] for each in networks], axis=0)
-    is_lens = np.isfinite(misses)
+    log_odds += to_even_odds
     error = QuantileRegressor(quantile=0.68, alpha=0.001).fit(
         np.array(list(map(error_inputs, inputs, log_odds)))[is_lens],
         np.log(misses[is_lens] + _LEAST_ERROR),
