@@ -3,7 +3,7 @@
     pip install -e ".[train]"
     python training/train_scorer.py WORK
 
-WORK keeps the examples, some 10 GB of them, and a checkpoint of each network. If the script is
+WORK keeps the examples, some 4 GB of them, and a checkpoint of each network. If the script is
 stopped, the same command carries on. It uses a GPU if there is one.
 """
 
@@ -31,7 +31,7 @@ from lensview.science.simulation.survey import ANY_HOST
 from lensview.science.simulation.variety import random_survey
 
 _HELD_OUT_BATCHES = 4
-_NON_LENSES_A_SURVEY = 100
+_NON_LENS_SURVEYS, _NON_LENSES_A_SURVEY = 21, 100  # enough for a purity of 99.9%
 
 
 def export(
@@ -124,11 +124,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("work", type=Path)
-    add("--batches", type=int, default=360, help="of 1,000 stamps, for the first stage")
-    add("--epochs", type=float, nargs=2, default=(5, 5), help="of the small and the large network")
-    add("--surveys", type=int, default=400, help="of 100 stamps, for the second stage")
+    add("--batches", type=int, default=140, help="of 1,000 stamps, for the first stage")
+    add("--epochs", type=float, nargs=2, default=(4, 4), help="of the small and the large network")
+    add("--surveys", type=int, default=160, help="of 100 stamps, for the second stage")
     options = parser.parse_args()
     resource_path("scorer").mkdir(exist_ok=True)
     train_first_stage(options.work, options.batches, options.epochs)
     train_second_stage(options.work, options.surveys)
-    keep_non_lens_scores(options.work, max(options.surveys // 16, 1))
+    keep_non_lens_scores(options.work, _NON_LENS_SURVEYS)

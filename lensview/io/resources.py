@@ -21,9 +21,14 @@ def non_lens_scores() -> dict[str, np.ndarray]:
 
 
 @cache
+def digest_of(pattern: str) -> str:
+    """A hash of the resources with such names, for the keys of the results that they give."""
+    paths = sorted(resource_path("").glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
 def scorer_digest() -> str:
-    networks = sorted(resource_path("scorer").glob("*.onnx"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in networks)).hexdigest()
+    return digest_of("scorer/*.onnx")
 
 
 @cache

@@ -16,8 +16,8 @@ _SHARES = np.exp(_STEP * np.arange(-11, 9))
 _ON_RING = slice(8, 15)  # 0.76 to 1.31 Einstein radii
 _ZONES = ("core", "inside", "inner_edge", "ring", "outer_edge", "outside", "beyond")
 _ZONE_STARTS = [4, 8, 10, 13, 15, 18]  # the first circle of each zone after the core
-_PERCENTILES = (25, 50, 75, 90)
-_CREST_RANKS = {"p4": 4, "p25": 24, "p50": 48, "p75": 72, "max": SPOKES - 1}
+_PERCENTILES = (50, 90)
+_CREST_RANKS = {"p4": 4, "p50": 48, "max": SPOKES - 1}
 _CREST_MODES = 6  # enough to show the four images of a quad
 _TINY = 1e-6  # keeps the ratios of an empty residual finite
 Features = dict[str, float]
@@ -105,14 +105,10 @@ def _round_the_ring(polar: Floats, galaxy_angle: float) -> Features:
     modes = fft.rfft(np.maximum(crest, 0))[:_CREST_MODES] + _TINY
     turned = np.roll(polar, SPOKES // 2, axis=1)
     soft, soft_turned = np.arcsinh(polar / 3), np.arcsinh(turned / 3)
-    smoothed = fft.irfft(fft.rfft(crest)[: _CREST_MODES + 1], SPOKES)
-    summits = (smoothed > np.roll(smoothed, 1)) & (smoothed > np.roll(smoothed, -1))
-    heights = np.sort(np.append(smoothed[summits], np.zeros(4)))[::-1][:4]
     return {
         **{f"crest_{name}": ordered[rank] for name, rank in _CREST_RANKS.items()},
         **{f"crest_mode_{m}": abs(modes[m]) / abs(modes[0]) for m in range(1, _CREST_MODES)},
         "crest_along_major_axis": (modes[2] * np.exp(2j * galaxy_angle)).real / abs(modes[0]),
-        **{f"summit_{number}": height for number, height in enumerate(heights, 1)},
         "symmetry": (polar * turned).sum() / ((polar**2).sum() + _TINY),
         "faint_symmetry": (soft * soft_turned).sum() / ((soft**2).sum() + _TINY),
         "asymmetric_scatter": float(np.std(polar[3:-3] - turned[3:-3])),
