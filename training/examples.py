@@ -13,6 +13,7 @@ from lensview.model.stamp import Stamp
 from lensview.science.detectors.islands import padded
 from lensview.science.image.frame import make_frame
 from lensview.science.scoring.network import as_inputs
+from lensview.science.simulation.proportions import random_object
 from lensview.science.simulation.survey import ANY_HOST, Simulated, simulate_stamp
 from lensview.science.simulation.telescopes import Population, Telescope
 from lensview.science.simulation.variety import another_pointing, random_survey
@@ -53,16 +54,21 @@ def _keep(numbers: list[int], work: Path, measure: Measure) -> None:
 def random_sample(
     rng: np.random.Generator,
     survey: tuple[Telescope, Population],
-    shares: dict[str, float],
+    shares: dict[str, float] | None,
     count: int,
     basis_count: int,
 ) -> tuple[list[str], list[Simulated], Basis]:
-    """A survey's stamps with their kinds, and a basis of its own, as a real survey has."""
+    """A survey's stamps with their kinds, and a basis of its own. Without `shares`, they are the sky's."""
     telescope, population = survey
-    kinds = rng.choice(list(shares), count, p=list(shares.values())).tolist()
-    stamps = [
-        simulate_stamp(rng, kind, another_pointing(rng, telescope), population) for kind in kinds
-    ]
+    kinds, stamps = [], []
+    for _ in range(count):
+        pointing = another_pointing(rng, telescope)
+        if shares:
+            kind, part = str(rng.choice(list(shares), p=list(shares.values()))), population
+        else:
+            kind, part = random_object(rng, pointing, population)
+        kinds.append(kind)
+        stamps.append(simulate_stamp(rng, kind, pointing, part))
     basis = build_basis([clean_galaxy(make_frame(each.image)) for each in stamps[:basis_count]])
     return kinds, stamps, basis
 

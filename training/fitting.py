@@ -8,6 +8,7 @@ WORK keeps the measured stamps, apart for each version of the steps that they de
 import argparse
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +31,14 @@ _RESAMPLINGS, _SURE = 200, 0.95
 def analysed(
     rng: np.random.Generator,
     survey: tuple[Telescope, Population],
-    shares: dict[str, float],
+    shares: dict[str, float] | None,
     count: int,
+    basis_count: int = _BASIS_STAMPS,
 ) -> Iterator[tuple[Simulated, Analysis]]:
     """Each of a survey's stamps that can be fitted."""
-    _, stamps, basis = random_sample(rng, survey, shares, count, _BASIS_STAMPS)
+    _, stamps, basis = random_sample(rng, survey, shares, count, basis_count)
+    # So small a sample would measure the photon noise far less well than a survey does.
+    basis = replace(basis, photon_noise=rng.lognormal(0, 0.2) / survey[0].sky_rms)
     for stamp in stamps:
         analysis = Analysis(Stamp("", stamp.image), basis)
         try:

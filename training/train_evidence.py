@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from examples import measured_surveys, random_sample
-from fitting import work_folder
+from examples import measured_surveys
+from fitting import analysed, work_folder
+from scipy.special import logit
 from sklearn.linear_model import QuantileRegressor
 from sklearn.neural_network import MLPClassifier
 
 from lensview.model.errors import BadStamp
-from lensview.model.stamp import Stamp
 from lensview.model.steps import versions_for
 from lensview.science.evaluation.metrics import area_under_curve
 from lensview.science.modelling.doubts import SURE_EVIDENCE, doubt
@@ -26,13 +26,13 @@ from lensview.science.scoring.network import standardised
 from lensview.science.simulation.psf import Psf
 from lensview.science.simulation.survey import ANY_HOST
 from lensview.science.simulation.variety import random_survey, tidied
-from lensview.workflows.pipeline.analysis import Analysis
 
 _STAMPS, _BASIS_STAMPS = 30, 12  # of each random telescope
 _KINDS = {ANY_HOST: 0.5, "lens": 0.43, "quasar": 0.07}
 # Of five surveys, one has lenses that the model can fit exactly, where the error must be right too.
 # Another has only the hosts that fill a shortlist, since those are what a model is asked about.
-_CYCLE, _TIDY, _IMPOSTORS = 5, 0, 1
+# Two have the sky's proportions, with massive lenses, groups and small clumpy discs.
+_CYCLE, _TIDY, _IMPOSTORS, _AS_THE_SKY = 5, 0, 1, (2, 3)
 _IMPOSTOR_HOSTS = {"spiral": 0.45, "ring": 0.35, "merger": 0.1, "irregular": 0.1}
 _SEED = 15
 _HELD_OUT_SHARE = 0.15
@@ -50,11 +50,9 @@ def _fit_survey(number: int) -> dict[str, list]:
     elif turn == _TIDY:
         simple = replace(population, hosts={"plain": 1}, regular_share=1, halo=False)
         telescope, population = tidied(replace(telescope, psf=Psf(telescope.psf.fwhm_px)), simple)
-    _, stamps, basis = random_sample(rng, (telescope, population), _KINDS, _STAMPS, _BASIS_STAMPS)
-    basis = replace(basis, photon_noise=1 / telescope.sky_rms)
     rows, vetoes = [], []
-    for stamp in stamps:
-        analysis = Analysis(Stamp("", stamp.image), basis)
+    kinds = None if turn in _AS_THE_SKY else _KINDS
+    for stamp, analysis in analysed(rng, (telescope, population), kinds, _STAMPS, _BASIS_STAMPS):
         try:
             model = analysis.lens_model
         except BadStamp:
@@ -77,15 +75,17 @@ def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
         )
         for seed in range(_NETWORKS)
     ]
+    is_lens = np.isfinite(misses)
+    to_even_odds = -logit(is_lens.mean())  # as if half of the stamps were lenses
     # Side by side, they are one wider network that gives their mean.
     arrays = {
         "hidden weights": np.hstack([each.coefs_[0] for each in networks]),
         "hidden biases": np.hstack([each.intercepts_[0] for each in networks]),
         "output weights": np.vstack([each.coefs_[1] for each in networks])[:, 0] / _NETWORKS,
-        "output bias": np.mean([each.intercepts_[1] for each in networks]),
+        "output bias": np.mean([each.intercepts_[1] for each in networks]) + to_even_odds,
     }
     log_odds = np.mean([np.diff(each.predict_log_proba(inputs))[:, 0] for each in networks], axis=0)
-    is_lens = np.isfinite(misses)
+    log_odds += to_even_odds
     error = QuantileRegressor(quantile=0.68, alpha=0.001).fit(
         np.array(list(map(error_inputs, inputs, log_odds)))[is_lens],
         np.log(misses[is_lens] + _LEAST_ERROR),
@@ -121,7 +121,7 @@ def main(work: Path, surveys: int, output: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--surveys", type=int, default=240, help="random telescopes")
+    parser.add_argument("--surveys", type=int, default=320, help="random telescopes")
     parser.add_argument(
         "--output", type=Path, default=Path(__file__).parents[1] / "resources" / "evidence.npz"
     )

@@ -1,5 +1,6 @@
 """Files that ship with lensview."""
 
+import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +12,13 @@ def resource_path(name: str) -> Path:
     package = Path(__file__).parents[1]
     installed = package / "resources"
     return (installed if installed.is_dir() else package.parent / "resources") / name
+
+
+@cache
+def digest_of(pattern: str) -> str:
+    """A hash of the resources with such names, for the keys of the results that they give."""
+    paths = sorted(resource_path("").glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 @cache

@@ -6,13 +6,13 @@ from importlib.resources import files
 
 # Raise a step's version whenever the same input would give it another result. All are in every cache key.
 VERSIONS = {
-    "simulator": 1,
+    "simulator": 2,
     "first fit": 2,  # the noise, the defects and the MGE
     "subtraction": 2,  # the choice of companions, discs and rings; the basis and its fit
     "other bands": 2,
     "detectors": 1,
     "scorer": 1,
-    "lens search": 2,  # the PSF's guess, the starts and their refinement
+    "lens search": 3,  # the PSF's guess, the starts and their refinement
     "lens choice": 2,  # among those, and the numbers that describe it
     "the rest": 9,  # whatever no weights depend on
 }

@@ -70,13 +70,11 @@ def _search_reach_px(seen: Observation, quick_radius_px: float) -> float:
     if half_px < _SMALL_REACH_PX:
         return half_px
     reaches = _LEAST_REACH_PX * _REACH_STEP ** np.arange(20)
-    usual = reaches[
-        (reaches < min(_REACH_PER_HOST * seen.half_light_radius_px * _REACH_STEP**0.5, half_px))
-    ]
-    needed = reaches[
-        np.searchsorted(reaches, min(_REACH_PER_QUICK_RADIUS * quick_radius_px, half_px))
-    ]
-    return float(usual.max(initial=needed))
+    usual_px = _REACH_PER_HOST * seen.half_light_radius_px / _REACH_STEP**0.5  # the nearest reach
+    # A small stamp's rim is not worth binning for. A larger one is binned anyway, and kept whole.
+    usual_px = min(usual_px, half_px if half_px > reaches[1] else reaches[0])
+    needed_px = min(_REACH_PER_QUICK_RADIUS * quick_radius_px, half_px)
+    return float(reaches[np.searchsorted(reaches, max(usual_px, needed_px))])
 
 
 def _searched(seen: Observation, quick_radius_px: float, checkpoint: Checkpoint) -> Fit:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy import fft
@@ -63,15 +64,22 @@ class Canvas:
 
     def observe(self, band: int = 0, psf: Psf | None = None) -> Floats:
         """One band, blurred by the PSF and averaged into (y, x) pixels."""
-        kernel = (psf or self.psf).kernel(self.oversampling)
-        half = len(kernel) // 2
+        half, size, transfer = _transfer(psf or self.psf, self.oversampling, self._planes.shape[1:])
         light = np.pad(self._planes[band], half, "edge")  # the sky goes on beyond the stamp
-        size = [fft.next_fast_len(n, real=True) for n in light.shape]
-        blurred = fft.irfft2(fft.rfft2(light, size) * fft.rfft2(kernel, size), size)
+        blurred = fft.irfft2(fft.rfft2(light, size) * transfer, size)
         blurred = blurred[2 * half : light.shape[0], 2 * half : light.shape[1]]
         step = self.oversampling
         samples = [blurred[row::step, column::step] for row, column in np.ndindex(step, step)]
         return np.asarray(np.mean(samples, axis=0))
+
+
+@lru_cache(maxsize=4)  # a sky and its lensed source are seen through the same three bands
+def _transfer(psf: Psf, oversampling: int, shape: tuple[int, ...]) -> tuple[int, list[int], Floats]:
+    """The margin that a PSF needs, the size of the transform, and the PSF's transform."""
+    kernel = psf.kernel(oversampling)
+    size = [fft.next_fast_len(n + len(kernel) - 1, real=True) for n in shape]
+    # Most rows of the padded kernel are empty, so its rows are transformed first.
+    return len(kernel) // 2, size, fft.fft(fft.rfft(kernel, size[1]), size[0], axis=0)
 
 
 def along_axes(x: Floats, y: Floats, axis_ratio: float, angle: float) -> tuple[Floats, Floats]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lensview.science.simulation.canvas import Canvas, at_distance, log_uniform
+from lensview.science.simulation.discs import draw_disc
 from lensview.science.simulation.galaxies import Galaxy, draw_sersic, draw_star
 
 _TAILED_SHARE, _SHELL_SHARE = 0.6, 0.15  # of mergers
@@ -14,11 +15,17 @@ FIELD_SLOPE = 1.7, 1.3  # the mean and scatter of field galaxies' spectral slope
 
 
 def draw_companion(
-    rng: np.random.Generator, canvas: Canvas, host: Galaxy, flux_shares: tuple[float, float]
+    rng: np.random.Generator,
+    canvas: Canvas,
+    host: Galaxy,
+    flux_shares: tuple[float, float],
+    spread: float = 1.0,
 ) -> Galaxy:
     """A galaxy at the host's redshift and within a few of its radii, with a share of its flux."""
     share = log_uniform(rng, *flux_shares)
-    distance = host.radius_px * rng.uniform(0.4, 4.5) + canvas.psf.fwhm_px * rng.uniform(1, 3)
+    distance = spread * host.radius_px * rng.uniform(0.4, 4.5) + canvas.psf.fwhm_px * rng.uniform(
+        1, 3
+    )
     if distance > 0.6 * canvas.side_px:
         distance = rng.uniform(0.15, 0.6) * canvas.side_px
     is_old = rng.random() < _SAME_AGE_SHARE
@@ -30,7 +37,10 @@ def draw_companion(
         slope=host.slope + (rng.normal(0, 0.25) if is_old else rng.normal(-1.2, 0.8)),
         place=at_distance(rng, distance),
     )
-    draw_sersic(canvas, companion, rng.uniform(1, 4) if is_old else rng.uniform(0.6, 1.5))
+    if not is_old and companion.radius_px > canvas.psf.fwhm_px / 2:
+        draw_disc(rng, canvas, companion, str(rng.choice(["spiral", "irregular"])))
+    else:
+        draw_sersic(canvas, companion, rng.uniform(1, 4) if is_old else rng.uniform(0.6, 1.5))
     return companion
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from lensview.science.simulation.canvas import log_uniform
 from lensview.science.simulation.psf import Psf
-from lensview.science.simulation.telescopes import HOSTS, TELESCOPES, Population, Telescope
+from lensview.science.simulation.telescopes import HOSTS, TELESCOPES, Band, Population, Telescope
 
 _SPACE_SHARE = 0.55
 _IDEAL_SHARE = 0.12  # of the telescopes have a Gaussian PSF, as other people's simulations often do
-_LARGEST_RING_PX = 48
+_LARGEST_RING_PX = 42
 _FAINTEST_HOST = 5.6  # magnitudes brighter than one pixel's noise; about a detection of 15σ
 
 
@@ -32,7 +32,7 @@ def random_survey(rng: np.random.Generator) -> tuple[Telescope, Population]:
     depth = rng.uniform(30, 33) if from_space else rng.uniform(28.2, 30.3)
     telescope = replace(
         TELESCOPES["euclid" if from_space else "ground"],
-        size_px=round(log_uniform(rng, 44, 140) if from_space else log_uniform(rng, 38, 110)),
+        size_px=round(log_uniform(rng, 44, 118) if from_space else log_uniform(rng, 38, 110)),
         pixel_arcsec=pixel_arcsec,
         psf=psf,
         zero_point=depth + 2.5 * np.log10(sky_rms),
@@ -43,6 +43,7 @@ def random_survey(rng: np.random.Generator) -> tuple[Telescope, Population]:
         defect_share=rng.uniform(0.02, 0.2),
         shower_share=rng.uniform(0, 0.12) if from_space else 0,
         is_steady=False,
+        other_bands=_random_bands(rng, from_space),
     )
     smallest = max(1.35 * fwhm_px, 3.4)
     largest = min(0.42 * telescope.size_px, 3.5 / pixel_arcsec, _LARGEST_RING_PX)
@@ -63,6 +64,20 @@ def random_survey(rng: np.random.Generator) -> tuple[Telescope, Population]:
         halo=rng.random() < 0.3,
     )
     return telescope, population
+
+
+def _random_bands(rng: np.random.Generator, from_space: bool) -> tuple[Band, ...]:
+    """Mostly one on either side of the main band. Euclid's are both redder, and much blunter."""
+    if from_space and rng.random() < 1 / 2:
+        seeing = rng.uniform(1.3, 2.5)
+        depths = log_uniform(rng, 0.25, 1) * rng.uniform(0.8, 1.2, 2)
+        tilts = rng.uniform(0.2, 0.35), rng.uniform(0.35, 0.5)
+        return tuple(map(Band, "YH", tilts, depths, (seeing, 1.12 * seeing)))
+    blue = Band("g", -rng.uniform(0.15, 0.45), rng.uniform(0.4, 1.5), rng.uniform(0.85, 1.3))
+    red = Band("i", rng.uniform(0.15, 0.45), rng.uniform(0.25, 1.1), rng.uniform(0.8, 1.25))
+    return (
+        (blue, red) if rng.random() < 0.85 else (blue, replace(red, name="r", tilt=blue.tilt / 2))
+    )
 
 
 def another_pointing(rng: np.random.Generator, telescope: Telescope) -> Telescope:

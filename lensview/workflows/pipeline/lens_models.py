@@ -9,7 +9,7 @@ import numpy as np
 
 from lensview.io.atomic import write_bytes
 from lensview.io.outputs import MODELS, check_replaceable
-from lensview.io.resources import evidence_weights
+from lensview.io.resources import digest_of
 from lensview.model import lens_table
 from lensview.model.arrays import Floats, Ints
 from lensview.model.basis import Basis
@@ -84,7 +84,7 @@ def fit_models(
 ) -> LensModels:
     """Fit with the corrections and hints in `works`. What the cache in `folder` holds is not done again."""
     settings = survey.settings
-    trained = evidence_weights()["output weights"].tolist()
+    trained = digest_of("evidence.npz")
     key = cache_key(basis.name, basis.photon_noise, settings.band, settings.components, trained)
     batches = Batches(
         survey,
