@@ -402,3 +402,12 @@ def test_a_stamp_does_without_a_psf(tmp_path, fault):
 def test_euclid_stamps_carry_their_psf(real_data):
     survey = open_survey(real_data / "layouts" / "folder-per-object")
     assert [stamp.psf.sum() for stamp in survey] == pytest.approx([1] * len(survey))
+
+
+def test_a_compressed_stack_whose_chunks_span_objects_reads_in_any_order(tmp_path):
+    images = np.random.default_rng(0).normal(size=(30, 40, 40)).astype("f4")
+    with h5py.File(tmp_path / "s.h5", "w") as file:
+        file.create_dataset("images", data=images, chunks=(8, 7, 16), compression="gzip")
+    survey = lensview.open_survey(tmp_path / "s.h5")
+    for row in (0, 1, 29, 8, 7):
+        np.testing.assert_array_equal(survey[row].image, images[row])
