@@ -9,11 +9,13 @@ from lensview.science.scoring.view import CELL_AREAS, CIRCLES, FACTS, SPOKES
 from lensview.science.simulation.telescopes import HOSTS
 
 _SLACKS = 3.0, 0.9, 0.6  # σ above the galaxy's model at which light is cut off, round by round
+# Where the hardware has it, it trains the convolutions half as fast again.
+_HAS_BFLOAT16 = torch.cuda.is_available() or torch.cpu.get_capabilities().get("avx512_bf16", False)
 _DERIVED = 7  # channels
 # The width and stride of each layer. One that keeps both is added to its input.
 LAYERS = {
-    "small": ((24, 2), (48, 2), (48, 1), "across", (64, 2), (64, 1)),
-    "large": ((40, 2), (40, 1), (80, 2), (80, 1), "across", (128, 2), (128, 1)),
+    "small": ((32, 2), (48, 2), (48, 1), "across", (64, 2), (64, 1)),
+    "large": ((32, 2), (32, 1), (64, 2), (64, 1), (64, 1), "across", (128, 2), (128, 1)),
 }
 
 
@@ -61,7 +63,7 @@ class Layer(nn.Module):
     def forward(self, maps: Tensor, bias: Tensor | None = None) -> Tensor:
         first, rest, last = maps.split([1, maps.shape[-1] - 2, 1], -1)  # slices train more slowly
         found = self.norm(self.convolution(torch.cat([last, first, rest, last, first], -1)))
-        found = found if bias is None else found.add_(bias)
+        found = found if bias is None else found.add_(bias.to(found.dtype))
         return (found.add_(maps) if self._is_added else found).relu_()
 
 
@@ -101,8 +103,10 @@ class Network(nn.Module):
         In training there follows a map of the lensed light, on every fourth circle and spoke.
         """
         maps = self.channels(polar).contiguous(memory_format=torch.channels_last)
-        near = self.near(self.first(maps, self.by_circle + self.by_facts(facts)[..., None, None]))
-        maps = self.across(near)
+        bias = self.by_circle + self.by_facts(facts)[..., None, None]
+        with torch.autocast(polar.device.type, torch.bfloat16, self.training and _HAS_BFLOAT16):
+            near = self.near(self.first(maps, bias))
+            near, maps = near.float(), self.across(near).float()
         embedding = self.hidden(torch.cat([maps.mean((2, 3)), maps.amax((2, 3)), facts], 1)).relu()
         arc = [self.arc(near.movedim(1, -1))[..., 0]] if self.training else []
         return self.output(embedding), embedding, *arc

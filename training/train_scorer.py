@@ -3,7 +3,7 @@
     pip install -e ".[train]"
     python training/train_scorer.py WORK
 
-WORK keeps the examples, some 4 GB of them, and a checkpoint of each network. If the script is
+WORK keeps the examples, some 12 GB of them, and a checkpoint of each network. If the script is
 stopped, the same command carries on. It uses a GPU if there is one.
 """
 
@@ -19,6 +19,7 @@ import torch
 from examples import kept_files, measured_surveys
 from fitting import analysed, work_folder
 from learning import load, outputs_of, train
+from networks import LAYERS
 from residuals import measure_survey, train_on_residuals
 from views import simulate_batch
 
@@ -75,11 +76,9 @@ def train_first_stage(work: Path, batches: int, epochs: tuple[float, float]) -> 
     folder = work / f"views-{VERSIONS['simulator']}-{VERSIONS['view']}"
     files = kept_files(folder, range(_HELD_OUT_BATCHES + batches), simulate_batch)
     held, files = load(files[:_HELD_OUT_BATCHES]), files[_HELD_OUT_BATCHES:]
-    name = f"{batches}-{epochs[0]:g}"
-    small = train("small", files, epochs[0], folder / f"small-{name}.pt")
-    large = train("large", files, epochs[1], folder / f"large-{name}-{epochs[1]:g}.pt", guide=small)
     is_lens = held["snr"] > 0
-    for name, network in ("small", small), ("large", large):
+    for name, own in zip(LAYERS, epochs, strict=True):
+        network = train(name, files, own, folder / f"{name}-{batches}-{own:g}.pt")
         auc = area_under_curve(
             outputs_of(network, held)[:, LENS].cpu().numpy(), is_lens.cpu().numpy()
         )
@@ -124,7 +123,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("work", type=Path)
-    add("--batches", type=int, default=140, help="of 1,000 stamps, for the first stage")
+    add("--batches", type=int, default=400, help="of 1,000 stamps, for the first stage")
     add("--epochs", type=float, nargs=2, default=(4, 4), help="of the small and the large network")
     add("--surveys", type=int, default=160, help="of 100 stamps, for the second stage")
     options = parser.parse_args()

@@ -19,7 +19,7 @@ from lensview.science.simulation.survey import Simulated, simulate_stamp
 from lensview.science.simulation.telescopes import HOSTS, Telescope
 from lensview.science.simulation.variety import another_pointing, random_survey
 
-SURVEYS, STAMPS = 125, 8  # in one batch of examples; and of each survey
+SURVEYS, STAMPS = 250, 4  # in one batch of examples; and of each survey
 _COLOUR_SHARES = {"VIS": 0.2, "r": 0.5}  # from space, and from the ground
 _ONE_MORE_SHARE = 0.15
 _PICTURE_SHARE = 0.6  # of the stamps are also seen as a picture
@@ -33,13 +33,14 @@ def simulate_batch(number: int) -> dict[str, np.ndarray]:
     rows = []
     for _ in range(SURVEYS):
         telescope, population = random_survey(rng)
+        pointing = another_pointing(rng, telescope)
         for _ in range(STAMPS):
-            pointing = another_pointing(rng, telescope)
             kind, part = random_object(rng, pointing, population)
             stamp = simulate_stamp(
                 rng, kind, pointing, part, in_colour=rng.random() < _COLOUR_SHARES[telescope.band]
             )
-            truth = stamp.snr, list(HOSTS).index(stamp.host), stamp.einstein_radius_px
+            brightness = 2.5 * np.log10(pointing.electrons(stamp.magnitude) / pointing.sky_rms)
+            truth = stamp.snr, list(HOSTS).index(stamp.host), stamp.einstein_radius_px, brightness
             arc = _arc_map(stamp) / pointing.sky_rms**2
             with suppress(BadStamp):
                 rows.append((linear_view(rng, stamp, pointing), truth, arc))
@@ -48,7 +49,7 @@ def simulate_batch(number: int) -> dict[str, np.ndarray]:
                     if _shows_arc(levels, stamp.arc):
                         rows.append((picture_view(rng, levels), truth, arc))
     views, truths, arcs = zip(*rows, strict=True)
-    snr, host, radius_px = np.array(truths, np.float32).T
+    snr, host, radius_px, brightness = np.array(truths, np.float32).T
     polar = np.array([view.polar for view in views]).clip(-_MAX_VALUE, _MAX_VALUE)
     return {
         "polar": polar.astype(np.float16),
@@ -57,6 +58,7 @@ def simulate_batch(number: int) -> dict[str, np.ndarray]:
         "snr": snr,
         "host": host.astype(np.int64),
         "radius_px": radius_px,
+        "brightness": brightness,  # the host's magnitudes above one pixel's noise
     }
 
 

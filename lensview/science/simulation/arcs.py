@@ -17,6 +17,7 @@ _HALO_SCALE, _HALO_SHARE = 8.0, 0.3  # in Einstein radii; of the deflection at t
 _ALIGNED_SHARE, _CUSP_SHARE = 0.54, 0.09  # rings and quads; naked cusps. The rest are doubles
 _SOURCE_SIZES = (0.015, 0.17, 0.42)  # the least, the commonest and the most, in Einstein radii
 _LEAST_SIZE_PX = 0.22  # a smaller source would fall between the canvas's samples
+_COMPANIONS = 0.35  # the mean number beside a source, since distant galaxies often merge
 _RED_SHARE = 0.25  # of sources: dusty or quiescent ones
 _BLUE_SLOPE, _RED_SLOPE = (0.5, 0.9), (3.5, 1.5)  # the mean and scatter of their spectral slopes
 _MOST_MAGNIFICATION = 60  # a quasar's own size sets a limit
@@ -60,6 +61,11 @@ def draw_lensed_source(
     if not recipe.point_source:
         size = max(radius * math.exp(rng.triangular(*np.log(_SOURCE_SIZES))), _LEAST_SIZE_PX)
         canvas.add(part, _source_galaxy(rng, x, y, size), slope)
+        for _ in range(rng.poisson(_COMPANIONS)):
+            dx, dy = at_distance(rng, rng.uniform(0.12, 0.7) * radius)
+            own = max(size * rng.uniform(0.4, 1.5), _LEAST_SIZE_PX)
+            light = log_uniform(rng, 0.1, 1.5) * _source_galaxy(rng, x - dx, y - dy, own)
+            canvas.add(part, light, slope + rng.normal(0, 0.5))
         return
     for place, magnification in images_of(lens, source, _REACH * radius):
         flux = min(abs(magnification), _MOST_MAGNIFICATION) * rng.lognormal(0, _MICROLENSING)

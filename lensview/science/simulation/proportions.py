@@ -1,7 +1,7 @@
 """Which galaxies are lenses, and which fill a survey.
 
 Most lenses are massive early types, and most galaxies are faint discs. Every kind of lens galaxy
-also appears without an arc, and more often than with one, so that a bright host alone earns nothing.
+also appears without an arc, about as often as with one, so that a bright host alone earns nothing.
 """
 
 from dataclasses import replace
@@ -14,20 +14,20 @@ from lensview.science.simulation.telescopes import Population, Telescope
 
 _LENS_HOSTS = {"plain": 0.85, "merger": 0.04, "spiral": 0.05, "edge-on": 0.045, "ring": 0.005}
 _LENS_HOSTS |= {"irregular": 0.01}
-_IMPOSTORS = {"spiral": 0.45, "ring": 0.25, "merger": 0.14, "irregular": 0.1, "edge-on": 0.06}
-_FAINT_HOSTS = {"spiral": 0.3, "irregular": 0.24, "ring": 0.1, "merger": 0.12, "plain": 0.14}
+_IMPOSTORS = {"spiral": 0.46, "ring": 0.16, "merger": 0.2, "irregular": 0.1, "edge-on": 0.08}
+_FAINT_HOSTS = {"spiral": 0.3, "irregular": 0.27, "ring": 0.03, "merger": 0.16, "plain": 0.14}
 _FAINT_HOSTS |= {"edge-on": 0.07, "star": 0.03}
 _FAINT_MAGNITUDES = 11.5, 6.2  # brighter than one pixel's noise
 _FAINTEST_LENS, _CLUMPY_MAGNITUDES = 8.1, (11.3, 8.2)  # likewise
 _MAX_GROUP_ARCSEC, _MAX_GROUP_PX = 7, 42
 # The share of each scene, and the share of those that are lenses.
 _SCENES = {
-    "massive": (0.38, 0.48),
-    "group": (0.1, 0.48),
-    "any size": (0.1, 0.48),
-    "impostor": (0.14, 0),
-    "faint": (0.1, 0.01),
-    "clumpy": (0.14, 0),
+    "massive": (0.41, 0.56),
+    "group": (0.09, 0.5),
+    "any size": (0.13, 0.5),
+    "impostor": (0.1, 0),
+    "faint": (0.09, 0.01),
+    "clumpy": (0.11, 0),
     "pair": (0.07, 0),
 }
 _QUASAR_SHARE = 0.16  # of the lenses
@@ -87,7 +87,8 @@ def _part(
             return replace(
                 population,
                 hosts={"plain": 1} if from_space else _LENS_HOSTS | {"plain": 0.25},
-                magnitude=(depth - 12.5, depth - _FAINTEST_LENS + 1.5 * (not from_space)),
+                magnitude=(depth - 12.5, depth - (7.4 if from_space else 6.3)),
+                max_arc_share=4,
                 regular_share=0.6,
                 radius_follows_host=False,
                 einstein_radius_arcsec=(smallest, max(min(largest, 2.4), 1.5 * smallest)),
@@ -97,11 +98,11 @@ def _part(
         case "clumpy":  # small star-forming discs, seen nearly face on: the commonest impostors
             return replace(
                 population,
-                hosts={"spiral": 0.55, "ring": 0.3, "irregular": 0.15},
+                hosts={"spiral": 0.66, "ring": 0.1, "irregular": 0.24},
                 magnitude=(depth - _CLUMPY_MAGNITUDES[0], depth - _CLUMPY_MAGNITUDES[1]),
                 size_factor=log_uniform(rng, 1.1, 2.6),
                 min_axis_ratio=0.6,
-                late_type_share=0.9,
+                late_type_share=0.7,
                 group_share=0.05,
             )
         case "pair":
