@@ -27,6 +27,7 @@ PARTS = {
     "tile": lambda work, _: batches.tile(work),
     "basis": lambda work, _: window.basis(work),
     "launch": lambda work, _: window.launch(work),
+    "scoring": lambda work, _: window.scoring(work),
     "window": lambda work, _: window.everyday(work),
     "endurance": lambda work, _: window.endurance(work),
     "million": lambda work, _: window.million(work),

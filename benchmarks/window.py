@@ -14,6 +14,7 @@ from statistics import median
 import h5py
 import numpy as np
 from common import repeated_stamps, report
+from quick import files
 
 import lensview
 from lensview.model.labels.grades import Label
@@ -81,6 +82,12 @@ def everyday(work: Path) -> None:
     for count in (1000, 20_000):
         runs = [_in_new_workspace("everyday", work, count) for _ in range(_REPEATS)]
         report(f"The window, {count} files", _medians(runs))
+
+
+def scoring(work: Path, count: int = 4000) -> None:
+    with tempfile.TemporaryDirectory(dir=work) as workspace:
+        figures = _driven("scoring", files(work, count), "-w", workspace)
+    report(f"From launch on {count:,} new files", figures)
 
 
 def endurance(work: Path) -> None:

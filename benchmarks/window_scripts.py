@@ -62,6 +62,14 @@ def _bare_painting(pause_s: float = 0) -> float:
     return median(times)
 
 
+def scoring(window) -> Script:
+    scoring = window.inspection.scoring
+    yield lambda: scoring.has_scores
+    figures = {"every score (s)": _since_launch()}
+    yield lambda: scoring.is_complete
+    _finish(window, figures | {"every other column (s)": _since_launch()})
+
+
 def launch(window) -> Script:
     viewer = window.inspection.viewer
     figures = {}

@@ -31,7 +31,7 @@ _RARITY_PER_MAGNITUDE, _USUAL_BRIGHTNESS, _RARITY_MAGNITUDES = 0.5, 10, 2.5
 _HIDDEN_ARC_SHARE = 0.03
 # Arms and clumps may be arcs of a kind that the simulator lacks, so they rank above a bare galaxy.
 _DISC_DOUBT = 0.02
-_DISC_HOSTS = torch.tensor([list(HOSTS).index(kind) for kind in DISCS], device=DEVICE)
+_DISC_HOSTS = [list(HOSTS).index(kind) for kind in DISCS]
 
 
 class Muon(torch.optim.Optimizer):
@@ -137,7 +137,7 @@ def _loss(network: Network, batch: Examples) -> tuple[Tensor, Tensor]:
     is_arc = arc_snr**2 / (arc_snr**2 + _ARC_SNR**2)
     arc_misses = functional.binary_cross_entropy_with_logits(arc - 3, is_arc, reduction="none")
     hosts = functional.cross_entropy(outputs[:, HOSTS_FROM:], batch["host"], reduction="none")
-    lens_losses = _lens_losses(outputs[:, LENS], batch)
+    lens_losses = losses_of_log_odds(outputs[:, LENS], batch)
     losses = (
         lens_losses
         + _HOST_LOSS * hosts
@@ -147,12 +147,13 @@ def _loss(network: Network, batch: Examples) -> tuple[Tensor, Tensor]:
     return (losses * batch["weight"]).mean(), lens_losses
 
 
-def _lens_losses(log_odds: Tensor, batch: Examples) -> Tensor:
+def losses_of_log_odds(log_odds: Tensor, batch: Examples) -> Tensor:
+    """One for each example, of which it needs the `snr`, `host` and `brightness`."""
     faintness = _USUAL_BRIGHTNESS - batch["brightness"]
     rarity = _RARITY_PER_MAGNITUDE * faintness.clamp(-_RARITY_MAGNITUDES, _RARITY_MAGNITUDES)
     log_odds = log_odds + rarity  # among the examples, where lenses are not so rare
     if_lens = -(_HIDDEN_ARC_SHARE + (1 - _HIDDEN_ARC_SHARE) * log_odds.sigmoid()).log()
-    doubt = _DISC_DOUBT * torch.isin(batch["host"], _DISC_HOSTS)
+    doubt = _DISC_DOUBT * torch.isin(batch["host"], torch.tensor(_DISC_HOSTS).to(batch["host"]))
     if_not = functional.binary_cross_entropy_with_logits(log_odds, doubt, reduction="none")
     # Without the loss that a right answer has too.
     if_not = if_not + doubt.xlogy(doubt) + (1 - doubt).xlogy(1 - doubt)

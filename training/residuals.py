@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import torch
 from fitting import analysed
+from learning import Examples, losses_of_log_odds
 from torch import Tensor, nn
+from views import by_column, truth_of
 
 from lensview.science.scoring.network import as_inputs
 from lensview.science.simulation.variety import random_survey
@@ -19,11 +21,11 @@ _JITTER = 0.15  # standard deviations; the network must not hang on a feature's 
 
 def measure_survey(number: int) -> dict[str, Any]:
     rng = np.random.default_rng([_SEED, number])
-    found = list(analysed(rng, random_survey(rng), None, _STAMPS, _BASIS_STAMPS))
-    return {
+    survey = random_survey(rng)
+    found = list(analysed(rng, survey, None, _STAMPS, _BASIS_STAMPS))
+    return by_column([truth_of(stamp, survey[0]) for stamp, _ in found]) | {
         "names": list(found[0][1].features),
         "features": [as_inputs(analysis.features) for _, analysis in found],
-        "snr": [stamp.snr for stamp, _ in found],
     }
 
 
@@ -46,9 +48,10 @@ class ResidualNetwork(nn.Module):
         return self.output(self.hidden(inputs))[:, 0]
 
 
-def train_on_residuals(features: Tensor, is_lens: Tensor) -> ResidualNetwork:
+def train_on_residuals(examples: Examples) -> ResidualNetwork:
     """This takes seconds, so it keeps no checkpoint."""
     torch.manual_seed(0)
+    features = examples["features"]
     network = ResidualNetwork(features)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     steps = _EPOCHS * -(-len(features) // _BATCH)
@@ -56,8 +59,8 @@ def train_on_residuals(features: Tensor, is_lens: Tensor) -> ResidualNetwork:
     for _ in range(_EPOCHS):
         for rows in torch.randperm(len(features)).split(_BATCH):
             optimiser.zero_grad()
-            log_odds = network(features[rows])
-            nn.functional.binary_cross_entropy_with_logits(log_odds, is_lens[rows]).backward()
+            batch = {name: each[rows] for name, each in examples.items()}
+            losses_of_log_odds(network(batch["features"]), batch).mean().backward()
             optimiser.step()
             schedule.step()
     return network.eval()

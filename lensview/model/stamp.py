@@ -216,7 +216,8 @@ def as_floats(pixels: Any) -> Floats:
 
 def fingerprint_of(image: Floats) -> str:
     """A hash of the pixel values. It does not depend on their type, byte order or file."""
-    values = np.where(np.isnan(image), np.nan, image + 0.0).astype("<f8")
+    values = np.ascontiguousarray(image + 0.0, "<f8")  # adding zero makes −0 positive
+    values[np.isnan(values)] = np.nan
     digest = hashlib.sha256(str(image.shape).encode())
-    digest.update(values.tobytes())
+    digest.update(values.data)
     return digest.hexdigest()[: FINGERPRINT.itemsize]

@@ -18,7 +18,7 @@ _SCALE_KEYS = ("PIXSCALE", "PIXSCAL1", "SECPIX", "PIXSCAL")
 def card(header: fits.Header, key: str) -> str:
     """A card's value as text; empty if it is missing or cannot be parsed."""
     try:
-        value = header.get(key)
+        value = header[key] if key in header else None  # noqa: SIM401 (`get` is slow to miss)
     except fits.VerifyError:
         return ""
     return "" if value is None else str(value).strip()

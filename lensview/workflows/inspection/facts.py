@@ -11,7 +11,7 @@ from lensview.model.bands import wavelength_order
 from lensview.model.errors import BadStamp
 from lensview.model.handwork import Handwork, Marks
 from lensview.model.quiet import quietly
-from lensview.model.results import COLUMNS
+from lensview.model.results import COLUMNS, words_in
 from lensview.model.sky import position_name, sexagesimal
 from lensview.workflows.inspection.inspection import Inspection
 from lensview.workflows.inspection.jobs import Lane
@@ -108,6 +108,8 @@ class Facts:
                 for name in COLUMNS
                 if np.isfinite(values[name]) and name not in ("ra", "dec")
             ]
+            if morphology := words_in(values[None], "morphology")[0]:
+                found["Scores"].append(("morphology", morphology))
         return {title: rows for title, rows in found.items() if rows}
 
     def _stamp(self, is_blind: bool) -> Section:

@@ -41,6 +41,11 @@ class FirstStage:
     def needs_residual(self) -> bool:
         return needs_residual(self.alone)
 
+    @property
+    def may_be_lens(self) -> bool:
+        """In the analysed band, or with the others."""
+        return needs_residual(self.alone + max(self.colour_score, 0))
+
     def row(self, residual_evidence: float = 0.0) -> dict[str, float]:
         """Its numbers in the table, to the table's precision."""
         score = float(np.float32(self.alone + residual_evidence + self.colour_score))

@@ -34,7 +34,7 @@ def score_stamp(
         return first.row(), first.embedding
     analysis = Analysis.of(stamp, basis, settings)
     first = analysis.first_stage
-    if quick and not first.needs_residual:
+    if quick and not first.may_be_lens:
         return first.row(), first.embedding
     try:
         row = analysis.row
