@@ -23,10 +23,10 @@ _WARM_UP_ROUNDS, _COOLING_SHARE = 1, 0.7
 _HOST_LOSS, _RADIUS_LOSS, _ARC_LOSS = 0.15, 0.3, 8
 _ARC_SNR = 6  # a part of the map with this much lensed light is half an arc
 _GAIN_JITTER = 0.12  # the noise of a real stamp is not measured as that of a simulated one is
-_MIN_CHANCE, _HARD_LOSS = 0.2, 0.08  # an example whose loss was less last time is used less often
+_MIN_CHANCE, _HARD_LOSS = 0.15, 0.3  # an example whose loss was less last time is used less often
 # The examples have lenses round hosts of every brightness, so that all are learnt. On the sky, the
 # log-odds of a lens fall with each magnitude, since faint galaxies are many and have little mass.
-_RARITY_PER_MAGNITUDE, _USUAL_BRIGHTNESS, _RARITY_MAGNITUDES = 0.5, 10, 2.5
+_RARITY_PER_MAGNITUDE, _USUAL_BRIGHTNESS, _BRIGHTNESSES = 0.5, 10, (8.5, 12.5)
 # Some simulated arcs cannot be seen. They must not teach it that a bare galaxy may be a lens.
 _HIDDEN_ARC_SHARE = 0.03
 # Arms and clumps may be arcs of a kind that the simulator lacks, so they rank above a bare galaxy.
@@ -137,7 +137,7 @@ def _loss(network: Network, batch: Examples) -> tuple[Tensor, Tensor]:
     is_arc = arc_snr**2 / (arc_snr**2 + _ARC_SNR**2)
     arc_misses = functional.binary_cross_entropy_with_logits(arc - 3, is_arc, reduction="none")
     hosts = functional.cross_entropy(outputs[:, HOSTS_FROM:], batch["host"], reduction="none")
-    lens_losses = losses_of_log_odds(outputs[:, LENS], batch)
+    lens_losses = _lens_losses(outputs[:, LENS], batch)
     losses = (
         lens_losses
         + _HOST_LOSS * hosts
@@ -147,10 +147,8 @@ def _loss(network: Network, batch: Examples) -> tuple[Tensor, Tensor]:
     return (losses * batch["weight"]).mean(), lens_losses
 
 
-def losses_of_log_odds(log_odds: Tensor, batch: Examples) -> Tensor:
-    """One for each example, of which it needs the `snr`, `host` and `brightness`."""
-    faintness = _USUAL_BRIGHTNESS - batch["brightness"]
-    rarity = _RARITY_PER_MAGNITUDE * faintness.clamp(-_RARITY_MAGNITUDES, _RARITY_MAGNITUDES)
+def _lens_losses(log_odds: Tensor, batch: Examples) -> Tensor:
+    rarity = _RARITY_PER_MAGNITUDE * (_USUAL_BRIGHTNESS - batch["brightness"].clamp(*_BRIGHTNESSES))
     log_odds = log_odds + rarity  # among the examples, where lenses are not so rare
     if_lens = -(_HIDDEN_ARC_SHARE + (1 - _HIDDEN_ARC_SHARE) * log_odds.sigmoid()).log()
     doubt = _DISC_DOUBT * torch.isin(batch["host"], torch.tensor(_DISC_HOSTS).to(batch["host"]))

@@ -91,14 +91,14 @@ def train_first_stage(work: Path, batches: int, epochs: tuple[float, float]) -> 
 
 def train_second_stage(work: Path, surveys: int) -> None:
     stored = measured_surveys(work_folder(work, "scorer"), range(surveys), measure_survey)
-    examples = {
-        name: torch.tensor(np.concatenate([each[name] for each in stored]))
-        for name in stored[0].keys() - {"names"}
-    }
-    network = train_on_residuals(examples)
-    balance(network, examples["snr"] > 0)
+    features, snr = (
+        torch.tensor(np.concatenate([each[name] for each in stored]), dtype=torch.float32)
+        for name in ("features", "snr")
+    )
+    network = train_on_residuals(features, (snr > 0).float())
+    balance(network, snr > 0)
     names = " ".join(stored[0]["names"])
-    export(network, {"features": examples["features"]}, ["log_odds"], "residual", features=names)
+    export(network, {"features": features}, ["log_odds"], "residual", features=names)
 
 
 def _score_non_lenses(number: int) -> dict[str, Any]:
@@ -124,8 +124,8 @@ if __name__ == "__main__":
     add = parser.add_argument
     add("work", type=Path)
     add("--batches", type=int, default=400, help="of 1,000 stamps, for the first stage")
-    add("--epochs", type=float, nargs=2, default=(4, 4), help="of the small and the large network")
-    add("--surveys", type=int, default=360, help="of 100 stamps, for the second stage")
+    add("--epochs", type=float, nargs=2, default=(9, 13), help="of the small and the large network")
+    add("--surveys", type=int, default=200, help="of 100 stamps, for the second stage")
     options = parser.parse_args()
     resource_path("scorer").mkdir(exist_ok=True)
     train_first_stage(options.work, options.batches, options.epochs)

@@ -1,6 +1,5 @@
 """Simulate the network's examples: views of random skies through random telescopes."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -40,7 +39,8 @@ def simulate_batch(number: int) -> dict[str, np.ndarray]:
             stamp = simulate_stamp(
                 rng, kind, pointing, part, in_colour=rng.random() < _COLOUR_SHARES[telescope.band]
             )
-            truth = truth_of(stamp, pointing)
+            brightness = 2.5 * np.log10(pointing.electrons(stamp.magnitude) / pointing.sky_rms)
+            truth = stamp.snr, list(HOSTS).index(stamp.host), stamp.einstein_radius_px, brightness
             arc = _arc_map(stamp) / pointing.sky_rms**2
             with suppress(BadStamp):
                 rows.append((linear_view(rng, stamp, pointing), truth, arc))
@@ -49,23 +49,17 @@ def simulate_batch(number: int) -> dict[str, np.ndarray]:
                     if _shows_arc(levels, stamp.arc):
                         rows.append((picture_view(rng, levels), truth, arc))
     views, truths, arcs = zip(*rows, strict=True)
+    snr, host, radius_px, brightness = np.array(truths, np.float32).T
     polar = np.array([view.polar for view in views]).clip(-_MAX_VALUE, _MAX_VALUE)
-    return by_column(truths) | {
+    return {
         "polar": polar.astype(np.float16),
         "facts": np.array([view.facts for view in views], np.float32),
         "arc": np.array(arcs, np.float32),
+        "snr": snr,
+        "host": host.astype(np.int64),
+        "radius_px": radius_px,
+        "brightness": brightness,  # the host's magnitudes above one pixel's noise
     }
-
-
-def truth_of(stamp: Simulated, telescope: Telescope) -> tuple[float, ...]:
-    # The host's magnitudes above one pixel's noise.
-    brightness = 2.5 * np.log10(telescope.electrons(stamp.magnitude) / telescope.sky_rms)
-    return stamp.snr, list(HOSTS).index(stamp.host), stamp.einstein_radius_px, brightness
-
-
-def by_column(truths: Sequence[tuple[float, ...]]) -> dict[str, np.ndarray]:
-    snr, host, radius_px, brightness = np.array(truths, np.float32).T
-    return {"snr": snr, "host": host.astype(int), "radius_px": radius_px, "brightness": brightness}
 
 
 def _arc_map(stamp: Simulated) -> np.ndarray:

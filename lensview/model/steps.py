@@ -6,7 +6,7 @@ from importlib.resources import files
 
 # Raise a step's version whenever the same input would give it another result. All are in every cache key.
 VERSIONS = {
-    "simulator": 3,
+    "simulator": 4,
     "first fit": 2,  # the noise, the defects and the MGE
     "subtraction": 2,  # the choice of companions, discs and rings; the basis and its fit
     "detectors": 1,

@@ -25,7 +25,7 @@ onnxruntime.disable_telemetry_events()  # its older Windows builds heed only thi
 EMBEDDING = 96
 LENS, RADIUS, HOSTS_FROM = 0, 1, 2  # places among the outputs of a network that sees pixels
 # The scores between which an opinion fades in, and its full weight.
-LARGE_FADE, LARGE_WEIGHT = (-3.0, -2.0), 0.65
+LARGE_FADE, LARGE_WEIGHT = (-2.0, -1.0), 0.65
 RESIDUAL_FADE, RESIDUAL_WEIGHT = (-1.5, -0.5), 0.3
 
 

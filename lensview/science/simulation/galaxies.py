@@ -17,6 +17,7 @@ from lensview.science.simulation.psf import bell
 
 # Shares of the early types that are not regular.
 _NUCLEUS_SHARE, _DUSTY_SHARE, _MOTTLED_SHARE = 0.15, 0.15, 0.3
+_SHELF_SHARE = 0.45  # likewise; a bar or a flat-topped disc makes a shoulder, much as a ring does
 _SATURATED_SHARE = 0.3  # of stars; they keep less of their core than their halo implies
 _HALO_REACH = 100  # FWHMs
 
@@ -59,6 +60,13 @@ def draw_early_type(
     canvas.add(WHOLE, galaxy.flux * bulge_share * bulge, galaxy.slope)
     envelope_slope = galaxy.slope - rng.uniform(0, 0.5)
     canvas.add(WHOLE, galaxy.flux * (1 - bulge_share) * envelope, envelope_slope)
+    if not is_regular and rng.random() < _SHELF_SHARE:
+        radius = galaxy.radius_px * log_uniform(rng, 0.5, 2.5)
+        ratio = np.clip(galaxy.axis_ratio + rng.normal(0, 0.15), 0.25, 1)
+        shift_x, shift_y = rng.normal(0, 0.04 * untidiness * radius, 2).tolist()
+        u, v = along_axes(x - shift_x, y - shift_y, ratio, galaxy.angle + rng.normal(0, 0.3))
+        shelf = sersic(u, v, radius, rng.uniform(0.3, 0.6))
+        canvas.add(WHOLE, galaxy.flux * log_uniform(rng, 0.03, 0.35) * shelf, envelope_slope)
     if not is_regular and rng.random() < _NUCLEUS_SHARE:
         flux = galaxy.flux * log_uniform(rng, 0.005, 0.2)
         draw_star(rng, canvas, galaxy.place, flux, galaxy.slope - rng.uniform(0, 2))

@@ -15,8 +15,9 @@ from lensview.science.simulation.telescopes import Population, Telescope
 _LENS_HOSTS = {"plain": 0.85, "merger": 0.04, "spiral": 0.05, "edge-on": 0.045, "ring": 0.005}
 _LENS_HOSTS |= {"irregular": 0.01}
 _IMPOSTORS = {"spiral": 0.46, "ring": 0.16, "merger": 0.2, "irregular": 0.1, "edge-on": 0.08}
+_IMPOSTORS |= {"star": 0.2}
 _FAINT_HOSTS = {"spiral": 0.3, "irregular": 0.27, "ring": 0.03, "merger": 0.16, "plain": 0.14}
-_FAINT_HOSTS |= {"edge-on": 0.07, "star": 0.03}
+_FAINT_HOSTS |= {"edge-on": 0.07, "star": 0.07}
 _FAINT_MAGNITUDES = 11.5, 6.2  # brighter than one pixel's noise
 _FAINTEST_LENS, _CLUMPY_MAGNITUDES = 8.1, (11.3, 8.2)  # likewise
 _MAX_GROUP_ARCSEC, _MAX_GROUP_PX = 7, 42
@@ -24,8 +25,8 @@ _MAX_GROUP_ARCSEC, _MAX_GROUP_PX = 7, 42
 _SCENES = {
     "massive": (0.41, 0.56),
     "group": (0.09, 0.5),
-    "any size": (0.13, 0.5),
-    "impostor": (0.1, 0),
+    "any size": (0.15, 0.6),
+    "impostor": (0.11, 0),
     "faint": (0.09, 0.01),
     "clumpy": (0.11, 0),
     "pair": (0.07, 0),
@@ -87,8 +88,8 @@ def _part(
             return replace(
                 population,
                 hosts={"plain": 1} if from_space else _LENS_HOSTS | {"plain": 0.25},
-                magnitude=(depth - 12.5, depth - (7.4 if from_space else 6.3)),
-                max_arc_share=4,
+                magnitude=(depth - 12.5, depth - (7.4 if from_space else 5.4)),
+                max_arc_share=4 if from_space else 10,
                 regular_share=0.6,
                 radius_follows_host=False,
                 einstein_radius_arcsec=(smallest, max(min(largest, 2.4), 1.5 * smallest)),

@@ -13,7 +13,7 @@ from lensview.science.simulation.telescopes import Telescope
 
 _CLEAR_HOST_SNR, _MOST_DOUBT = 200, 2.6
 _FAINT_SHARE, _FAINT_RANGE = 0.55, 7  # so many arcs lie within this factor of the faintest
-_MODEL_ERROR = 0.01  # of a galaxy's light; an arc must stand above this as well as the noise
+_MODEL_ERROR = 0.015  # of a galaxy's light; an arc must stand above this as well as the noise
 _BLUR_TO_CORRELATION = 3.5  # with its square, about what blurring the noise does to a small sum
 _BLOB_ANGLE = np.radians(40)  # from the brightest pixel; light beyond is a bend or an image
 _CORE_FWHMS = 1.0  # light nearer the centre is mostly subtracted with the galaxy
