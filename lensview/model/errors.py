@@ -17,7 +17,9 @@ class StampChanged(BadStamp):
 
 
 class StretchedPixels(BadStamp):
-    CAUSE = "the pixels are stretched for the eye, not linear in flux, so they have no residual, q or score"
+    CAUSE = (
+        "the pixels are stretched for the eye, not linear in flux, so they have no residual or q"
+    )
 
     def __init__(self, cause: str = CAUSE) -> None:
         super().__init__(cause)

@@ -166,7 +166,7 @@ class Pictures(Panels):
         if picture := view.picture:
             arcsec = picture.stamp.sky.pixel_arcsec
             legend = Legend(
-                "Stretched, not linear: no residual, q or score", " ".join(picture.bands), arcsec
+                "Stretched, not linear: no residual or q", " ".join(picture.bands), arcsec
             )
             brighter = np.minimum(picture.pixels * self._preferences.contrast, 255)
             self.fit_to(picture.stamp.image.shape, arcsec)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from lensview.model.arrays import Floats
+from lensview.model.arrays import Floats, Mask
 from lensview.science.image.peaks import peak_offset
 from lensview.science.image.resample import shrunk
 
 _FLAT = 0.04  # of the picture's range: what compression leaves in a frame of one colour
-_MAX_FRAME = 0.25  # of a side
+_MAX_FRAME = 0.35  # of a side
 _MIN_NATIVE_PX = 36  # no one cuts a smaller stamp
 _MIN_ENLARGEMENT = 2.05  # a coadd's noise can look like this much; the network knows such pictures
 _SMOOTHING = 1.1  # interpolation makes the grain about this much coarser than the original pixels
@@ -28,19 +28,27 @@ def native(planes: Floats) -> Floats:
 
 
 def _unframed(planes: Floats) -> Floats:
-    """Without the rows and columns of one colour at its edges, unless that colour is the sky's."""
+    """Without the rows and columns of one colour at its edges, unless they are only empty sky."""
     grey = planes.mean(axis=0)
     tolerance = _FLAT * np.ptp(grey)
-    sky = np.median(grey[::4, ::4])
+    spans = np.ptp(grey, axis=1), np.ptp(grey, axis=0)
+    if not all((span > tolerance).any() for span in spans):
+        return planes
+    sky = np.median(grey[np.ix_(*(span > tolerance for span in spans))][::2, ::2])
     kept = []
-    for lines in (grey, grey.T):
-        low, high = lines.min(axis=1), lines.max(axis=1)
-        is_inside = (high - low > tolerance) | (np.abs(low - sky) < 4 * tolerance)
-        ends = [int(np.argmax(each)) for each in (is_inside, is_inside[::-1])]
+    for span, level in zip(spans, (grey.min(axis=1), grey.min(axis=0)), strict=True):
+        ends = _margins((span > tolerance) | (np.abs(level - sky) < 4 * tolerance))
+        # A frame of the sky's colour shows itself by having no noise, and one width on both sides.
+        if not any(ends) and (exact := _margins(span > 0))[0] == exact[1]:
+            ends = exact
         # One more line goes, since the edge of a frame is seldom sharp.
-        first, last = (end + 1 if 0 < end < _MAX_FRAME * len(lines) else 0 for end in ends)
-        kept.append(slice(first, len(lines) - last))
+        first, last = (end + 1 if 0 < end < _MAX_FRAME * len(span) else 0 for end in ends)
+        kept.append(slice(first, len(span) - last))
     return planes[:, kept[0], kept[1]]
+
+
+def _margins(is_inside: Mask) -> tuple[int, int]:
+    return int(np.argmax(is_inside)), int(np.argmax(is_inside[::-1]))
 
 
 def enlargement(grey: Floats) -> float:
@@ -57,6 +65,8 @@ def enlargement(grey: Floats) -> float:
     lags = range(longest + 2)
     agreement = np.zeros(len(lags))
     for slopes in (np.diff(sample, axis=0), np.diff(sample.T, axis=0)):
+        step = longest // 2 + 1  # a second difference across the slopes cancels a galaxy's own
+        slopes = slopes[:, 2 * step :] - 2 * slopes[:, step:-step] + slopes[:, : -2 * step]
         limit = 2 * np.abs(slopes).mean()  # so that bright sources count little
         slopes = slopes.clip(-limit, limit)
         agreement += [np.mean(slopes[lag:] * slopes[: len(slopes) - lag]) for lag in lags]

@@ -49,7 +49,7 @@ class Description:
         elif self.band:
             parts.append(f"band {self.band}{mostly}")
         if self.is_stretched:
-            parts.append("the pixels are stretched, not linear: no residual, q or score")
+            parts.append("the pixels are stretched, not linear: no residual or q")
         elif self.noise:
             parts.append(f"noise from {self.noise}")
         if self.ignored:

@@ -73,3 +73,18 @@ def test_a_frame_goes_and_a_negative_is_turned_back():
     framed = np.pad(plain, ((4, 9), (6, 6)), constant_values=255)
     np.testing.assert_array_equal(native(framed[None])[0], plain[1:-1, 1:-1])
     np.testing.assert_array_equal(native(255 - plain[None])[0], plain - plain.min())
+
+
+@pytest.mark.parametrize("colour", [0, 128, 255])
+def test_a_frame_goes_even_if_it_is_most_of_the_picture(colour):
+    plain = picture().astype(np.float32)
+    framed = np.pad(plain, len(plain) // 2, constant_values=colour)
+    np.testing.assert_array_equal(native(framed[None])[0], plain[1:-1, 1:-1])
+
+
+@pytest.mark.parametrize("how", ["NEAREST", "BICUBIC"])
+def test_the_enlargement_is_found_where_a_bright_galaxy_fills_the_picture(how):
+    light = noisy(galaxy((56, 56), (27.5, 27.5), peak=3000))
+    levels = Image.fromarray(light.clip(0, 255).astype(np.uint8))
+    large = levels.resize((224, 224), Image.Resampling[how])
+    assert enlargement(np.asarray(large, np.float32)) == pytest.approx(4, rel=0.2)
