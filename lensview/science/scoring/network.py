@@ -52,10 +52,11 @@ class Networks:
 
     def judge(self, view: View) -> Judgement:
         """By the pixels alone. A stamp that may be a lens is also seen in a mirror."""
-        seen = {"polar": view.polar[None], "facts": view.facts[None]}
+        polar = _right_handed(view.polar)
+        seen = {"polar": polar[None], "facts": view.facts[None]}
         (outputs,), (embedding,) = self._small.run(None, seen)
         if weight := LARGE_WEIGHT * _faded(outputs[LENS], LARGE_FADE):
-            mirrored = seen | {"polar": view.polar[None, ..., ::-1].copy()}
+            mirrored = seen | {"polar": polar[None, ..., ::-1].copy()}
             large = sum(self._large.run(["outputs"], each)[0][0] for each in (seen, mirrored)) / 2
             outputs = outputs + weight * (large - outputs)
         return Judgement(float(outputs[LENS]), int(np.argmax(outputs[HOSTS_FROM:])), embedding)
@@ -66,6 +67,13 @@ class Networks:
             raise LensviewError("the built-in scorer was trained on other features; train it again")
         ((own,),) = self._residual.run(None, {"features": as_inputs(features)[None]})
         return RESIDUAL_WEIGHT * _faded(log_odds, RESIDUAL_FADE) * (float(own) - log_odds)
+
+
+def _right_handed(polar: Floats) -> Floats:
+    """The view or its mirror image, by which way its light winds, so that both get the same score."""
+    light = np.arcsinh(polar[0])
+    winding = np.vdot(light[:-1], np.roll(light[1:], 1, axis=1) - np.roll(light[1:], -1, axis=1))
+    return polar if winding >= 0 else polar[..., ::-1].copy()
 
 
 def needs_residual(log_odds: float) -> bool:

@@ -18,9 +18,11 @@ def lens(shape=(61, 72), scale=1, peak=8):
     return galaxy(shape, centre, radius=4 * scale) + arc + counter_image
 
 
-def test_the_network_does_not_see_a_quarter_turn():
-    (view,) = views_of(noisy(lens(peak=2)))
-    turned = View(np.roll(view.polar, SPOKES // 4, -1), view.facts)
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("peak", [0, 2])
+def test_the_network_sees_neither_a_quarter_turn_nor_a_mirror(peak, step):
+    (view,) = views_of(noisy(lens(peak=peak)))
+    turned = View(np.roll(view.polar[..., ::step], SPOKES // 4, -1), view.facts)
     assert networks().judge(turned).log_odds == pytest.approx(
         networks().judge(view).log_odds, abs=1e-3
     )
