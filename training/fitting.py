@@ -10,6 +10,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from examples import Measure, measured_surveys, random_sample
@@ -21,6 +22,7 @@ from lensview.science.simulation.survey import Simulated
 from lensview.science.simulation.telescopes import Population, Telescope
 from lensview.workflows.pipeline.analysis import Analysis
 
+T = TypeVar("T")
 Arrays = dict[str, np.ndarray]
 Weights = dict[str, float]
 _BASIS_STAMPS = 10
@@ -59,11 +61,7 @@ def train(
     fit: Callable[[Arrays], Weights],
     merit: Callable[[Arrays, Weights], float],
 ) -> None:
-    """Fit the weights, and store them with the present versions of their steps.
-
-    The earlier weights stay unless the new ones have a surely higher `merit` on telescopes that were
-    held out, since any change alters users' results.
-    """
+    """Fit the weights, and store those that are `surely_better` with the present versions of their steps."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--surveys", type=int, default=surveys, help="random telescopes")
@@ -73,15 +71,23 @@ def train(
     held = stored[::_HELD_OUT]
     fitted = fit(_joined([each for n, each in enumerate(stored) if n % _HELD_OUT]))
     new, old = {term: float(f"{value:.3g}") for term, value in fitted.items()}, weights(name)
+    for title, each in ("Earlier", old), ("Fitted", new):
+        print(f"{title}: merit {merit(_joined(held), each):.4f}, with {each}")
+    entry = {"steps": versions_for(name), "weights": surely_better(new, old, held, merit)}
+    others = json.loads(arguments.output.read_text()) if arguments.output.exists() else STORED
+    arguments.output.write_text(json.dumps(others | {name: entry}, indent=2) + "\n")
+
+
+def surely_better(new: T, old: T, held: list[Arrays], merit: Callable[[Arrays, T], float]) -> T:
+    """The `new` weights if they have a surely higher `merit` on the telescopes that were `held` out.
+
+    Otherwise the `old` ones stay, since any change alters users' results.
+    """
     draws = np.random.default_rng(0).integers(len(held), size=(_RESAMPLINGS, len(held)))
     samples = (_joined([held[n] for n in draw]) for draw in draws)
     wins = np.mean([merit(each, new) > merit(each, old) for each in samples])
-    for title, each in ("Earlier", old), ("Fitted", new):
-        print(f"{title}: merit {merit(_joined(held), each):.4f}, with {each}")
     print(f"The fitted weights win in {wins:.0%} of resamplings; {_SURE:.0%} is needed.")
-    entry = {"steps": versions_for(name), "weights": new if wins >= _SURE else old}
-    others = json.loads(arguments.output.read_text()) if arguments.output.exists() else STORED
-    arguments.output.write_text(json.dumps(others | {name: entry}, indent=2) + "\n")
+    return new if wins >= _SURE else old
 
 
 def table(rows: list[dict[str, float]], names: list[str]) -> dict[str, list[float]]:

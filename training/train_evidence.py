@@ -12,11 +12,12 @@ from pathlib import Path
 
 import numpy as np
 from examples import measured_surveys
-from fitting import analysed, work_folder
+from fitting import Arrays, analysed, surely_better, work_folder
 from scipy.special import logit
 from sklearn.linear_model import QuantileRegressor
 from sklearn.neural_network import MLPClassifier
 
+from lensview.io.resources import evidence_weights
 from lensview.model.errors import BadStamp
 from lensview.model.steps import versions_for
 from lensview.science.evaluation.metrics import area_under_curve
@@ -97,16 +98,27 @@ def trained(values: np.ndarray, misses: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
+def _weighed(rows: np.ndarray, arrays: Arrays) -> np.ndarray:
+    """The evidence of each row, and the errors."""
+    names = arrays["terms"].tolist()
+    return np.array([weigh(dict(zip(names, row, strict=True)), arrays) for row in rows[:, 1:]]).T
+
+
+def _merit(held: Arrays, arrays: Arrays) -> float:
+    return area_under_curve(_weighed(held["rows"], arrays)[0], held["rows"][:, 0] < _RIGHT)
+
+
 def main(work: Path, surveys: int, output: Path) -> None:
     stored = measured_surveys(work_folder(work, "evidence"), range(surveys), _fit_survey)
-    names = stored[0]["terms"]
-    rows = np.concatenate([each["rows"] for each in stored])
-    held, rest = np.split(rows, [int(_HELD_OUT_SHARE * len(rows))])
-    arrays = trained(rest[:, 1:], rest[:, 0]) | {"terms": names}
-    np.savez_compressed(output, **arrays, steps=json.dumps(versions_for("evidence")))
-    evidence, errors = np.array(
-        [weigh(dict(zip(names.tolist(), row, strict=True)), arrays) for row in held[:, 1:]]
-    ).T
+    count = int(_HELD_OUT_SHARE * surveys)
+    held, rest = (
+        np.concatenate([each["rows"] for each in part]) for part in (stored[:count], stored[count:])
+    )
+    arrays = trained(rest[:, 1:], rest[:, 0]) | {"terms": stored[0]["terms"]}
+    if np.array_equal((old := dict(evidence_weights()))["terms"], arrays["terms"]):
+        arrays = surely_better(arrays, old, stored[:count], _merit)
+    np.savez_compressed(output, **arrays | {"steps": json.dumps(versions_for("evidence"))})
+    evidence, errors = _weighed(held, arrays)
     is_lens = np.isfinite(held[:, 0])
     print(f"AUC on telescopes held out: {area_under_curve(evidence, held[:, 0] < _RIGHT):.3f}")
     is_vetoed = np.concatenate([each["vetoes"] for each in stored])[: len(held)]
