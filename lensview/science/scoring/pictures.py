@@ -64,8 +64,8 @@ def enlargement(grey: Floats) -> float:
     sample = grey[top : top + _SAMPLE_PX, left : left + _SAMPLE_PX]
     lags = range(longest + 2)
     agreement = np.zeros(len(lags))
+    step = longest // 2 + 1  # a second difference across the slopes cancels a galaxy's own
     for slopes in (np.diff(sample, axis=0), np.diff(sample.T, axis=0)):
-        step = longest // 2 + 1  # a second difference across the slopes cancels a galaxy's own
         slopes = slopes[:, 2 * step :] - 2 * slopes[:, step:-step] + slopes[:, : -2 * step]
         limit = 2 * np.abs(slopes).mean()  # so that bright sources count little
         slopes = slopes.clip(-limit, limit)

@@ -31,14 +31,16 @@ def gain(basis, *sources, **options):
 
 def test_two_blue_images_beat_the_hosts_colour_two_colours_and_one_band(basis):
     lens = gain(basis, (OUTER + INNER, BLUE))
+    assert lens > 0
     assert lens > gain(basis, (OUTER + INNER, HOST)) + 0.5
-    assert lens > gain(basis, (OUTER, BLUE), (INNER, RED))
+    assert lens > gain(basis, (OUTER, BLUE), (INNER, RED)) + 0.5
     assert lens > gain(basis, (OUTER + INNER, ONLY_R)) + 1
 
 
 def test_two_red_images_are_still_a_lens(basis):
     red = analyse(in_colour((OUTER + INNER, RED)), basis)
     assert red.score > 2
+    assert red.colour_score > 0
     assert red.colour_score > gain(basis, (OUTER + INNER, ONLY_R)) + 1
 
 
